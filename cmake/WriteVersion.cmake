@@ -1,0 +1,23 @@
+# Writes OUTPUT, the definitions behind core/Version.h. Run with -DROOT, -DRELEASE and -DOUTPUT.
+
+function(digest_sources result folder)
+  file(GLOB_RECURSE files RELATIVE ${ROOT} ${ROOT}/${folder}/*.cpp ${ROOT}/${folder}/*.h)
+  set(hashes "")
+  foreach(file IN LISTS files)
+    file(SHA256 ${ROOT}/${file} hash)
+    string(APPEND hashes ${hash})
+  endforeach()
+  string(SHA256 hash "${hashes}")
+  string(SUBSTRING ${hash} 0 12 hash)
+  set(${result} ${hash} PARENT_SCOPE)
+endfunction()
+
+digest_sources(protocol core)
+digest_sources(lowering transforms)
+digest_sources(verifier runtime)
+file(WRITE ${OUTPUT} "#include \"core/Version.h\"
+std::string_view tiletune::releaseVersion() { return \"${RELEASE}\"; }
+std::string_view tiletune::protocolVersion() { return \"${RELEASE}-${protocol}\"; }
+std::string_view tiletune::loweringVersion() { return \"${lowering}\"; }
+std::string_view tiletune::verifierVersion() { return \"${verifier}\"; }
+")

@@ -1,0 +1,18 @@
+#include "core/Kernel.h"
+
+#include "core/Digest.h"
+
+#include <fmt/format.h>
+
+namespace tiletune {
+
+std::string Kernel::digest() const {
+  std::string shape = std::to_string(workspaceBytes);
+  for (const Launch &launch : launches)
+    shape += fmt::format(";{} {} {} {} {}", launch.function, fmt::join(launch.grid, ","),
+                         fmt::join(launch.block, ","), launch.dynamicSharedBytes,
+                         fmt::join(launch.operands, ","));
+  return tiletune::digest({code, shape});
+}
+
+} // namespace tiletune

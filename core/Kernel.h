@@ -1,0 +1,46 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace tiletune {
+
+/// CPU code exports `void tiletune_entry(void **operands)`. Each entry points to a buffer or to a
+/// scalar's value; the last one points to the workspace.
+inline constexpr const char *cpuEntrySymbol = "tiletune_entry";
+
+/// CPU code imports `void tiletune_parallel_for(int64_t count, Body body, void *context)`, where
+/// `void body(void *context, int64_t begin, int64_t end)` runs the chunks in [begin, end).
+inline constexpr const char *parallelForSymbol = "tiletune_parallel_for";
+
+/// Every buffer that a kernel receives starts at a multiple of this many bytes.
+inline constexpr std::int64_t bufferAlignment = 64;
+
+using Dim3 = std::array<std::int64_t, 3>;
+
+/// One CUDA launch, with the resources that ptxas reports for it.
+struct Launch {
+  std::string function;
+  Dim3 grid{1, 1, 1};
+  Dim3 block{1, 1, 1};
+  std::int64_t dynamicSharedBytes = 0;
+  /// For each parameter, its index among the signature's operands; one past them is the workspace.
+  std::vector<int> operands;
+  int registers = 0;
+  int spillBytes = 0;
+  int staticSharedBytes = 0;
+};
+
+/// A compiled candidate.
+struct Kernel {
+  std::string code;             ///< An ELF object for a CPU, a cubin for CUDA.
+  std::vector<Launch> launches; ///< In order; none for a CPU.
+  std::int64_t workspaceBytes = 0;
+
+  /// Equal for kernels with the same code and launch shape.
+  std::string digest() const;
+};
+
+} // namespace tiletune

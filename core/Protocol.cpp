@@ -1,0 +1,125 @@
+#include "core/Protocol.h"
+
+#include "core/Error.h"
+
+#include <nlohmann/json.hpp>
+
+#include <cstring>
+
+template <typename T>
+struct nlohmann::adl_serializer<std::optional<T>> {
+  static void to_json(json &out, const std::optional<T> &value) {
+    out = value ? json(*value) : json();
+  }
+  static void from_json(const json &in, std::optional<T> &value) {
+    value = in.is_null() ? std::nullopt : std::optional<T>(in.get<T>());
+  }
+};
+
+template <typename Period>
+struct nlohmann::adl_serializer<std::chrono::duration<double, Period>> {
+  using Duration = std::chrono::duration<double, Period>;
+  static void to_json(json &out, Duration value) { out = value.count(); }
+  static void from_json(const json &in, Duration &value) { value = Duration(in.get<double>()); }
+};
+
+namespace tiletune {
+
+#define FIELDS NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE
+FIELDS(Machine, target, arch, triple, features)
+FIELDS(DeviceInfo, name, driver, machine, host, threads, cudaVersion, cacheBytes,
+       peakBytesPerSecond)
+FIELDS(Operand, kind, type, shape)
+FIELDS(Arithmetic, kind, typicalError, worstError, exactIntegers, reductionLength, reducesByProduct)
+FIELDS(Signature, operands, arithmetic, flops)
+FIELDS(ArgumentSpec, shape, low, high)
+FIELDS(Tolerance, relative, absolute)
+// The store keeps these names: see dumpLaunches.
+FIELDS(Launch, function, grid, block, dynamicSharedBytes, operands, registers, spillBytes,
+       staticSharedBytes)
+FIELDS(Kernel, code, launches, workspaceBytes)
+FIELDS(Failure, status, stage, reason)
+FIELDS(Measurement, samples)
+FIELDS(Progress, stage, index)
+FIELDS(Warning, text)
+FIELDS(Fault, isInput, message)
+FIELDS(DescribeToolchain, target)
+FIELDS(Toolchain, versions, ptxasPath, cudaVersion)
+FIELDS(Source, name, text)
+FIELDS(Compile, mode, sources, entry, arguments, machine, emit)
+FIELDS(Diagnostic, file, line, column, message)
+FIELDS(Compiled, kernel, signature, warnings, emitted)
+FIELDS(CompileFailure, status, stage, diagnostics)
+FIELDS(OpenDevice, target, threads, cache)
+FIELDS(Prepare, signature, reference, arguments, tolerance)
+FIELDS(Prepared, bytes, floor)
+FIELDS(Measure, kernel, best)
+FIELDS(Retime, kernels, copyBytes, allowance, seed)
+FIELDS(Retimed, kernels, copy)
+FIELDS(DeviceLost, reason)
+#undef FIELDS
+
+namespace {
+
+using nlohmann::json;
+using Length = std::uint32_t;
+constexpr Length maxFrameBytes = 1U << 30;
+
+template <std::size_t Index = 0>
+Message decodeAlternative(std::size_t index, const json &body) {
+  if constexpr (Index == std::variant_size_v<Message>) {
+    throw EnvironmentError("a worker sent a message of an unknown kind");
+  } else {
+    using Alternative = std::variant_alternative_t<Index, Message>;
+    if (index != Index)
+      return decodeAlternative<Index + 1>(index, body);
+    if constexpr (std::is_empty_v<Alternative>)
+      return Alternative{};
+    else
+      return body.get<Alternative>();
+  }
+}
+
+} // namespace
+
+std::string encodeFrame(const Message &message) {
+  json body;
+  std::visit(
+      [&]<typename Alternative>(const Alternative &alternative) {
+        if constexpr (!std::is_empty_v<Alternative>)
+          body = alternative;
+      },
+      message);
+  // MessagePack carries strings as raw bytes, so object code needs no escaping.
+  std::string frame(sizeof(Length), '\0');
+  json::to_msgpack(json::array({message.index(), std::move(body)}), frame);
+  const auto length = static_cast<Length>(frame.size() - sizeof(Length));
+  std::memcpy(frame.data(), &length, sizeof length);
+  return frame;
+}
+
+std::optional<Message> takeFrame(std::string &buffer) {
+  Length length = 0;
+  if (buffer.size() < sizeof length)
+    return std::nullopt;
+  std::memcpy(&length, buffer.data(), sizeof length);
+  if (length > maxFrameBytes)
+    throw EnvironmentError("a worker's output is not tiletune's protocol");
+  if (buffer.size() < sizeof length + length)
+    return std::nullopt;
+  try {
+    const json frame = json::from_msgpack(std::string_view(buffer).substr(sizeof length, length));
+    buffer.erase(0, sizeof length + length);
+    return decodeAlternative(frame.at(0).get<std::size_t>(), frame.at(1));
+  } catch (const json::exception &error) {
+    throw EnvironmentError(std::string("a worker's message is damaged: ") + error.what());
+  }
+}
+
+std::string dumpLaunches(const std::vector<Launch> &launches) { return json(launches).dump(); }
+
+std::vector<Launch> parseLaunches(std::string_view text) {
+  return json::parse(text).get<std::vector<Launch>>();
+}
+
+} // namespace tiletune

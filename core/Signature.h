@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tiletune {
+
+enum class ElementType : std::uint8_t { I1, I8, I16, I32, I64, F16, BF16, F32, F64 };
+
+std::string_view nameOf(ElementType type);
+std::optional<ElementType> parseElementType(std::string_view name);
+/// The bytes that one element takes in memory.
+std::size_t sizeOf(ElementType type);
+inline bool isFloat(ElementType type) { return type >= ElementType::F16; }
+
+/// One argument of a compiled kernel.
+struct Operand {
+  enum class Kind : std::uint8_t {
+    Buffer, ///< A tensor or memref argument of the payload.
+    Scalar, ///< Passed by value.
+    Result, ///< A result that is not tied to an argument; the caller allocates it.
+  };
+  Kind kind = Kind::Buffer;
+  ElementType type = ElementType::F32;
+  std::vector<std::int64_t> shape;
+
+  std::size_t elements() const;
+  std::size_t bytes() const { return elements() * sizeOf(type); }
+  friend bool operator==(const Operand &, const Operand &) = default;
+};
+
+/// What a payload computes, as far as verifying it needs to know.
+struct Arithmetic {
+  enum class Kind : std::uint8_t {
+    Movement,   ///< Only moves data: results must be bit-exact.
+    Exact,      ///< Never rounds, as with integers, min and max: results must be equal.
+    Polynomial, ///< Adds and multiplies floats: exact on small integers.
+    General,
+  };
+  Kind kind = Kind::Movement;
+  /// The relative error by which two right orders of evaluation may differ on data of both signs.
+  double typicalError = 0;
+  /// The same on data of one sign, where the errors of a long sum do not cancel.
+  double worstError = 0;
+  /// Integers up to this magnitude are exact in every float type that the payload rounds to.
+  double exactIntegers = 0;
+  std::int64_t reductionLength = 1;
+  bool reducesByProduct = false;
+};
+
+struct Signature {
+  /// The arguments in order, then the results that the caller allocates.
+  std::vector<Operand> operands;
+  Arithmetic arithmetic;
+  double flops = 0;
+};
+
+/// What the space file's `arguments` say of one argument.
+struct ArgumentSpec {
+  std::optional<std::vector<std::int64_t>> shape;
+  /// Data lies in [low, high]. A scalar's given value is both.
+  std::optional<double> low;
+  std::optional<double> high;
+};
+
+/// An element passes if |got - want| <= absolute + relative * |want|.
+struct Tolerance {
+  double relative = 0;
+  double absolute = 0;
+};
+
+} // namespace tiletune
