@@ -1,0 +1,26 @@
+add_library(tiletune-transforms STATIC
+  CallingConvention.cpp
+  Compiler.cpp
+  CpuGlue.cpp
+  CpuLowering.cpp
+  CudaLowering.cpp
+  DiagnosticLog.cpp
+  GpuLaunches.cpp
+  GpuThreads.cpp
+  LlvmBackend.cpp
+  LowerPacks.cpp
+  LowerVectors.cpp
+  ParallelLoops.cpp
+  Payload.cpp
+  PayloadArithmetic.cpp
+  PayloadSignature.cpp
+  Pipelines.cpp
+  ProveAlignment.cpp
+  Ptxas.cpp
+  Schedule.cpp)
+target_link_libraries(tiletune-transforms PUBLIC tiletune-core llvm-headers)
+
+add_program(tune-compile
+  SOURCES main.cpp
+  LIBRARIES tiletune-transforms CLI11::CLI11
+  USES MLIR LLVM)

@@ -1,0 +1,18 @@
+#pragma once
+
+// The LLVM IR that connects a lowered kernel to the runner: see core/Kernel.h.
+
+namespace llvm {
+class Function;
+} // namespace llvm
+
+namespace tiletune {
+
+/// Gives `dispatch`(count, captures...) a body that has the runner's threads call
+/// `chunk`(index, captures...) for each index below count.
+void defineDispatch(llvm::Function &dispatch, llvm::Function &chunk);
+
+/// Defines cpuEntrySymbol, which calls `kernel`, and makes it the module's only export.
+void defineEntry(llvm::Function &kernel);
+
+} // namespace tiletune

@@ -1,0 +1,138 @@
+#include "transforms/CpuLowering.h"
+
+#include "transforms/CallingConvention.h"
+#include "transforms/CpuGlue.h"
+#include "transforms/ParallelLoops.h"
+#include "transforms/Passes.h"
+#include "transforms/Pipelines.h"
+
+#include "llvm/IR/Module.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "mlir/Transforms/RegionUtils.h"
+
+using namespace mlir;
+
+namespace tiletune {
+namespace {
+
+constexpr StringLiteral barePointers = "llvm.bareptr";
+
+/// A function that receives only the kernel's own arguments can take them as plain pointers, and
+/// keeps what is known about them.
+void inheritArgumentFacts(func::FuncOp kernel, ValueRange captured, func::FuncOp chunk,
+                          func::FuncOp dispatch) {
+  const auto isPlain = [&](mlir::Value value) {
+    return !isa<BaseMemRefType>(value.getType()) ||
+           llvm::is_contained(kernel.getArguments(), value);
+  };
+  if (!llvm::all_of(captured, isPlain))
+    return;
+  chunk->setAttr(barePointers, UnitAttr::get(kernel.getContext()));
+  dispatch->setAttr(barePointers, UnitAttr::get(kernel.getContext()));
+  for (auto [i, value] : llvm::enumerate(captured))
+    if (isa<BaseMemRefType>(value.getType()))
+      chunk.setArgAttrs(i + 1, kernel.getArgAttrDict(cast<BlockArgument>(value).getArgNumber()));
+}
+
+/// Turns the body of `forall` into the function `name`(index, captures...), and the loop into a
+/// call to `name`.dispatch(count, captures...), which defineDispatch defines later.
+void outlineChunk(func::FuncOp kernel, scf::ForallOp forall, const std::string &name) {
+  IRRewriter rewriter(forall);
+  const Location location = forall.getLoc();
+  const SmallVector<OpFoldResult> counts = tripCounts(rewriter, forall);
+  mlir::Value total = arith::ConstantIndexOp::create(rewriter, location, 1);
+  for (const OpFoldResult count : counts)
+    total = rewriter.createOrFold<arith::MulIOp>(
+        location, total, getValueOrCreateConstantIndexOp(rewriter, location, count));
+  Operation *next = forall->getNextNode();
+
+  rewriter.setInsertionPoint(kernel);
+  auto chunk = func::FuncOp::create(rewriter, location, name,
+                                    rewriter.getFunctionType(rewriter.getIndexType(), {}));
+  Block *body = chunk.addEntryBlock();
+  rewriter.setInsertionPointToEnd(body);
+  inlineIteration(rewriter, forall, delinearize(rewriter, body->getArgument(0), counts));
+  rewriter.setInsertionPointToEnd(body);
+  func::ReturnOp::create(rewriter, location);
+
+  // The helpers below find captures by region nesting, so the function stands in the loop's place.
+  chunk->moveBefore(next);
+  sinkPureOperations(chunk.getBody());
+  SmallVector<mlir::Value> operands = makeRegionIsolatedFromAbove(rewriter, chunk.getBody());
+  chunk->moveBefore(kernel);
+  chunk.setType(rewriter.getFunctionType(chunk.front().getArgumentTypes(), {}));
+
+  rewriter.setInsertionPoint(kernel);
+  auto dispatch =
+      func::FuncOp::create(rewriter, location, name + ".dispatch", chunk.getFunctionType());
+  dispatch.setPrivate();
+  inheritArgumentFacts(kernel, operands, chunk, dispatch);
+  operands.insert(operands.begin(), total);
+  rewriter.setInsertionPoint(next);
+  func::CallOp::create(rewriter, location, dispatch, operands);
+}
+
+std::vector<std::string> outlineChunks(func::FuncOp kernel) {
+  SmallVector<scf::ForallOp> outermost;
+  kernel.walk<WalkOrder::PreOrder>([&](scf::ForallOp forall) {
+    outermost.push_back(forall);
+    return WalkResult::skip();
+  });
+  std::vector<std::string> names;
+  for (const scf::ForallOp forall : outermost) {
+    names.push_back("tiletune_chunk_" + std::to_string(names.size()));
+    outlineChunk(kernel, forall, names.back());
+  }
+  return names;
+}
+
+/// Frees what is left on the heap, after moving small buffers to the stack.
+LogicalResult placeAllocations(ModuleOp module, Pipelines &pipelines) {
+  if (!module.walk([](memref::AllocOp) { return WalkResult::interrupt(); }).wasInterrupted())
+    return success();
+  return pipelines.run(module, "func.func(buffer-loop-hoisting,"
+                               "promote-buffers-to-stack{max-alloc-size-in-bytes=262144 "
+                               "max-rank-of-allocated-memref=0},buffer-loop-hoisting),"
+                               "buffer-deallocation-pipeline,convert-bufferization-to-memref");
+}
+
+LogicalResult refuseGpuOperations(ModuleOp module) {
+  const WalkResult walk = module.walk<WalkOrder::PreOrder>([](Operation *op) {
+    if (!llvm::is_contained({"gpu", "nvgpu", "nvvm"}, op->getName().getDialectNamespace()))
+      return WalkResult::advance();
+    return WalkResult(op->emitOpError(
+        "is for a GPU, but the target is cpu; give the CPU a schedule under \"targets\""));
+  });
+  return failure(walk.wasInterrupted());
+}
+
+} // namespace
+
+std::unique_ptr<llvm::Module> lowerForCpu(ModuleOp module, Pipelines &pipelines,
+                                          llvm::LLVMContext &context, bool sequential) {
+  if (failed(refuseGpuOperations(module)) || failed(pipelines.run(module, toAlignedAccesses)))
+    return nullptr;
+  auto kernel = module.lookupSymbol<func::FuncOp>(kernelName);
+  kernel->setAttr(barePointers, UnitAttr::get(module.getContext()));
+  const std::vector<std::string> chunks =
+      sequential ? std::vector<std::string>() : outlineChunks(kernel);
+  if (failed(pipelines.run(module, "scf-forall-to-for")) ||
+      failed(placeAllocations(module, pipelines)) ||
+      failed(pipelines.run(module, "expand-strided-metadata,lower-affine,convert-scf-to-cf,"
+                                   "convert-vector-to-llvm{vector-contract-lowering=outerproduct},"
+                                   "arith-expand,convert-to-llvm,reconcile-unrealized-casts")))
+    return nullptr;
+  std::unique_ptr<llvm::Module> result = translateModuleToLLVMIR(module, context, "kernel");
+  if (!result)
+    return nullptr;
+  for (const std::string &name : chunks)
+    defineDispatch(*result->getFunction(name + ".dispatch"), *result->getFunction(name));
+  defineEntry(*result->getFunction(kernelName));
+  return result;
+}
+
+} // namespace tiletune

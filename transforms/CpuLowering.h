@@ -1,0 +1,23 @@
+#pragma once
+
+#include <memory>
+
+namespace llvm {
+class LLVMContext;
+class Module;
+} // namespace llvm
+
+namespace mlir {
+class ModuleOp;
+} // namespace mlir
+
+namespace tiletune {
+
+class Pipelines;
+
+/// Lowers a module that follows the calling convention to LLVM IR that exports cpuEntrySymbol.
+/// Each outermost scf.forall runs on the runner's threads, unless `sequential`. Null on an error.
+std::unique_ptr<llvm::Module> lowerForCpu(mlir::ModuleOp module, Pipelines &pipelines,
+                                          llvm::LLVMContext &context, bool sequential);
+
+} // namespace tiletune

@@ -1,0 +1,106 @@
+#include "transforms/CudaLowering.h"
+
+#include "transforms/CallingConvention.h"
+#include "transforms/GpuMapping.h"
+#include "transforms/ParallelLoops.h"
+#include "transforms/Passes.h"
+#include "transforms/Pipelines.h"
+
+#include "llvm/IR/Module.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/GPU/Utils/GPUUtils.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Target/LLVMIR/Export.h"
+
+using namespace mlir;
+
+namespace tiletune {
+namespace {
+
+bool readConstant(mlir::Value value, std::int64_t &result) {
+  const std::optional<std::int64_t> constant = value ? getConstantIntValue(value) : 0;
+  result = constant.value_or(0);
+  return constant.has_value();
+}
+
+bool readConstants(gpu::KernelDim3 values, Dim3 &result) {
+  return readConstant(values.x, result[0]) && readConstant(values.y, result[1]) &&
+         readConstant(values.z, result[2]);
+}
+
+/// Makes the body of `op` a function of `device`, and describes how to launch it.
+LogicalResult outline(gpu::LaunchOp op, func::FuncOp kernel, gpu::GPUModuleOp device,
+                      Launch &launch) {
+  if (!readConstants(op.getGridSizeOperandValues(), launch.grid) ||
+      !readConstants(op.getBlockSizeOperandValues(), launch.block) ||
+      !readConstant(op.getDynamicSharedMemorySize(), launch.dynamicSharedBytes))
+    return op.emitOpError("needs constant grid, block and shared memory sizes");
+  if (op.hasClusterSize())
+    return op.emitOpError("has clusters, which tiletune does not launch");
+  sinkPureOperations(op.getBody());
+  SmallVector<mlir::Value> captured;
+  gpu::GPUFuncOp function = outlineKernelFunc(op, launch.function, captured);
+  device.getBody()->push_back(function);
+  for (auto [i, value] : llvm::enumerate(captured)) {
+    auto argument = dyn_cast<BlockArgument>(value);
+    if (!argument)
+      return emitError(value.getLoc()) << "this value is computed on the host, but a GPU kernel "
+                                          "can receive only the payload's arguments";
+    launch.operands.push_back(static_cast<int>(argument.getArgNumber()));
+    function.setArgAttrs(i, kernel.getArgAttrDict(argument.getArgNumber()));
+  }
+  return success();
+}
+
+/// convert-vector-to-llvm knows only numbered memory spaces.
+void numberMemorySpaces(gpu::GPUModuleOp device) {
+  AttrTypeReplacer replacer;
+  replacer.addReplacement([](MemRefType type) -> std::optional<Type> {
+    auto space = dyn_cast_if_present<gpu::AddressSpaceAttr>(type.getMemorySpace());
+    if (!space)
+      return std::nullopt;
+    int number = 0;
+    if (space.getValue() != gpu::AddressSpace::Private)
+      number = space.getValue() == gpu::AddressSpace::Global ? 1 : 3;
+    return MemRefType(MemRefType::Builder(type).setMemorySpace(
+        Builder(type.getContext()).getI64IntegerAttr(number)));
+  });
+  replacer.recursivelyReplaceElementsIn(device, /*replaceAttrs=*/true, /*replaceLocs=*/false,
+                                        /*replaceTypes=*/true);
+}
+
+} // namespace
+
+std::unique_ptr<llvm::Module> lowerForCuda(ModuleOp module, Pipelines &pipelines,
+                                           llvm::LLVMContext &context,
+                                           std::vector<Launch> &launches) {
+  auto kernel = module.lookupSymbol<func::FuncOp>(kernelName);
+  if (failed(mapToLaunches(kernel)) || failed(pipelines.run(module, toAlignedAccesses)))
+    return nullptr;
+
+  auto builder = OpBuilder::atBlockEnd(module.getBody());
+  auto device = gpu::GPUModuleOp::create(builder, module.getLoc(), "tiletune_device");
+  for (const gpu::LaunchOp op : kernel.getOps<gpu::LaunchOp>()) {
+    launches.push_back({std::string(kernelName) + "_" + std::to_string(launches.size())});
+    if (failed(outline(op, kernel, device, launches.back())))
+      return nullptr;
+  }
+  kernel.erase();
+  for (Operation &op : llvm::make_early_inc_range(module.getOps()))
+    if (isa<memref::GlobalOp, func::FuncOp>(op))
+      op.moveBefore(device.getBody(), device.getBody()->begin());
+
+  if (failed(pipelines.run(device, "canonicalize,cse,expand-strided-metadata,lower-affine,"
+                                   "convert-nvgpu-to-nvvm,convert-scf-to-cf")))
+    return nullptr;
+  numberMemorySpaces(device);
+  if (failed(pipelines.run(module, "gpu.module(convert-vector-to-llvm{vector-contract-lowering="
+                                   "outerproduct},arith-expand,"
+                                   "convert-gpu-to-nvvm{use-bare-ptr-memref-call-conv},"
+                                   "convert-nvvm-to-llvm,reconcile-unrealized-casts)")))
+    return nullptr;
+  return translateModuleToLLVMIR(device, context, "kernel");
+}
+
+} // namespace tiletune

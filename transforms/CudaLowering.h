@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/Kernel.h"
+
+#include <memory>
+
+namespace llvm {
+class LLVMContext;
+class Module;
+} // namespace llvm
+
+namespace mlir {
+class ModuleOp;
+} // namespace mlir
+
+namespace tiletune {
+
+class Pipelines;
+
+/// Lowers a module that follows the calling convention to LLVM IR for NVPTX, with one function for
+/// each of the `launches` that it appends. Null on an error.
+std::unique_ptr<llvm::Module> lowerForCuda(mlir::ModuleOp module, Pipelines &pipelines,
+                                           llvm::LLVMContext &context,
+                                           std::vector<Launch> &launches);
+
+} // namespace tiletune

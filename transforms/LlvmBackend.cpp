@@ -1,0 +1,129 @@
+#include "transforms/LlvmBackend.h"
+
+#include "core/Error.h"
+#include "transforms/Ptxas.h"
+
+#include "llvm/IR/DebugInfo.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/Verifier.h"
+#include "llvm/IRReader/IRReader.h"
+#include "llvm/Linker/Linker.h"
+#include "llvm/MC/MCSubtargetInfo.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Target/TargetMachine.h"
+
+#include <mutex>
+
+using namespace llvm;
+
+namespace tiletune {
+namespace {
+
+void initializeTargets() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    InitializeNativeTarget();
+    InitializeNativeTargetAsmPrinter();
+    InitializeNativeTargetAsmParser();
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
+  });
+}
+
+/// PTX 8.0 is what CUDA 12.0 takes. For a newer chip LLVM picks the least version that knows it.
+std::string ptxFeatures(StringRef arch) {
+  unsigned capability = 0;
+  arch.consume_front("sm_");
+  arch.consumeInteger(10, capability);
+  return capability <= 90 ? "+ptx80" : "";
+}
+
+/// Links in the functions of NVIDIA's math library that `module` calls.
+Error linkLibdevice(Module &module) {
+  const auto isLibdevice = [](const Function &function) {
+    return function.getName().starts_with("__nv_");
+  };
+  if (none_of(module, isLibdevice))
+    return Error::success();
+  const std::string path = findLibdevice().string();
+  SMDiagnostic diagnostic;
+  std::unique_ptr<Module> library = getLazyIRFileModule(path, diagnostic, module.getContext());
+  if (!library)
+    throw EnvironmentError("cannot read " + path + ": " + diagnostic.getMessage().str());
+  library->setTargetTriple(module.getTargetTriple());
+  library->setDataLayout(module.getDataLayout());
+  if (Linker::linkModules(module, std::move(library), Linker::LinkOnlyNeeded))
+    return createStringError("cannot link " + path);
+  for (Function &function : module)
+    if (!function.isDeclaration() && function.getCallingConv() != CallingConv::PTX_Kernel)
+      function.setLinkage(GlobalValue::InternalLinkage);
+  return Error::success();
+}
+
+} // namespace
+
+LlvmBackend::LlvmBackend(const Machine &machine) {
+  initializeTargets();
+  const bool cuda = machine.target == Target::Cuda;
+  const Triple triple(cuda ? "nvptx64-nvidia-cuda" : machine.triple);
+  std::string error;
+  const llvm::Target *target = TargetRegistry::lookupTarget(triple, error);
+  if (!target)
+    throw EnvironmentError("cannot generate code for " + triple.str() + ": " + error);
+  const std::unique_ptr<MCSubtargetInfo> generic(target->createMCSubtargetInfo(triple, "", ""));
+  if (!generic->isCPUStringValid(machine.arch))
+    throw InputError("LLVM does not know the architecture '" + machine.arch + "'");
+  targetMachine.reset(target->createTargetMachine(
+      triple, machine.arch, cuda ? ptxFeatures(machine.arch) : machine.features, TargetOptions(),
+      Reloc::PIC_, std::nullopt, CodeGenOptLevel::Aggressive));
+}
+
+LlvmBackend::~LlvmBackend() = default;
+
+Error LlvmBackend::optimize(Module &module) {
+  module.setTargetTriple(targetMachine->getTargetTriple());
+  module.setDataLayout(targetMachine->createDataLayout());
+  StripDebugInfo(module);
+  if (Error error = linkLibdevice(module))
+    return error;
+  std::string problems;
+  if (raw_string_ostream stream(problems); verifyModule(module, &stream))
+    return createStringError("invalid LLVM IR: " + problems);
+  // Otherwise every copy loop would become a call to memcpy, whatever the schedule chose.
+  for (Function &function : module)
+    if (!function.isDeclaration())
+      function.addFnAttr("no-builtins");
+
+  LoopAnalysisManager loops;
+  FunctionAnalysisManager functions;
+  CGSCCAnalysisManager components;
+  ModuleAnalysisManager modules;
+  PassBuilder builder(targetMachine.get());
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(components);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, components, modules);
+  builder.buildPerModuleDefaultPipeline(OptimizationLevel::O3).run(module, modules);
+  return Error::success();
+}
+
+Expected<std::string> LlvmBackend::emit(Module &module, bool asText) {
+  SmallString<0> code;
+  raw_svector_ostream stream(code);
+  legacy::PassManager passes;
+  if (targetMachine->addPassesToEmitFile(passes, stream, nullptr,
+                                         asText ? CodeGenFileType::AssemblyFile
+                                                : CodeGenFileType::ObjectFile))
+    return createStringError("LLVM cannot emit code for this target");
+  passes.run(module);
+  return std::string(code);
+}
+
+} // namespace tiletune

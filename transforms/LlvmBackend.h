@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/Target.h"
+
+#include "llvm/Support/Error.h"
+
+#include <memory>
+
+namespace llvm {
+class Module;
+class TargetMachine;
+} // namespace llvm
+
+namespace tiletune {
+
+/// LLVM's optimizer and code generator for one machine.
+class LlvmBackend {
+public:
+  /// Throws InputError if LLVM does not know the machine.
+  explicit LlvmBackend(const Machine &machine);
+  ~LlvmBackend();
+
+  llvm::Error optimize(llvm::Module &module);
+  /// Assembly or PTX if `asText`, else an object file.
+  llvm::Expected<std::string> emit(llvm::Module &module, bool asText);
+
+private:
+  std::unique_ptr<llvm::TargetMachine> targetMachine;
+};
+
+} // namespace tiletune

@@ -1,0 +1,101 @@
+#include "transforms/Payload.h"
+
+#include "core/Text.h"
+#include "transforms/Pipelines.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "mlir/Parser/Parser.h"
+
+using namespace mlir;
+
+namespace tiletune {
+namespace {
+
+OwningOpRef<ModuleOp> parse(const Source &source, MLIRContext &context) {
+  return parseSourceString<ModuleOp>(source.text, ParserConfig(&context), source.name);
+}
+
+/// Lifts the contents of nested modules to the top level.
+void flatten(ModuleOp module) {
+  for (ModuleOp nested : llvm::make_early_inc_range(module.getOps<ModuleOp>())) {
+    flatten(nested);
+    module.getBody()->getOperations().splice(nested->getIterator(),
+                                             nested.getBody()->getOperations());
+    nested.erase();
+  }
+}
+
+/// Moves the transform ops out of `module` into a module of their own; null if there are none.
+OwningOpRef<ModuleOp> takeSchedule(ModuleOp module) {
+  constexpr StringLiteral marker = "transform.with_named_sequence";
+  flatten(module);
+  module->removeAttr(marker);
+  OwningOpRef<ModuleOp> schedule = ModuleOp::create(module.getLoc());
+  schedule.get()->setAttr(marker, UnitAttr::get(module.getContext()));
+  for (Operation &op : llvm::make_early_inc_range(module.getOps()))
+    if (op.getName().getDialectNamespace() == "transform")
+      op.moveBefore(schedule->getBody(), schedule->getBody()->end());
+  return schedule->getBody()->empty() ? nullptr : std::move(schedule);
+}
+
+/// The function to tune: the one named, the only one, or the only public one.
+func::FuncOp findEntry(ModuleOp module, const std::string &name) {
+  SmallVector<func::FuncOp> candidates;
+  std::vector<std::string> names;
+  for (func::FuncOp function : module.getOps<func::FuncOp>()) {
+    if (function.isExternal())
+      continue;
+    names.push_back(function.getName().str());
+    if (name.empty() || function.getName() == name)
+      candidates.push_back(function);
+  }
+  if (candidates.size() > 1)
+    llvm::erase_if(candidates, [](func::FuncOp function) { return !function.isPublic(); });
+  if (candidates.size() == 1)
+    return candidates.front();
+  if (names.empty())
+    emitError(module.getLoc()) << "the payload holds no func.func with a body";
+  else if (name.empty())
+    emitError(module.getLoc()) << "the payload has several functions (" << llvm::join(names, ", ")
+                               << "); name one as \"entry\" in the space file";
+  else
+    emitError(module.getLoc()) << "entry: the payload has no function '" << name << "'"
+                               << suggestion(name, names);
+  return nullptr;
+}
+
+/// Drops the functions that the entry does not call, so that a schedule cannot match in them.
+LogicalResult dropUnusedFunctions(ModuleOp module, func::FuncOp entry, Pipelines &pipelines) {
+  entry.setPublic();
+  if (llvm::hasSingleElement(module.getOps()))
+    return success();
+  for (func::FuncOp function : module.getOps<func::FuncOp>())
+    if (function != entry)
+      function.setPrivate();
+  return pipelines.run(module, "symbol-dce");
+}
+
+} // namespace
+
+LogicalResult parsePayload(const Compile &request, Pipelines &pipelines, Payload &payload) {
+  payload.module = parse(request.sources.at(0), pipelines.context());
+  if (!payload.module)
+    return failure();
+  payload.schedule = takeSchedule(*payload.module);
+  if (request.sources.size() > 1 && request.mode != Compile::Mode::Reference) {
+    const OwningOpRef<ModuleOp> file = parse(request.sources[1], pipelines.context());
+    if (!file)
+      return failure();
+    payload.schedule = takeSchedule(*file);
+    if (!payload.schedule)
+      return emitError(file.get().getLoc())
+             << "the schedule holds no transform.named_sequence @__transform_main";
+  }
+  func::FuncOp entry = findEntry(*payload.module, request.entry);
+  if (!entry || failed(dropUnusedFunctions(*payload.module, entry, pipelines)))
+    return failure();
+  payload.entryName = entry.getName();
+  return deriveSignature(payload, request.arguments, pipelines);
+}
+
+} // namespace tiletune

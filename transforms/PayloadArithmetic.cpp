@@ -1,0 +1,159 @@
+// Works out how much a payload computes and how far rounding may move its results.
+
+#include "transforms/Payload.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
+
+#include <cmath>
+
+using namespace mlir;
+
+namespace tiletune {
+namespace {
+
+using Kind = Arithmetic::Kind;
+
+FloatType floatResultOf(Operation *op) {
+  if (op->getNumResults() == 0)
+    return nullptr;
+  return dyn_cast<FloatType>(getElementTypeOrSelf(op->getResult(0)));
+}
+
+bool isWholeConstantOrVariable(mlir::Value value) {
+  APFloat constant(0.0);
+  return !matchPattern(value, m_ConstantFloat(&constant)) || constant.isInteger();
+}
+
+Kind kindOf(Operation *op) {
+  if (isa<linalg::SoftmaxOp>(op))
+    return Kind::General;
+  const bool combines = isa<vector::ContractionOp, vector::FMAOp, vector::OuterProductOp,
+                            vector::ReductionOp, vector::MultiDimReductionOp>(op);
+  if ((!combines && !isa<arith::ArithDialect, math::MathDialect>(op->getDialect())) ||
+      isa<arith::ConstantOp>(op) || getElementTypeOrSelf(op->getResult(0)).isIndex())
+    return Kind::Movement;
+  if (!floatResultOf(op) ||
+      isa<arith::SelectOp, arith::MaximumFOp, arith::MinimumFOp, arith::MaxNumFOp, arith::MinNumFOp,
+          arith::NegFOp, arith::ExtFOp, arith::BitcastOp, math::AbsFOp, math::CopySignOp>(op))
+    return Kind::Exact;
+  const bool polynomial =
+      combines || isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::TruncFOp, arith::SIToFPOp,
+                      arith::UIToFPOp, math::FmaOp>(op);
+  return polynomial && llvm::all_of(op->getOperands(), isWholeConstantOrVariable) ? Kind::Polynomial
+                                                                                  : Kind::General;
+}
+
+/// How often an op runs, and how many of those runs may feed one result.
+struct Repetition {
+  double total = 1;
+  double reduced = 1;
+  bool known = true;
+
+  void repeat(std::optional<std::int64_t> count, bool reduces, double fallback) {
+    known &= count.has_value();
+    const double times = count ? static_cast<double>(*count) : fallback;
+    total *= times;
+    reduced *= reduces ? times : 1;
+  }
+};
+
+std::optional<std::int64_t> tripCount(OpFoldResult start, OpFoldResult end, OpFoldResult step) {
+  const auto first = getConstantIntValue(start);
+  const auto last = getConstantIntValue(end);
+  const auto stride = getConstantIntValue(step);
+  if (!first || !last || !stride || *stride <= 0)
+    return std::nullopt;
+  return std::max<std::int64_t>(0, (*last - *first + *stride - 1) / *stride);
+}
+
+/// `longest` is the operands' largest extent. It stands in for counts that are not known.
+Repetition repetitionOf(Operation *op, double longest) {
+  Repetition result;
+  double looped = 1;
+  for (Operation *parent = op->getParentOp(); parent; parent = parent->getParentOp()) {
+    if (auto structured = dyn_cast<linalg::LinalgOp>(parent)) {
+      for (auto [extent, iterator] :
+           llvm::zip(structured.getStaticLoopRanges(), structured.getIteratorTypesArray()))
+        result.repeat(ShapedType::isDynamic(extent) ? std::nullopt : std::optional(extent),
+                      iterator == utils::IteratorType::reduction, longest);
+    } else if (auto loop = dyn_cast<LoopLikeOpInterface>(parent)) {
+      const double before = result.total;
+      const auto starts = loop.getLoopLowerBounds();
+      const auto ends = loop.getLoopUpperBounds();
+      const auto steps = loop.getLoopSteps();
+      if (starts && ends && steps)
+        for (auto [start, end, step] : llvm::zip(*starts, *ends, *steps))
+          result.repeat(tripCount(start, end, step), false, longest);
+      else
+        result.repeat(std::nullopt, false, longest);
+      looped *= before > 0 ? result.total / before : 1;
+    }
+  }
+  // A plain loop does not say whether it reduces. Assume that the nest does, along one extent.
+  result.reduced *= std::clamp(looped, 1.0, longest);
+  if (isa<linalg::SoftmaxOp, vector::ContractionOp, vector::ReductionOp,
+          vector::MultiDimReductionOp>(op)) {
+    result.known = false;
+    result.reduced *= longest;
+  }
+  return result;
+}
+
+/// Whether `op` takes the running value of a structured op's reduction.
+bool accumulates(Operation *op) {
+  auto structured = dyn_cast<linalg::LinalgOp>(op->getParentOp());
+  return structured && structured.getNumReductionLoops() > 0 &&
+         llvm::any_of(op->getOperands(), [&](mlir::Value operand) {
+           return llvm::is_contained(structured.getRegionOutputArgs(), operand);
+         });
+}
+
+} // namespace
+
+void analyzeArithmetic(ModuleOp module, Signature &signature) {
+  double longest = 1;
+  for (const Operand &operand : signature.operands)
+    for (const std::int64_t extent : operand.shape)
+      longest = std::max(longest, static_cast<double>(extent));
+
+  Arithmetic &arithmetic = signature.arithmetic;
+  arithmetic.exactIntegers = 0x1p53;
+  bool flopsKnown = true;
+  module.walk([&](Operation *op) {
+    const Kind kind = kindOf(op);
+    if (kind == Kind::Movement)
+      return;
+    arithmetic.kind = std::max(arithmetic.kind, kind);
+    arithmetic.reducesByProduct |= isa<arith::MulFOp, arith::MulIOp>(op) && accumulates(op);
+    if (kind == Kind::Exact)
+      return;
+    const Repetition repetition = repetitionOf(op, longest);
+    const double precision =
+        std::ldexp(1.0, static_cast<int>(floatResultOf(op).getFPMantissaWidth()));
+    const bool rounds = isa<arith::TruncFOp, arith::SIToFPOp, arith::UIToFPOp>(op);
+    // Library functions are allowed a few units in the last place; the basic operations, half of
+    // one.
+    const double unit = (isa<math::MathDialect>(op->getDialect()) ? 8 : 2) / precision;
+    arithmetic.typicalError += 2 * unit * std::sqrt(repetition.reduced);
+    arithmetic.worstError +=
+        unit * ((2 * std::sqrt(repetition.reduced)) + (repetition.reduced / 4));
+    arithmetic.exactIntegers = std::min(arithmetic.exactIntegers, precision);
+    arithmetic.reductionLength =
+        std::max(arithmetic.reductionLength, static_cast<std::int64_t>(repetition.reduced));
+    auto vector = dyn_cast<VectorType>(op->getResult(0).getType());
+    const double lanes = vector ? static_cast<double>(vector.getNumElements()) : 1;
+    if (!rounds)
+      signature.flops += repetition.total * lanes * (isa<math::FmaOp, vector::FMAOp>(op) ? 2 : 1);
+    flopsKnown &= repetition.known && !isa<TensorType>(op->getResult(0).getType());
+  });
+  if (!flopsKnown)
+    signature.flops = 0;
+}
+
+} // namespace tiletune

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "llvm/ADT/StringMap.h"
+#include "mlir/IR/MLIRContext.h"
+
+#include <memory>
+
+namespace mlir {
+class Operation;
+class PassManager;
+} // namespace mlir
+
+namespace tiletune {
+
+/// A context that knows every dialect and pass, with the pipelines that have run in it. Keeping
+/// them saves collecting the rewrite patterns again for each candidate.
+class Pipelines {
+public:
+  Pipelines();
+  ~Pipelines();
+
+  mlir::MLIRContext &context() { return mlirContext; }
+  /// Runs `pipeline`, written as for mlir-opt but without the outermost anchor, on `op`.
+  llvm::LogicalResult run(mlir::Operation *op, llvm::StringRef pipeline);
+
+private:
+  mlir::MLIRContext mlirContext;
+  llvm::StringMap<std::unique_ptr<mlir::PassManager>> managers;
+};
+
+} // namespace tiletune

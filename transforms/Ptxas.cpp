@@ -1,0 +1,151 @@
+#include "transforms/Ptxas.h"
+
+#include "core/Error.h"
+#include "core/Process.h"
+#include "core/Text.h"
+
+#include <fmt/format.h>
+
+#include <csignal>
+#include <regex>
+#include <sstream>
+#include <sys/mman.h>
+#include <unistd.h>
+
+namespace tiletune {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+constexpr const char *installAdvice =
+    "install the CUDA Toolkit 12 or later, or run scripts/setup.sh, which fetches it from "
+    "conda-forge";
+
+fs::path privateFolder() { return programFolder().parent_path() / "libexec" / "tiletune"; }
+
+bool isProgram(const fs::path &path) { return access(path.c_str(), X_OK) == 0; }
+
+fs::path findPtxas() {
+  if (const std::optional<std::string> chosen = environmentVariable("TUNE_PTXAS")) {
+    if (!isProgram(*chosen))
+      throw EnvironmentError("TUNE_PTXAS names " + *chosen + ", which is not a program; " +
+                             installAdvice);
+    return *chosen;
+  }
+  std::vector<fs::path> folders = {privateFolder()};
+  if (const std::optional<std::string> home = environmentVariable("CUDA_HOME"))
+    folders.push_back(fs::path(*home) / "bin");
+  std::istringstream searchPath(environmentVariable("PATH").value_or(""));
+  for (std::string folder; std::getline(searchPath, folder, ':');)
+    if (!folder.empty())
+      folders.emplace_back(folder);
+  folders.emplace_back("/usr/local/cuda/bin");
+  for (const fs::path &folder : folders)
+    if (isProgram(folder / "ptxas"))
+      return fs::canonical(folder / "ptxas");
+  throw EnvironmentError(std::string("ptxas was not found; ") + installAdvice);
+}
+
+/// A file in memory that a child inherits. Nothing is left behind, however the processes end.
+class MemoryFile {
+public:
+  MemoryFile() : file(memfd_create("tiletune", 0)) {
+    if (!file.isOpen())
+      throwSystemError("cannot make a file for ptxas");
+  }
+
+  std::string path() const { return fmt::format("/proc/self/fd/{}", file.get()); }
+
+  void write(std::string_view bytes) const {
+    if (!file.writeAll(bytes))
+      throwSystemError("cannot write a file for ptxas");
+  }
+
+  std::string read() {
+    std::string bytes;
+    while (file.readInto(bytes))
+      ;
+    return bytes;
+  }
+
+private:
+  Descriptor file;
+};
+
+int numberIn(const std::string &text, const char *pattern) {
+  std::smatch match;
+  return std::regex_search(text, match, std::regex(pattern)) ? std::stoi(match[1]) : 0;
+}
+
+void readResources(const std::string &report, Launch &launch) {
+  const std::string heading = "Compiling entry function '";
+  const std::size_t start = report.find(heading + launch.function + "'");
+  if (start == std::string::npos)
+    return;
+  const std::string section = report.substr(start, report.find(heading, start + 1) - start);
+  launch.registers = numberIn(section, R"(Used (\d+) registers)");
+  launch.spillBytes = numberIn(section, R"((\d+) bytes spill stores)");
+  launch.staticSharedBytes = numberIn(section, R"((\d+) bytes smem)");
+}
+
+/// Tells a candidate's fault from the machine's: only complaints about the PTX are the candidate's.
+Failure explain(const ProcessResult &result) {
+  std::istringstream lines(result.errors);
+  for (std::string line; std::getline(lines, line);) {
+    const std::size_t colon = line.find(" : ");
+    if (colon == std::string::npos || line.substr(0, colon).find("error") == std::string::npos)
+      continue;
+    const std::string message = "ptxas: " + abbreviate(trim(line.substr(colon + 3)), 500);
+    const bool limit = message.find("too much") != std::string::npos;
+    return {limit ? Status::OverLimit : Status::CompileError, "assemble", message};
+  }
+  for (const char *complaint : {"Unresolved extern", "Parsing error", "Register allocation failed"})
+    if (result.errors.find(complaint) != std::string::npos)
+      return {Status::CompileError, "assemble", abbreviate(trim(result.errors), 500)};
+  if (result.status.signal == SIGSEGV || result.status.signal == SIGABRT)
+    return {Status::Crashed, "assemble", "ptxas died of " + result.status.describe()};
+  throw EnvironmentError(fmt::format("ptxas failed ({}): {}", result.status.describe(),
+                                     abbreviate(trim(result.errors), 500)));
+}
+
+} // namespace
+
+void describePtxas(Toolchain &toolchain) {
+  toolchain.ptxasPath = findPtxas();
+  const ProcessResult result = runCommand({toolchain.ptxasPath, "--version"}, 60s);
+  std::smatch match;
+  if (!std::regex_search(result.output, match, std::regex(R"(V((\d+)\.(\d+)\.\d+))")) ||
+      std::stoi(match[2]) < 12)
+    throw EnvironmentError(toolchain.ptxasPath + " is not the ptxas of CUDA 12 or later; " +
+                           installAdvice);
+  toolchain.versions += ", ptxas " + match[1].str();
+  toolchain.cudaVersion = (std::stoi(match[2]) * 1000) + (std::stoi(match[3]) * 10);
+}
+
+std::optional<Failure> assemblePtx(const std::string &ptx, const std::string &arch,
+                                   Kernel &kernel) {
+  const MemoryFile input;
+  MemoryFile output;
+  input.write(ptx);
+  // `tune` keeps the deadline, and kills ptxas together with this worker.
+  const ProcessResult result = runCommand(
+      {findPtxas(), "-arch=" + arch, "-O3", "-v", input.path(), "-o", output.path()}, 24h);
+  if (!result.status.succeeded())
+    return explain(result);
+  kernel.code = output.read();
+  for (Launch &launch : kernel.launches)
+    readResources(result.errors, launch);
+  return std::nullopt;
+}
+
+fs::path findLibdevice() {
+  const fs::path toolkit = findPtxas().parent_path().parent_path();
+  for (const fs::path &folder : {toolkit / "nvvm" / "libdevice", privateFolder()})
+    if (fs::exists(folder / "libdevice.10.bc"))
+      return folder / "libdevice.10.bc";
+  throw EnvironmentError(std::string("this kernel needs libdevice.10.bc, which was not found; ") +
+                         installAdvice);
+}
+
+} // namespace tiletune

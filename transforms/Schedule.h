@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/Outcome.h"
+
+namespace tiletune {
+
+struct Payload;
+
+/// Applies the payload's schedule to it. Returns Ok, Rejected where a transform declined these
+/// values, or CompileError where the schedule itself is broken. The reason is emitted as an error.
+Status applySchedule(Payload &payload);
+
+} // namespace tiletune

@@ -1,0 +1,108 @@
+// tune-compile: the compile worker, and a way to look at each stage of one compilation.
+
+#include "core/Error.h"
+#include "core/HostMachine.h"
+#include "core/Version.h"
+#include "transforms/Compiler.h"
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+
+#include <fstream>
+#include <sstream>
+
+namespace tiletune {
+namespace {
+
+[[noreturn]] void serve() {
+  Compiler compiler;
+  serveRequests([&](const Message &request, const Notify &notify) -> Message {
+    if (const auto *describe = std::get_if<DescribeToolchain>(&request))
+      return describeToolchain(describe->target);
+    return compiler.compile(std::get<Compile>(request), notify);
+  });
+}
+
+Source readSource(const std::string &name) {
+  const std::ifstream file(name == "-" ? "/dev/stdin" : name, std::ios::binary);
+  if (!file)
+    throw InputError("cannot read " + name + ": " + systemErrorText());
+  std::ostringstream text;
+  text << file.rdbuf();
+  return {name, text.str()};
+}
+
+void print(const Diagnostic &diagnostic, std::string_view kind) {
+  if (diagnostic.line > 0)
+    fmt::print(stderr, "{}:{}:{}: ", diagnostic.file, diagnostic.line, diagnostic.column);
+  fmt::print(stderr, "{}: {}\n", kind, diagnostic.message);
+}
+
+void printLaunches(const Kernel &kernel) {
+  for (const Launch &launch : kernel.launches)
+    fmt::print(
+        "{}: grid {}, block {}, operands {}, {} registers, {} bytes spilled, {} bytes shared\n",
+        launch.function, fmt::join(launch.grid, "x"), fmt::join(launch.block, "x"),
+        fmt::join(launch.operands, " "), launch.registers, launch.spillBytes,
+        launch.staticSharedBytes + launch.dynamicSharedBytes);
+  fmt::print("{} bytes of code, {} bytes of workspace\n", kernel.code.size(),
+             kernel.workspaceBytes);
+}
+
+int compileOnce(const Compile &request) {
+  const Message answer = Compiler().compile(request, [](const Message &) {});
+  if (const auto *failure = std::get_if<CompileFailure>(&answer)) {
+    for (const Diagnostic &diagnostic : failure->diagnostics)
+      print(diagnostic,
+            &diagnostic == failure->diagnostics.data() ? nameOf(failure->status) : "note");
+    return 1;
+  }
+  const auto &compiled = std::get<Compiled>(answer);
+  for (const Diagnostic &warning : compiled.warnings)
+    print(warning, "warning");
+  if (request.emit.empty())
+    printLaunches(compiled.kernel);
+  else
+    fmt::print("{}\n", compiled.emitted);
+  return 0;
+}
+
+int run(int argc, char **argv) {
+  CLI::App app("Applies a schedule to a payload and compiles it. `tune` starts it as a worker.");
+  app.set_version_flag("--version", std::string(releaseVersion()));
+  Compile request;
+  std::vector<std::string> files;
+  std::string target = "cpu";
+  std::string arch;
+  app.add_flag_callback("--worker", serve, "Serve requests on stdin and stdout");
+  app.add_option("files", files, "PAYLOAD [SCHEDULE], with no ${...} left in them")->expected(1, 2);
+  app.add_option("--target", target, "cpu, unless given")->check(CLI::IsMember({"cpu", "cuda"}));
+  app.add_option("--arch", arch, "This CPU or sm_90, unless given");
+  app.add_option("--entry", request.entry, "The function, where there are several");
+  app.add_option("--emit", request.emit, "Print one stage; asm is PTX for CUDA")
+      ->check(CLI::IsMember({"scheduled", "lowered", "llvm", "asm"}));
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError &error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+  if (files.empty())
+    throw InputError("no payload was given; see --help");
+  for (const std::string &file : files)
+    request.sources.push_back(readSource(file));
+  request.machine = target == "cuda" ? Machine{Target::Cuda, "sm_90"} : hostMachine();
+  if (!arch.empty()) {
+    request.machine.arch = arch;
+    request.machine.features.clear();
+  }
+  if (request.emit == "scheduled")
+    request.mode = Compile::Mode::ScheduleOnly;
+  return compileOnce(request);
+}
+
+} // namespace
+} // namespace tiletune
+
+int main(int argc, char **argv) {
+  return tiletune::reportingErrors("tune-compile", [&] { return tiletune::run(argc, argv); });
+}
