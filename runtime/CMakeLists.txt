@@ -1,0 +1,30 @@
+add_library(tiletune-runtime STATIC
+  Comparison.cpp
+  DeviceLock.cpp
+  Elements.cpp
+  GuardedBuffer.cpp
+  HostMemory.cpp
+  LaunchLimits.cpp
+  Reference.cpp
+  Runner.cpp
+  Sampling.cpp
+  TestData.cpp
+  Workbench.cpp
+  cpu/CacheEvictor.cpp
+  cpu/CpuDevice.cpp
+  cpu/HostLimits.cpp
+  cpu/NativeCode.cpp
+  cpu/ThreadPool.cpp)
+target_link_libraries(tiletune-runtime
+  PUBLIC tiletune-core
+  PRIVATE llvm-headers Eigen3::Eigen ${CMAKE_DL_LIBS})
+
+if(TILETUNE_HAS_CUDA)
+  target_sources(tiletune-runtime PRIVATE
+    cuda/CudaDevice.cpp cuda/CudaDriver.cpp cuda/CudaStopwatch.cpp)
+  target_link_libraries(tiletune-runtime PRIVATE cuda-headers)
+else()
+  target_sources(tiletune-runtime PRIVATE cuda/NoCudaDevice.cpp)
+endif()
+
+add_program(tune-run SOURCES main.cpp LIBRARIES tiletune-runtime USES LLVM)

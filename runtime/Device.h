@@ -1,0 +1,76 @@
+#pragma once
+
+#include "core/Kernel.h"
+#include "core/Outcome.h"
+#include "core/Target.h"
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <stdexcept>
+
+namespace tiletune {
+
+using Bytes = std::span<const std::byte>;
+using Address = std::uintptr_t;
+
+/// The kernel at hand cannot be run or is wrong. The device can still be used.
+class KernelFailure : public std::runtime_error {
+public:
+  KernelFailure(Status status, const std::string &reason)
+      : std::runtime_error(reason), status(status) {}
+  Status status;
+};
+
+/// The process can no longer use its device.
+class DeviceFailure : public std::runtime_error {
+public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Memory on a device. It starts at a multiple of `bufferAlignment`.
+class Memory {
+public:
+  virtual ~Memory() = default;
+  virtual Address address() const = 0;
+  virtual void write(std::size_t offset, Bytes bytes) = 0;
+  virtual void fill(std::size_t offset, std::size_t count, std::byte value) = 0;
+  /// The result is valid until the device is next used.
+  virtual Bytes read(std::size_t offset, std::size_t count) = 0;
+};
+
+/// What a kernel receives for one operand.
+struct Argument {
+  std::uint64_t value = 0; ///< A buffer's address, or a scalar's bytes.
+  std::size_t bytes = 0;   ///< A buffer's size.
+  bool isScalar = false;
+};
+
+/// Work that is ready to start, with its arguments bound.
+class Runnable {
+public:
+  virtual ~Runnable() = default;
+  /// Runs once, to its end.
+  virtual void run() = 0;
+  /// Runs once and says how long that took; nothing if the sample is void, as when the device was
+  /// throttled. Call `run` first, since a first run may do more than later ones.
+  virtual std::optional<Micros> time(CacheMode cache) = 0;
+};
+
+/// The little that differs between devices. Verifying and timing are written above it.
+class Device {
+public:
+  virtual ~Device() = default;
+  virtual const DeviceInfo &info() const = 0;
+  /// Names the hardware alike in all processes on this machine. Fit for a file name.
+  virtual std::string identity() const = 0;
+  /// Null if there is no room.
+  virtual std::unique_ptr<Memory> allocate(std::size_t bytes) = 0;
+  /// `arguments` are the operands, then the workspace. Throws KernelFailure.
+  virtual std::unique_ptr<Runnable> load(const Kernel &kernel, std::vector<Argument> arguments) = 0;
+  /// The device's own way to copy.
+  virtual std::unique_ptr<Runnable> loadCopy(Address to, Address from, std::size_t bytes) = 0;
+  virtual std::unique_ptr<Runnable> loadNothing() = 0;
+};
+
+} // namespace tiletune

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/Signature.h"
+
+#include <cstddef>
+
+namespace tiletune {
+
+/// Exact, but for integers beyond 2^53.
+double readElement(ElementType type, const std::byte *element);
+/// Rounds to the nearest float; an integer is rounded down and kept within its type.
+void writeElement(ElementType type, std::byte *element, double value);
+/// The largest finite value.
+double largestOf(ElementType type);
+/// The gap between zero and the next value.
+double smallestOf(ElementType type);
+/// The value with enough digits to tell it from its neighbours.
+std::string describeElement(ElementType type, const std::byte *element);
+
+} // namespace tiletune

@@ -1,0 +1,47 @@
+#include "runtime/HostMemory.h"
+
+#include "core/Error.h"
+#include "core/Text.h"
+
+#include <cstring>
+#include <sys/mman.h>
+
+namespace tiletune {
+namespace {
+
+/// Also the size of a huge page, on which the usable range starts.
+constexpr std::size_t fenceBytes = std::size_t{2} << 20;
+
+std::size_t mappedBytes(std::size_t size) { return size + (3 * fenceBytes); }
+
+} // namespace
+
+HostMemory::HostMemory(std::size_t size)
+    : mapping(mmap(nullptr, mappedBytes(size), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)),
+      size(size) {
+  const std::string complaint = "cannot allocate " + formatBytes(static_cast<double>(size));
+  if (mapping == MAP_FAILED)
+    throwSystemError(complaint);
+  start = static_cast<std::byte *>(mapping) + (2 * fenceBytes) -
+          (reinterpret_cast<Address>(mapping) % fenceBytes);
+  if (mprotect(start, size, PROT_READ | PROT_WRITE) != 0) {
+    munmap(mapping, mappedBytes(size));
+    throwSystemError(complaint);
+  }
+  // With small pages, times vary with the physical pages that a process happens to get.
+  madvise(start, size, MADV_HUGEPAGE);
+}
+
+HostMemory::~HostMemory() { munmap(mapping, mappedBytes(size)); }
+
+void HostMemory::seal() const { mprotect(start, size, PROT_READ); }
+
+void HostMemory::write(std::size_t offset, Bytes source) {
+  std::memcpy(start + offset, source.data(), source.size());
+}
+
+void HostMemory::fill(std::size_t offset, std::size_t count, std::byte value) {
+  std::memset(start + offset, static_cast<int>(value), count);
+}
+
+} // namespace tiletune

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "runtime/Device.h"
+
+namespace tiletune {
+
+/// Pages of their own between two ranges that fault, so that a stray kernel is stopped before it
+/// reaches the runner's data.
+class HostMemory final : public Memory {
+public:
+  /// Starts as zeros. Throws EnvironmentError if the system refuses.
+  explicit HostMemory(std::size_t size);
+  HostMemory(const HostMemory &) = delete;
+  HostMemory &operator=(const HostMemory &) = delete;
+  ~HostMemory() override;
+
+  std::span<std::byte> bytes() const { return {start, size}; }
+  /// Makes the memory read-only.
+  void seal() const;
+
+  Address address() const override { return reinterpret_cast<Address>(start); }
+  void write(std::size_t offset, Bytes source) override;
+  void fill(std::size_t offset, std::size_t count, std::byte value) override;
+  Bytes read(std::size_t offset, std::size_t count) override {
+    return bytes().subspan(offset, count);
+  }
+
+private:
+  void *mapping;
+  std::byte *start = nullptr;
+  std::size_t size;
+};
+
+} // namespace tiletune

@@ -1,0 +1,149 @@
+#include "runtime/Runner.h"
+
+#include "core/Error.h"
+#include "core/Statistics.h"
+#include "runtime/cpu/CpuDevice.h"
+#include "runtime/cuda/CudaDevice.h"
+
+#include <thread>
+
+namespace tiletune {
+
+using namespace std::chrono_literals;
+
+Message Runner::handle(const Message &request, const Notify &notifyParent) {
+  notify = notifyParent;
+  progress = {};
+  try {
+    return dispatch(request);
+  } catch (const KernelFailure &failure) {
+    return Failure{failure.status, progress.stage, failure.what()};
+  } catch (const DeviceFailure &failure) {
+    return DeviceLost{failure.what()};
+  }
+}
+
+Message Runner::dispatch(const Message &request) {
+  if (const auto *opening = std::get_if<OpenDevice>(&request))
+    return open(*opening);
+  if (!device)
+    throw EnvironmentError("a runner got work before it had a device");
+  if (std::holds_alternative<LockDevice>(request)) {
+    if (!lock)
+      lock.emplace(device->identity(), [&] { notify(Progress{"waiting"}); });
+    return Done{};
+  }
+  if (std::holds_alternative<UnlockDevice>(request)) {
+    lock.reset();
+    return Done{};
+  }
+  if (const auto *problem = std::get_if<Prepare>(&request))
+    return prepare(*problem);
+  if (!workbench)
+    throw EnvironmentError("a runner got a kernel before it had a problem");
+  if (const auto *candidate = std::get_if<Measure>(&request))
+    return measure(*candidate);
+  return retime(std::get<Retime>(request));
+}
+
+DeviceInfo Runner::open(const OpenDevice &request) {
+  workbench.reset();
+  cache = request.cache;
+  if (request.target == Target::Cpu) {
+    device = openCpuDevice(request.threads);
+    return device->info();
+  }
+  device = openCudaDevice();
+  host = openCpuDevice(0);
+  DeviceInfo info = device->info();
+  info.host = host->info().machine;
+  return info;
+}
+
+Prepared Runner::prepare(const Prepare &request) {
+  workbench.reset();
+  report("reference", 0);
+  Device &cpu = host ? *host : *device;
+  Reference reference = computeReference(
+      request,
+      [&](std::vector<Argument> arguments) {
+        cpu.load(request.reference, std::move(arguments))->run();
+      },
+      notify);
+  const double bytes = reference.traffic();
+
+  // An idle device runs slowly at first, which would count against the first candidates.
+  report("warm-up", 0);
+  const std::unique_ptr<Runnable> nothing = device->loadNothing();
+  for (const Seconds end = steadyNow() + 50ms; steadyNow() < end;)
+    nothing->run();
+  const Micros floor =
+      estimate(screen(samplerFor(*nothing, 0), std::nullopt, steadyNow).samples).median;
+  workbench = std::make_unique<Workbench>(*device, std::move(reference));
+  return {bytes, floor};
+}
+
+Measurement Runner::measure(const Measure &request) {
+  const VerifiedKernel kernel = verify(request.kernel, 0);
+  return screen(samplerFor(*kernel.runnable, 0), request.best, steadyNow);
+}
+
+Retimed Runner::retime(const Retime &request) {
+  std::vector<VerifiedKernel> kernels;
+  std::vector<Sampler> samplers;
+  for (const Kernel &kernel : request.kernels) {
+    const auto index = static_cast<int>(kernels.size());
+    kernels.push_back(verify(kernel, index));
+    samplers.push_back(samplerFor(*kernels.back().runnable, index));
+  }
+  const auto half = static_cast<std::size_t>(request.copyBytes / 2);
+  const std::unique_ptr<Memory> from = half > 0 ? device->allocate(half) : nullptr;
+  const std::unique_ptr<Memory> to = from ? device->allocate(half) : nullptr;
+  std::unique_ptr<Runnable> copy;
+  if (to) {
+    const auto index = static_cast<int>(kernels.size());
+    report("time", index);
+    from->fill(0, half, std::byte{0x5a});
+    copy = device->loadCopy(to->address(), from->address(), half);
+    copy->run();
+    samplers.push_back(samplerFor(*copy, index));
+  }
+  Retimed result{interleave(samplers, request.allowance, request.seed, steadyNow)};
+  if (copy) {
+    result.copy = std::move(result.kernels.back());
+    result.kernels.pop_back();
+  }
+  return result;
+}
+
+VerifiedKernel Runner::verify(const Kernel &kernel, int index) {
+  report("load", index);
+  return workbench->verify(kernel, [&] { report("verify", index); });
+}
+
+Sampler Runner::samplerFor(Runnable &runnable, int index) {
+  return [this, &runnable, index] {
+    for (int attempt = 1; attempt <= 10; ++attempt) {
+      report("time", index);
+      if (workbench)
+        workbench->restore();
+      if (const std::optional<Micros> time = runnable.time(cache))
+        return *time;
+      notify(Warning{"the device was throttled or disturbed; such samples are taken again"});
+      std::this_thread::sleep_for(attempt * 50ms);
+    }
+    throw EnvironmentError(device->info().name + " gave ten void samples in a row; is a profiler "
+                                                 "or CUDA_LAUNCH_BLOCKING in the way?");
+  };
+}
+
+/// Each report restarts the parent's deadline, but also wakes the parent, so repeats are rationed.
+void Runner::report(const char *stage, int index) {
+  if (progress.stage == stage && progress.index == index && steadyNow() < lastReport + 20ms)
+    return;
+  progress = {stage, index};
+  lastReport = steadyNow();
+  notify(progress);
+}
+
+} // namespace tiletune

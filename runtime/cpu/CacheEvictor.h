@@ -1,0 +1,23 @@
+#pragma once
+
+#include "runtime/HostMemory.h"
+#include "runtime/cpu/ThreadPool.h"
+
+namespace tiletune {
+
+/// Takes buffers out of the CPU's caches.
+class CacheEvictor {
+public:
+  CacheEvictor(ThreadPool &pool, std::size_t cacheBytes) : pool(pool), cacheBytes(cacheBytes) {}
+
+  void evict(std::span<const Argument> arguments);
+
+private:
+  void sweep();
+
+  ThreadPool &pool;
+  std::size_t cacheBytes;
+  std::unique_ptr<HostMemory> filler;
+};
+
+} // namespace tiletune

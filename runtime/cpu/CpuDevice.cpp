@@ -1,0 +1,121 @@
+#include "runtime/cpu/CpuDevice.h"
+
+#include "core/HostMachine.h"
+#include "runtime/cpu/CacheEvictor.h"
+#include "runtime/cpu/HostLimits.h"
+#include "runtime/cpu/NativeCode.h"
+
+#include <cstring>
+
+namespace tiletune {
+namespace {
+
+/// The pool of the kernel that this thread is running. Null on the pool's own threads.
+thread_local ThreadPool *currentPool = nullptr;
+
+void parallelFor(std::int64_t count, ThreadPool::Body body, void *context) {
+  currentPool->run(count, body, context);
+}
+
+void *pointerTo(Address address) {
+  return reinterpret_cast<void *>(address); // NOLINT(performance-no-int-to-ptr)
+}
+
+class CpuRunnable final : public Runnable {
+public:
+  CpuRunnable(ThreadPool &pool, CacheEvictor &evictor, std::vector<Argument> arguments,
+              std::function<void(void **)> entry)
+      : pool(pool), evictor(evictor), arguments(std::move(arguments)), entry(std::move(entry)) {
+    for (Argument &argument : this->arguments)
+      pointers.push_back(argument.isScalar ? &argument.value : pointerTo(argument.value));
+  }
+
+  void run() override {
+    currentPool = &pool;
+    entry(pointers.data());
+  }
+
+  std::optional<Micros> time(CacheMode cache) override {
+    if (cache == CacheMode::Cold)
+      evictor.evict(arguments);
+    pool.wake();
+    const auto start = std::chrono::steady_clock::now();
+    run();
+    return std::chrono::steady_clock::now() - start;
+  }
+
+private:
+  ThreadPool &pool;
+  CacheEvictor &evictor;
+  std::vector<Argument> arguments;
+  std::vector<void *> pointers;
+  std::function<void(void **)> entry;
+};
+
+DeviceInfo describeCpu(int threads) {
+  DeviceInfo info;
+  info.machine = info.host = hostMachine();
+  info.name = cpuModelName();
+  if (info.name.empty())
+    info.name = info.machine.arch;
+  info.threads = threads > 0 ? std::min(threads, availableThreads()) : availableThreads();
+  info.cacheBytes = lastLevelCacheBytes();
+  return info;
+}
+
+class CpuDevice final : public Device {
+public:
+  explicit CpuDevice(int threads)
+      : description(describeCpu(threads)), pool(description.threads),
+        evictor(pool, static_cast<std::size_t>(description.cacheBytes)) {}
+
+  const DeviceInfo &info() const override { return description; }
+  std::string identity() const override { return "cpu"; }
+
+  std::unique_ptr<Memory> allocate(std::size_t bytes) override {
+    // Linux grants more than it has, and kills the process when the pages are touched.
+    if (static_cast<double>(bytes) > 0.45 * availableMemory())
+      return nullptr;
+    return std::make_unique<HostMemory>(bytes);
+  }
+
+  std::unique_ptr<Runnable> load(const Kernel &kernel, std::vector<Argument> arguments) override {
+    auto code = std::make_shared<NativeCode>(
+        kernel.code,
+        NativeCode::Imports{{parallelForSymbol, reinterpret_cast<void *>(parallelFor)}});
+    auto *entry = reinterpret_cast<void (*)(void **)>(code->find(cpuEntrySymbol));
+    return bind(std::move(arguments), [code, entry](void **operands) { entry(operands); });
+  }
+
+  std::unique_ptr<Runnable> loadCopy(Address to, Address from, std::size_t bytes) override {
+    // A thread is worth waking for 64 KiB. Each gets one piece, which suits memcpy best.
+    const std::size_t pieces = std::clamp<std::size_t>(bytes >> 16U, 1, pool.size());
+    return bind({{to, bytes}, {from, bytes}}, [this, bytes, pieces](void **operands) {
+      pool.forEach(static_cast<std::int64_t>(pieces), [&](std::size_t first, std::size_t last) {
+        const std::size_t begin = bytes * first / pieces;
+        std::memcpy(static_cast<std::byte *>(operands[0]) + begin,
+                    static_cast<std::byte *>(operands[1]) + begin, (bytes * last / pieces) - begin);
+      });
+    });
+  }
+
+  std::unique_ptr<Runnable> loadNothing() override {
+    return bind({}, [](void **) {});
+  }
+
+private:
+  std::unique_ptr<Runnable> bind(std::vector<Argument> arguments,
+                                 std::function<void(void **)> entry) {
+    return std::make_unique<CpuRunnable>(pool, evictor, std::move(arguments), std::move(entry));
+  }
+
+  DeviceInfo description;
+  ThreadPool pool;
+  CacheEvictor evictor;
+};
+
+} // namespace
+
+std::unique_ptr<Device> openCpuDevice(int threads) { return std::make_unique<CpuDevice>(threads); }
+
+} // namespace tiletune

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "runtime/Device.h"
+
+namespace tiletune {
+
+/// This machine's CPU. Kernels get at most `threads` threads; 0 means all that the process may use.
+std::unique_ptr<Device> openCpuDevice(int threads);
+
+} // namespace tiletune

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+namespace tiletune {
+
+/// An object file linked into this process, with no help from a system linker.
+class NativeCode {
+public:
+  using Imports = std::map<std::string, void *>;
+
+  /// The code may call `imports`, the C library, and the conversions that LLVM expects of a
+  /// compiler's runtime.
+  NativeCode(const std::string &object, const Imports &imports);
+  NativeCode(const NativeCode &) = delete;
+  NativeCode &operator=(const NativeCode &) = delete;
+  ~NativeCode();
+
+  /// Throws KernelFailure if the object cannot be linked or lacks `symbol`.
+  void *find(const std::string &symbol);
+
+private:
+  struct Linker;
+  std::unique_ptr<Linker> linker;
+};
+
+} // namespace tiletune

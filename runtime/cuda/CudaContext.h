@@ -1,0 +1,32 @@
+#pragma once
+
+#include "runtime/cuda/CudaDriver.h"
+
+namespace tiletune {
+
+/// The first visible GPU, with one stream. It lasts until the process ends.
+struct CudaContext {
+  CudaDriver driver;
+  CUdevice device = 0;
+  /// A blocking stream, so that it is ordered with the synchronous copies.
+  CUstream stream = nullptr;
+
+  CudaContext() {
+    check(driver.getDevice(&device, 0), "choosing a GPU");
+    CUcontext context = nullptr;
+    check(driver.retainContext(&context, device), "opening the GPU");
+    check(driver.setContext(context), "opening the GPU");
+    check(driver.createStream(&stream, CU_STREAM_DEFAULT), "making a stream");
+  }
+
+  int attribute(CUdevice_attribute which) const {
+    int value = 0;
+    check(driver.getDeviceAttribute(&value, which, device), "querying the GPU");
+    return value;
+  }
+
+  /// A kernel's faults arrive here, not at its launch.
+  void finish() const { check(driver.synchronize(stream), "running on the GPU"); }
+};
+
+} // namespace tiletune
