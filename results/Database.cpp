@@ -1,0 +1,153 @@
+#include "results/Database.h"
+
+#include "core/Error.h"
+#include "core/Interrupt.h"
+#include "results/Schema.h"
+
+#include <fmt/format.h>
+#include <sqlite3.h>
+
+#include <array>
+#include <fstream>
+#include <thread>
+#include <unistd.h>
+
+namespace tiletune {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+const int currentVersion = static_cast<int>(migrations().size());
+
+[[noreturn]] void refuseForeign(const fs::path &path) {
+  throw InputError(path.string() + " is not a tiletune database, and is left as it is; name "
+                                   "another file with --db");
+}
+
+void checkIdentity(const fs::path &path, int application, int version) {
+  if (application != applicationId || version < 1)
+    refuseForeign(path);
+  if (version > currentVersion)
+    throw InputError(
+        fmt::format("{} is from a newer tiletune (format {}; this one reads up to {}), "
+                    "and is left as it is; upgrade, or name another file with --db",
+                    path.string(), version, currentVersion));
+}
+
+/// Whether the file is missing or empty. It is read directly, since SQLite may roll back or
+/// checkpoint whatever it opens.
+bool inspectHeader(const fs::path &path) {
+  std::error_code error;
+  if (!fs::exists(path, error))
+    return true;
+  if (!fs::is_regular_file(path, error))
+    refuseForeign(path);
+  std::ifstream file(path, std::ios::binary);
+  if (!file)
+    throw EnvironmentError("cannot read " + path.string() + ": " + systemErrorText());
+  std::array<char, 100> header{};
+  file.read(header.data(), header.size());
+  if (file.gcount() == 0)
+    return true;
+  if (!file || std::string_view(header.data(), 15) != "SQLite format 3")
+    refuseForeign(path);
+  const auto word = [&](std::size_t offset) {
+    std::uint32_t value = 0;
+    for (std::size_t i = 0; i < 4; ++i)
+      value = (value << 8U) | static_cast<unsigned char>(header.at(offset + i));
+    return static_cast<int>(value);
+  };
+  checkIdentity(path, word(68), word(60));
+  return false;
+}
+
+/// Waits for another writer for up to ten minutes, but not after Ctrl-C.
+int waitForLock(void *, int attempts) {
+  std::this_thread::sleep_for(10ms);
+  return attempts < (interruptRequested() ? 10 : 60'000) ? 1 : 0;
+}
+
+std::string uriOf(const fs::path &path) {
+  std::string uri = "file:";
+  for (const char letter : path.string())
+    uri += fmt::format("%{:02x}", static_cast<unsigned char>(letter));
+  return uri;
+}
+
+} // namespace
+
+Database::Database(fs::path file, Mode mode) : path(std::move(file)) {
+  if (path.empty())
+    throw InputError("the database's name is empty; name a file with --db");
+  const bool isEmpty = inspectHeader(path);
+  read([&] {
+    connect(mode, isEmpty);
+    sqlite3_busy_handler(sql().getHandle(), waitForLock, nullptr);
+    upgrade();
+    if (mode == Mode::Read)
+      return;
+    // After the schema, so that the identity is in the main file. The switch does not wait for
+    // locks by itself.
+    for (int attempt = 0; sql().tryExec("PRAGMA journal_mode = WAL") == SQLITE_BUSY;)
+      if (waitForLock(nullptr, attempt++) == 0)
+        break;
+    sql().exec("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON");
+  });
+}
+
+void Database::connect(Mode mode, bool isEmpty) {
+  // Absolute, so that a name such as :memory: is a file like any other.
+  const fs::path file = fs::absolute(path);
+  const auto open = [&](const std::string &name, int flags) {
+    connection = std::make_unique<SQLite::Database>(name, flags);
+  };
+  if (mode == Mode::Write) {
+    if (std::error_code ignored; !fs::is_directory(file.parent_path(), ignored))
+      throw InputError(fmt::format("cannot create {}: its folder does not exist", path.string()));
+    open(file, SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE);
+  } else if (isEmpty) {
+    open(":memory:", SQLite::OPEN_READWRITE);
+  } else if (access(file.parent_path().c_str(), W_OK) != 0 && !fs::exists(file.string() + "-wal")) {
+    // SQLite could not create the files that it keeps beside a database in use.
+    open(uriOf(file) + "?immutable=1", SQLite::OPEN_READONLY | SQLite::OPEN_URI);
+  } else {
+    open(file, SQLite::OPEN_READWRITE);
+  }
+}
+
+void Database::upgrade() {
+  const auto readVersion = [&] {
+    SQLite::Statement query(sql(), "SELECT *, (SELECT count(*) FROM sqlite_schema) "
+                                   "FROM pragma_application_id, pragma_user_version");
+    query.executeStep();
+    if (query.getColumn(2).getInt() > 0)
+      checkIdentity(path, query.getColumn(0), query.getColumn(1));
+    return query.getColumn(1).getInt();
+  };
+  if (readVersion() == currentVersion)
+    return;
+  write([&] {
+    // Another process may have done it meanwhile.
+    for (int version = readVersion(); version < currentVersion; ++version)
+      sql().exec(migrations()[version]);
+    sql().exec(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", applicationId,
+                           currentVersion));
+  });
+}
+
+void Database::explain(const SQLite::Exception &error) const {
+  const int code = error.getErrorCode() & 0xff;
+  if (code == SQLITE_BUSY)
+    throwIfInterrupted();
+  if (code == SQLITE_NOTADB || code == SQLITE_CORRUPT)
+    throw InputError(fmt::format("{} is damaged ({}); restore it, or name another file with --db",
+                                 path.string(), error.what()));
+  const bool full = code == SQLITE_FULL || code == SQLITE_IOERR;
+  throw EnvironmentError(fmt::format(
+      "{}: {}{}", path.string(), error.what(),
+      full ? "; if the disk is full, free some space and run again: the stored trials are whole"
+           : ""));
+}
+
+} // namespace tiletune

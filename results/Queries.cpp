@@ -1,0 +1,75 @@
+#include "results/Queries.h"
+
+#include "results/Rows.h"
+
+#include <SQLiteCpp/VariadicBind.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace tiletune {
+namespace {
+
+bool hasValues(const TrialReport &report, const Bindings &values) {
+  return std::ranges::all_of(values, [&](const Binding &wanted) {
+    const Value *value = lookup(report.study.problem, wanted.name);
+    value = value ? value : lookup(report.trial.config, wanted.name);
+    return value && (*value == wanted.value || value->text() == wanted.value.text());
+  });
+}
+
+void visitRows(Database &database, std::string_view tables, std::string_view order,
+               const Filter &filter, const TrialVisitor &visit) {
+  database.read([&] {
+    SQLite::Statement query(
+        database.sql(),
+        fmt::format("SELECT {}, {}, r.started_at, r.version, r.command, r.git_commit, t.date "
+                    "FROM {} JOIN runs AS r ON r.id = t.run "
+                    "WHERE ?1 IN ('', s.space) AND ?2 IN ('', s.target) AND ?3 IN ('', s.cache) "
+                    "AND ?4 IN (0, s.threads) AND ?5 IN ('', t.status) AND ?6 {} ORDER BY {}",
+                    trialColumns, studyColumns, tables, filter.id == 0 ? "= 0" : "= t.id", order));
+    SQLite::bind(query, filter.space, filter.target, filter.cache, filter.threads, filter.status,
+                 filter.id);
+    while (query.executeStep()) {
+      RowReader row(query);
+      const TrialReport report{
+          row.trial(), row.study(), {row.text(), row.text(), row.text(), row.text()}, row.text()};
+      if (hasValues(report, filter.values))
+        visit(report);
+    }
+  });
+}
+
+} // namespace
+
+void forEachWinner(Database &database, const Filter &filter, const TrialVisitor &visit) {
+  visitRows(database,
+            "best CROSS JOIN trials AS t ON t.id = best.id JOIN studies AS s ON s.id = t.study",
+            "s.space, s.id", filter, visit);
+}
+
+void forEachTrial(Database &database, const Filter &filter, const TrialVisitor &visit) {
+  visitRows(database, "trials AS t CROSS JOIN studies AS s ON s.id = t.study", "t.id", filter,
+            visit);
+}
+
+std::optional<TrialReport> findTrial(Database &database, RowId id) {
+  std::optional<TrialReport> found;
+  if (id != 0)
+    forEachTrial(database, {.id = id}, [&](const TrialReport &report) { found = report; });
+  return found;
+}
+
+std::vector<std::string> spaceNames(Database &database) {
+  return database.read([&] {
+    SQLite::Statement query(database.sql(),
+                            "SELECT DISTINCT space FROM studies AS s WHERE EXISTS "
+                            "(SELECT 1 FROM trials WHERE study = s.id) ORDER BY space");
+    std::vector<std::string> names;
+    while (query.executeStep())
+      names.push_back(RowReader(query).text());
+    return names;
+  });
+}
+
+} // namespace tiletune

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <span>
+
+namespace tiletune {
+
+/// "TTun", in the header of every database.
+inline constexpr int applicationId = 0x5454756e;
+
+/// The SQL that takes format version i to i + 1, where an empty file is version 0. A step that has
+/// been released never changes.
+std::span<const char *const> migrations();
+
+} // namespace tiletune

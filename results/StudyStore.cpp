@@ -1,0 +1,212 @@
+#include "results/StudyStore.h"
+
+#include "core/Json.h"
+#include "core/Protocol.h"
+#include "results/Rows.h"
+
+#include <SQLiteCpp/VariadicBind.h>
+#include <fmt/format.h>
+
+namespace tiletune {
+
+RowId recordRun(Database &database, const Run &run) {
+  database.write([&] {
+    SQLite::Statement insert(database.sql(), "INSERT INTO runs (version, command, git_commit) "
+                                             "VALUES (?, ?, nullif(?, ''))");
+    SQLite::bind(insert, run.version, run.command, run.gitCommit);
+    insert.exec();
+  });
+  return database.sql().getLastInsertRowid();
+}
+
+template <typename... Values>
+SQLite::Statement StudyStore::prepare(const std::string &sql, const Values &...values) {
+  SQLite::Statement statement(database.sql(), sql);
+  SQLite::bind(statement, values...);
+  return statement;
+}
+
+StudyStore::StudyStore(Database &database, RowId run, const Study &study)
+    : database(database), run(run), spaceDigest(study.spaceDigest) {
+  database.write([&] {
+    prepare("INSERT INTO studies (key, space, space_digest, problem, problem_key, target, device, "
+            "arch, driver, toolchain, cache, threads, source) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+            study.key, study.space, study.spaceDigest, dumpBindings(study.problem),
+            canonicalKey(study.problem), study.target, study.device, study.arch, study.driver,
+            study.toolchain, study.cache, study.threads, study.source)
+        .exec();
+    SQLite::Statement query = prepare("SELECT id FROM studies WHERE key = ?", study.key);
+    query.executeStep();
+    id = RowReader(query).integer();
+  });
+}
+
+Study StudyStore::study() {
+  return database.read([&] {
+    SQLite::Statement query =
+        prepare(fmt::format("SELECT {} FROM studies AS s WHERE id = ?", studyColumns), id);
+    query.executeStep();
+    return RowReader(query).study();
+  });
+}
+
+std::vector<Trial> StudyStore::trials(RowId after) {
+  return database.read([&] {
+    // The plus keeps a look for the newest rows from going through the whole study's index.
+    SQLite::Statement query =
+        prepare(fmt::format("SELECT {} FROM trials AS t WHERE {}study = ? AND id > ? ORDER BY id",
+                            trialColumns, after > 0 ? "+" : ""),
+                id, after);
+    std::vector<Trial> found;
+    while (query.executeStep())
+      found.push_back(RowReader(query).trial());
+    return found;
+  });
+}
+
+Trial StudyStore::trial(RowId trialId) {
+  return database.read([&] {
+    SQLite::Statement query =
+        prepare(fmt::format("SELECT {} FROM trials AS t WHERE id = ?", trialColumns), trialId);
+    query.executeStep();
+    return RowReader(query).trial();
+  });
+}
+
+Kernel StudyStore::kernel(const std::string &digest) {
+  return database.read([&] {
+    SQLite::Statement query =
+        prepare("SELECT code, launches, workspace_bytes FROM kernels WHERE digest = ?", digest);
+    query.executeStep();
+    RowReader row(query);
+    return Kernel{row.text(), parseLaunches(row.text()), row.integer()};
+  });
+}
+
+void StudyStore::makeCurrent(const std::function<bool(const Bindings &)> &inSpace) {
+  database.write([&] {
+    const bool changed = study().spaceDigest != spaceDigest;
+    for (const Trial &stored : trials()) {
+      const bool inside = inSpace(stored.config);
+      if (inside || changed)
+        prepare("UPDATE trials SET in_space = ?1 WHERE id = ?2 AND in_space != ?1", inside ? 1 : 0,
+                stored.id)
+            .exec();
+    }
+    prepare("UPDATE studies SET space_digest = ?, "
+            "turn = (SELECT coalesce(max(turn), 0) + 1 FROM studies) WHERE id = ?",
+            spaceDigest, id)
+        .exec();
+    reviewWinner();
+  });
+}
+
+void StudyStore::describeWork(double bytes, double flops, Micros floor) {
+  database.write([&] {
+    prepare(
+        "UPDATE studies SET bytes = nullif(?, 0), flops = nullif(?, 0), floor_us = nullif(?, 0) "
+        "WHERE id = ?",
+        bytes, flops, floor.count(), id)
+        .exec();
+  });
+}
+
+Trial StudyStore::record(Trial trial, const Kernel *kernel, const Measurement &samples,
+                         bool replace) {
+  const bool timed = trial.status == Status::Ok;
+  const Estimate time = timed ? estimate(samples.samples) : Estimate();
+  database.write([&] {
+    SQLite::Statement existing = prepare("SELECT id FROM trials WHERE study = ? AND config_key = ?",
+                                         id, canonicalKey(trial.config));
+    trial.id = existing.executeStep() ? RowReader(existing).integer() : 0;
+    existing.reset();
+    if (trial.id != 0 && !replace)
+      return;
+    prepare("INSERT OR REPLACE INTO trials (id, study, run, config, config_key, status, stage, "
+            "reason, note, duplicate_of, kernel, time_us, low_us, high_us, timeout_s, coverage) "
+            "VALUES (nullif(?, 0), ?, ?, ?, ?, ?6, nullif(?, ''), nullif(?, ''), nullif(?, ''), "
+            "nullif(?, 0), nullif(?, ''), iif(?6 = 'ok', ?, NULL), iif(?6 = 'ok', ?, NULL), "
+            "iif(?6 = 'ok', ?, NULL), ?, nullif(?, 0))",
+            trial.id, id, run, dumpBindings(trial.config), canonicalKey(trial.config),
+            std::string(nameOf(trial.status)), trial.stage, trial.reason, trial.note,
+            trial.duplicateOf, trial.kernel, time.median.count(), time.low.count(),
+            time.high.count(), trial.timeout.count(), trial.coverage)
+        .exec();
+    trial.id = database.sql().getLastInsertRowid();
+    if (timed) {
+      addSamples(trial.id, "screen", samples);
+      SQLite::Statement insert =
+          prepare("INSERT OR IGNORE INTO kernels (digest, launches, workspace_bytes, code) "
+                  "VALUES (?, ?, ?, ?)",
+                  trial.kernel, dumpLaunches(kernel->launches), kernel->workspaceBytes);
+      insert.bindNoCopy(4, kernel->code.data(), static_cast<int>(kernel->code.size()));
+      insert.exec();
+    }
+    reviewWinner();
+  });
+  return this->trial(trial.id);
+}
+
+void StudyStore::recordControl(RowId trial, const Measurement &samples) {
+  database.write([&] { addSamples(trial, "control", samples); });
+}
+
+void StudyStore::recordFinals(const std::vector<std::pair<RowId, Measurement>> &finalists,
+                              RowId winner, double copyRate) {
+  database.write([&] {
+    RowId round = 0;
+    for (const auto &[trial, samples] : finalists) {
+      const RowId added = addSamples(trial, "final", samples);
+      round = round == 0 ? added : round;
+      const Estimate time = estimate(samples.samples);
+      prepare("UPDATE trials SET time_us = ?, low_us = ?, high_us = ?, finals = ? "
+              "WHERE id = ? AND status = 'ok'",
+              time.median.count(), time.low.count(), time.high.count(), round, trial)
+          .exec();
+    }
+    prepare("UPDATE studies SET copy_rate = nullif(?, 0) WHERE id = ?", copyRate, id).exec();
+    setWinner(winner);
+    reviewWinner();
+  });
+}
+
+RowId StudyStore::addSamples(RowId trial, const char *phase, const Measurement &samples) {
+  std::vector<double> times;
+  times.reserve(samples.samples.size());
+  for (const Micros sample : samples.samples)
+    times.push_back(sample.count());
+  prepare("INSERT INTO samples (trial, run, phase, times_us) VALUES (?, ?, ?, ?)", trial, run,
+          phase, fmt::format("[{}]", fmt::join(times, ",")))
+      .exec();
+  return database.sql().getLastInsertRowid();
+}
+
+void StudyStore::setWinner(RowId trial) {
+  prepare("UPDATE studies SET winner = nullif(?, 0) WHERE id = ?", trial, id).exec();
+}
+
+/// A winner of the finals holds until a trial that is newer than they are clearly beats it. Before
+/// any finals, or if the winner has dropped out, the fastest trial leads.
+void StudyStore::reviewWinner() {
+  const auto first = [&](std::string_view condition) {
+    SQLite::Statement query = prepare(
+        fmt::format("SELECT {} FROM trials AS t WHERE study = ?1 AND time_us IS NOT NULL AND "
+                    "in_space {} ORDER BY time_us, id LIMIT 1",
+                    trialColumns, condition),
+        id);
+    return query.executeStep() ? RowReader(query).trial() : Trial();
+  };
+  const Trial winner = first("AND id = (SELECT winner FROM studies WHERE id = ?1)");
+  if (!winner.time || winner.finals == 0) {
+    setWinner(first("").id);
+    return;
+  }
+  const Trial challenger = first(fmt::format(
+      "AND EXISTS (SELECT 1 FROM samples WHERE trial = t.id AND phase = 'screen' AND id > {})",
+      winner.finals));
+  if (challenger.clearlyBeats(winner))
+    setWinner(challenger.id);
+}
+
+} // namespace tiletune

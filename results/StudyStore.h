@@ -1,0 +1,52 @@
+#pragma once
+
+#include "core/Kernel.h"
+#include "results/Database.h"
+#include "results/Records.h"
+
+namespace tiletune {
+
+/// Adds a run, and returns its id.
+RowId recordRun(Database &database, const Run &run);
+
+/// One study's rows, as a run reads and writes them. Each change is committed at once.
+class StudyStore {
+public:
+  /// Finds the study with this key, or adds it.
+  StudyStore(Database &database, RowId run, const Study &study);
+
+  Study study();
+  /// Those with an id above `after`, oldest first.
+  std::vector<Trial> trials(RowId after = 0);
+  Trial trial(RowId id);
+  Kernel kernel(const std::string &digest);
+
+  /// Makes this the study, and its space the version, that `best` answers from. If the version has
+  /// changed, only the configurations for which `inSpace` holds can still win.
+  void makeCurrent(const std::function<bool(const Bindings &)> &inSpace);
+  /// Sets the study's bytes, flops and floor.
+  void describeWork(double bytes, double flops, Micros floor);
+
+  /// Stores `trial`, with the time that `samples` give if it is Ok, and returns it as stored. If
+  /// its configuration has a trial already, that one stays unless `replace`.
+  Trial record(Trial trial, const Kernel *kernel, const Measurement &samples, bool replace);
+  /// Keeps samples that only watch for drift.
+  void recordControl(RowId trial, const Measurement &samples);
+  /// Gives each trial the time of its fresh samples, and names the winner.
+  void recordFinals(const std::vector<std::pair<RowId, Measurement>> &finalists, RowId winner,
+                    double copyRate);
+
+private:
+  template <typename... Values>
+  SQLite::Statement prepare(const std::string &sql, const Values &...values);
+  RowId addSamples(RowId trial, const char *phase, const Measurement &samples);
+  void setWinner(RowId trial);
+  void reviewWinner();
+
+  Database &database;
+  RowId run;
+  RowId id = 0;
+  std::string spaceDigest;
+};
+
+} // namespace tiletune

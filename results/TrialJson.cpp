@@ -1,0 +1,49 @@
+#include "results/TrialJson.h"
+
+#include <nlohmann/json.hpp>
+
+namespace tiletune {
+namespace {
+
+template <typename T>
+Json orNull(const T &value) {
+  return value == T() ? Json() : Json(value);
+}
+
+} // namespace
+
+Json toJson(const TrialReport &report) {
+  const auto &[trial, study, run, date] = report;
+  const Estimate time = trial.time.value_or(Estimate());
+  const auto rate = [&](double amount) {
+    return time.median.count() > 0 ? orNull(amount / time.median.count() / 1e3) : Json();
+  };
+  return {{"id", trial.id},
+          {"space", study.space},
+          {"target", study.target},
+          {"device", study.device},
+          {"problem", toJson(study.problem)},
+          {"config", toJson(trial.config)},
+          {"status", nameOf(trial.status)},
+          {"stage", orNull(trial.stage)},
+          {"reason", orNull(trial.reason)},
+          {"note", orNull(trial.note)},
+          {"duplicate_of", orNull(trial.duplicateOf)},
+          {"time_us", trial.time ? Json(time.median.count()) : Json()},
+          {"interval_us", trial.time ? Json{time.low.count(), time.high.count()} : Json()},
+          {"retimed", trial.finals != 0},
+          {"gb_per_s", rate(study.bytes)},
+          {"gflop_per_s", rate(study.flops)},
+          {"source", study.source},
+          {"coverage", trial.coverage},
+          {"arch", study.arch},
+          {"cache", study.cache},
+          {"threads", orNull(study.threads)},
+          {"space_digest", study.spaceDigest},
+          {"driver", orNull(study.driver)},
+          {"toolchain", study.toolchain},
+          {"date", date},
+          {"git_commit", orNull(run.gitCommit)}};
+}
+
+} // namespace tiletune

@@ -1,0 +1,106 @@
+#include "tuner/Builder.h"
+
+#include "core/Error.h"
+#include "tuner/search/Order.h"
+
+#include <fmt/format.h>
+
+namespace tiletune {
+
+Builder::Results Builder::compile(std::span<const Config> configs, Compile::Mode mode,
+                                  const Machine &target) {
+  return pool.compile(configs.size(), [&](std::size_t i) {
+    Compile request{mode, {}, file.entry, problem.arguments, target};
+    const Value::List variables = problem.space.variables(configs[i]);
+    for (const Template &source : file.sources)
+      request.sources.push_back(source.render(variables));
+    return request;
+  });
+}
+
+std::string Builder::describe(Diagnostic diagnostic, const Config &config) const {
+  if (diagnostic.file.empty())
+    return diagnostic.message;
+  if (diagnostic.line == 0)
+    return diagnostic.file + ": " + diagnostic.message;
+  for (const Template &source : file.sources) {
+    if (source.source().name == diagnostic.file) {
+      source.relocate(diagnostic, problem.space.variables(config));
+      break;
+    }
+  }
+  return fmt::format("{}:{}:{}: {}", diagnostic.file, diagnostic.line, diagnostic.column,
+                     diagnostic.message);
+}
+
+Failure Builder::describe(const CompileFailure &failure, const Config &config) const {
+  std::string reason;
+  for (const Diagnostic &diagnostic : failure.diagnostics)
+    reason += (reason.empty() ? "" : "\nnote: ") + describe(diagnostic, config);
+  return {failure.status, failure.stage, reason};
+}
+
+/// A transform that declines its values is not broken, and neither is one that crashes on them.
+Config Builder::findUnbroken(const ValidSet &valid, const Config &first) {
+  constexpr std::size_t mostProbes = 200;
+  const Order order = randomOrder(valid, 0);
+  std::vector<Config> batch = {first};
+  std::string firstReason;
+  for (std::size_t probes = 0; !batch.empty() && probes <= mostProbes;) {
+    const Results results = compile(batch, Compile::Mode::ScheduleOnly, machine);
+    for (std::size_t i = 0; i < batch.size(); ++i, ++probes) {
+      const auto *failure = std::get_if<CompileFailure>(&results[i]);
+      if (!failure || failure->status != Status::CompileError)
+        return batch[i];
+      if (probes == 0)
+        firstReason = describe(*failure, first).reason;
+    }
+    batch.clear();
+    for (std::optional<Config> config; batch.size() < 8 && (config = order());)
+      batch.push_back(*config);
+  }
+  if (valid.size() <= 1)
+    throw InputError(firstReason);
+  throw InputError(fmt::format("{}\n{} fail; this is the error for {}", firstReason,
+                               valid.size() <= mostProbes
+                                   ? fmt::format("all {} configurations", valid.size())
+                                   : fmt::format("all of {} sampled configurations", mostProbes),
+                               tiletune::describe(problem.space.bindings(first))));
+}
+
+Prepare Builder::buildReference(const ValidSet &valid, const Config &first, const Machine &host) {
+  const Config config = findUnbroken(valid, first);
+  Results results = compile({&config, 1}, Compile::Mode::Reference, host);
+  if (const auto *failure = std::get_if<CompileFailure>(results.data()))
+    throw InputError(
+        describe(*failure, config).reason +
+        "\nthis came of compiling the payload for the CPU without its schedule, as the "
+        "reference that candidates are verified against");
+  auto &reference = std::get<Compiled>(results[0]);
+  operands = reference.signature.operands;
+  return {std::move(reference.signature), std::move(reference.kernel), problem.arguments,
+          file.tolerance};
+}
+
+std::vector<Build> Builder::build(std::span<const Config> configs) {
+  std::vector<Build> builds;
+  for (auto &result : compile(configs, Compile::Mode::Candidate, machine)) {
+    const Config &config = configs[builds.size()];
+    if (const auto *failure = std::get_if<CompileFailure>(&result)) {
+      builds.emplace_back(describe(*failure, config));
+      continue;
+    }
+    auto &compiled = std::get<Compiled>(result);
+    for (const Diagnostic &warning : compiled.warnings)
+      warn(describe(warning, config));
+    if (compiled.signature.operands == operands)
+      builds.emplace_back(std::move(compiled.kernel));
+    else
+      builds.emplace_back(Failure{Status::CompileError, "parse",
+                                  "a parameter changes the payload's arguments or results; what "
+                                  "does that belongs under \"problems\""});
+  }
+  return builds;
+}
+
+} // namespace tiletune

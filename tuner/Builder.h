@@ -1,0 +1,40 @@
+#pragma once
+
+#include "tuner/Evaluator.h"
+#include "tuner/space/Problem.h"
+#include "tuner/space/ValidSet.h"
+#include "tuner/workers/CompilePool.h"
+
+namespace tiletune {
+
+/// Compiles one problem's configurations, and words MLIR's messages for the user's own files.
+class Builder {
+public:
+  Builder(const SpaceFile &file, const Problem &problem, CompilePool &pool, Machine machine,
+          std::function<void(const std::string &)> warn)
+      : file(file), problem(problem), pool(pool), machine(std::move(machine)),
+        warn(std::move(warn)) {}
+
+  /// Compiles the payload without its schedule, for `host`. Tries `first`, then samples of `valid`,
+  /// and throws InputError if the payload or the schedule is broken for them all.
+  Prepare buildReference(const ValidSet &valid, const Config &first, const Machine &host);
+  /// Comes after buildReference.
+  std::vector<Build> build(std::span<const Config> configs);
+
+private:
+  using Results = std::vector<std::variant<Compiled, CompileFailure>>;
+
+  Results compile(std::span<const Config> configs, Compile::Mode mode, const Machine &target);
+  Config findUnbroken(const ValidSet &valid, const Config &first);
+  std::string describe(Diagnostic diagnostic, const Config &config) const;
+  Failure describe(const CompileFailure &failure, const Config &config) const;
+
+  const SpaceFile &file;
+  const Problem &problem;
+  CompilePool &pool;
+  Machine machine;
+  std::function<void(const std::string &)> warn;
+  std::vector<Operand> operands;
+};
+
+} // namespace tiletune

@@ -1,0 +1,105 @@
+#include "tuner/Finals.h"
+
+#include <algorithm>
+
+namespace tiletune {
+namespace {
+
+/// `seen` holds those that have had their chance in an earlier round.
+std::vector<Trial> chooseFinalists(const FinalsPlan &plan, const Ledger &ledger, StudyStore &store,
+                                   const std::set<RowId> &seen) {
+  std::vector<Trial> finalists;
+  const auto admit = [&](const Trial &trial) {
+    if (trial.time && std::ranges::find(finalists, trial.id, &Trial::id) == finalists.end())
+      finalists.push_back(trial);
+  };
+  const std::vector<const Trial *> ranked = ledger.ranked();
+  if (ranked.empty())
+    return {};
+  for (const Trial *trial : ranked)
+    if (finalists.size() < plan.places && !seen.contains(trial->id) &&
+        trial->median() < 1.5 * ranked[0]->median())
+      admit(*trial);
+  const RowId winner = store.study().winner;
+  for (const RowId id : {plan.defaultTrial, plan.incumbent, winner, findBest(ledger, winner)->id})
+    if (id != 0)
+      admit(store.trial(id));
+  return finalists;
+}
+
+void recordResult(const FinalsPlan &plan, std::vector<Trial> finalists, const Retimed &retimed,
+                  double copyBytes, Ledger &ledger, StudyStore &store) {
+  std::vector<std::pair<RowId, Measurement>> samples;
+  for (Trial &trial : finalists) {
+    samples.emplace_back(trial.id, retimed.kernels.at(samples.size()));
+    trial.time = estimate(samples.back().second.samples);
+  }
+  auto winner = std::ranges::min_element(finalists, {}, &Trial::median);
+  if (const auto holder = std::ranges::find(finalists, plan.incumbent, &Trial::id);
+      holder != finalists.end() && !winner->clearlyBeats(*holder))
+    winner = holder;
+  const double copyRate = retimed.copy.samples.empty()
+                              ? 0
+                              : copyBytes / Seconds(estimate(retimed.copy.samples).median).count();
+  store.recordFinals(samples, winner->id, copyRate);
+  for (const Trial &trial : finalists)
+    ledger.put(store.trial(trial.id));
+}
+
+} // namespace
+
+void holdFinals(const FinalsPlan &plan, Ledger &ledger, StudyStore &store, Evaluator &evaluator,
+                const std::function<void(const Trial &)> &onFailure) {
+  constexpr int mostRounds = 3;
+  std::set<RowId> seen;
+  for (int round = 1; round <= mostRounds;) {
+    const std::vector<Trial> finalists = chooseFinalists(plan, ledger, store, seen);
+    if (finalists.empty())
+      return;
+    Retime request{{}, store.study().bytes, plan.allowance / (round == 1 ? 1 : 4), plan.seed};
+    for (const Trial &trial : finalists)
+      request.kernels.push_back(store.kernel(trial.kernel));
+    const std::variant<Retimed, Culprit> result = evaluator.retime(request);
+    if (const auto *culprit = std::get_if<Culprit>(&result)) {
+      onFailure(demote(finalists.at(culprit->index), culprit->failure, ledger, store));
+      continue;
+    }
+    recordResult(plan, finalists, std::get<Retimed>(result), request.copyBytes, ledger, store);
+    for (const Trial &trial : finalists)
+      seen.insert(trial.id);
+    const Trial &best = *findBest(ledger, store.study().winner);
+    if (std::ranges::none_of(ledger.ranked(), [&](const Trial *trial) {
+          return !seen.contains(trial->id) && trial->clearlyBeats(best);
+        }))
+      return;
+    ++round;
+  }
+}
+
+const Trial *findBest(const Ledger &ledger, RowId winner) {
+  if (const Trial *trial = ledger.findById(winner); trial && trial->time)
+    return trial;
+  const std::vector<const Trial *> ranked = ledger.ranked();
+  return ranked.empty() ? nullptr : *std::ranges::max_element(ranked, {}, &Trial::finals);
+}
+
+std::vector<Trial> findTies(const Ledger &ledger, const Trial &best) {
+  std::vector<Trial> ties;
+  for (const Trial *trial : ledger.ranked())
+    if (trial->id != best.id && trial->finals == best.finals && !best.clearlyBeats(*trial))
+      ties.push_back(*trial);
+  return ties;
+}
+
+Trial demote(Trial trial, const Failure &failure, Ledger &ledger, StudyStore &store) {
+  trial.status = failure.status;
+  trial.stage = failure.stage;
+  trial.reason = failure.reason;
+  trial.note = "it had passed once, and failed when it was run again";
+  trial.coverage = 0;
+  trial = store.record(trial, nullptr, {}, /*replace=*/true);
+  ledger.put(trial);
+  return trial;
+}
+
+} // namespace tiletune

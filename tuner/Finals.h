@@ -1,0 +1,35 @@
+#pragma once
+
+// A screening time is the lucky one of many, and was taken while the machine was in another mood.
+// So the winner is chosen among a few kernels that are timed again, interleaved.
+
+#include "results/StudyStore.h"
+#include "tuner/Evaluator.h"
+#include "tuner/Ledger.h"
+
+namespace tiletune {
+
+struct FinalsPlan {
+  std::size_t places = 5; ///< For the fastest trials.
+  RowId defaultTrial = 0;
+  /// The winner of earlier finals. It keeps its title unless it is clearly beaten.
+  RowId incumbent = 0;
+  Seconds allowance{};
+  std::uint64_t seed = 0;
+};
+
+/// Retimes the finalists, and stores their times and the winner. One that now fails is stored as
+/// failed and handed to `onFailure`, and the next takes its place.
+void holdFinals(const FinalsPlan &plan, Ledger &ledger, StudyStore &store, Evaluator &evaluator,
+                const std::function<void(const Trial &)> &onFailure);
+
+/// The study's winner if it is in the ledger, else the best that is. Null if nothing has a time.
+const Trial *findBest(const Ledger &ledger, RowId winner);
+
+/// The trials timed beside `best` that it does not clearly beat, fastest first.
+std::vector<Trial> findTies(const Ledger &ledger, const Trial &best);
+
+/// Stores a failure of a trial that had passed before.
+Trial demote(Trial trial, const Failure &failure, Ledger &ledger, StudyStore &store);
+
+} // namespace tiletune

@@ -1,0 +1,81 @@
+#include "tuner/Ledger.h"
+
+#include <algorithm>
+
+namespace tiletune {
+
+std::vector<Config> Ledger::absorb(const std::vector<Trial> &stored) {
+  std::vector<Config> counted;
+  // Duplicates come last, since one counts only if its original does.
+  for (const bool duplicates : {false, true}) {
+    for (const Trial &trial : stored) {
+      if ((trial.status == Status::Duplicate) != duplicates)
+        continue;
+      const std::optional<Config> config = space.find(trial.config);
+      if (!config || byConfig.contains(*config))
+        continue;
+      const bool again = retry.contains(trial.status) ||
+                         (trial.status == Status::TimedOut && trial.timeout < timeout);
+      if (again)
+        retries.push_back(*config);
+      if (again || trial.status == Status::Checked || (duplicates && !findByKernel(trial.kernel))) {
+        stale.insert(*config);
+        continue;
+      }
+      insert(*config, trial);
+      counted.push_back(*config);
+    }
+  }
+  reusedCount += counted.size();
+  return counted;
+}
+
+void Ledger::put(const Trial &trial) {
+  if (const std::optional<Config> config = space.find(trial.config))
+    insert(*config, trial);
+}
+
+void Ledger::insert(const Config &config, const Trial &trial) {
+  const auto [entry, added] = byConfig.insert_or_assign(config, trial);
+  byId[trial.id] = &entry->second;
+  if (trial.status != Status::Duplicate && !trial.kernel.empty())
+    byKernel.try_emplace(trial.kernel, &entry->second);
+  stale.erase(config);
+  if (!added) {
+    const std::vector<const Trial *> order = ranked();
+    fastest = order.empty() ? std::nullopt : std::optional(order[0]->median());
+  } else if (trial.time) {
+    fastest = std::min(trial.median(), fastest.value_or(trial.median()));
+  }
+}
+
+const Trial *Ledger::find(const Config &config) const {
+  const auto found = byConfig.find(config);
+  return found == byConfig.end() ? nullptr : &found->second;
+}
+
+const Trial *Ledger::findById(RowId id) const {
+  const auto found = byId.find(id);
+  return found == byId.end() ? nullptr : found->second;
+}
+
+const Trial *Ledger::findByKernel(const std::string &digest) const {
+  const auto found = byKernel.find(digest);
+  return found == byKernel.end() ? nullptr : found->second;
+}
+
+const Trial &Ledger::original(const Trial &trial) const {
+  const Trial *found = trial.status == Status::Duplicate ? findByKernel(trial.kernel) : nullptr;
+  return found ? *found : trial;
+}
+
+std::vector<const Trial *> Ledger::ranked() const {
+  std::vector<const Trial *> timed;
+  for (const auto &[id, trial] : byId)
+    if (trial->time)
+      timed.push_back(trial);
+  std::ranges::stable_sort(timed, {}, &Trial::median);
+  return timed;
+}
+
+} // namespace tiletune

@@ -1,0 +1,31 @@
+#include "tuner/LiveEvaluator.h"
+
+#include "core/Error.h"
+
+namespace tiletune {
+
+Work LiveEvaluator::prepare() {
+  Prepare request = builder.buildReference(valid, first, runner.device().host);
+  const double flops = request.signature.flops;
+  const Prepared prepared = runner.prepare(std::move(request));
+  return {problem.bytes.value_or(prepared.bytes), problem.flops.value_or(flops), prepared.floor};
+}
+
+Verdict LiveEvaluator::measure(const Kernel &kernel, std::optional<Micros> best) {
+  RunnerLink::Result result = runner.run(Measure{kernel, best});
+  if (const auto *failure = std::get_if<Failure>(&result.answer))
+    return {*failure, result.note};
+  return {std::get<Measurement>(std::get<Message>(result.answer)), result.note};
+}
+
+std::variant<Retimed, Culprit> LiveEvaluator::retime(const Retime &request) {
+  RunnerLink::Result result = runner.run(request);
+  const auto *failure = std::get_if<Failure>(&result.answer);
+  if (!failure)
+    return std::get<Retimed>(std::get<Message>(result.answer));
+  if (std::cmp_less(result.index, request.kernels.size()))
+    return Culprit{static_cast<std::size_t>(result.index), *failure};
+  throw EnvironmentError("timing the device's own copy failed: " + failure->reason);
+}
+
+} // namespace tiletune

@@ -1,0 +1,55 @@
+#include "tuner/Provenance.h"
+
+#include "core/Digest.h"
+#include "core/Error.h"
+#include "core/Json.h"
+#include "core/Process.h"
+#include "core/Text.h"
+#include "core/Version.h"
+
+#include <nlohmann/json.hpp>
+
+namespace tiletune {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::string gitCommitOf(const std::filesystem::path &file) {
+  try {
+    const ProcessResult result =
+        runCommand({"git", "-C", std::filesystem::absolute(file).parent_path(), "rev-parse",
+                    "--verify", "HEAD"},
+                   5s);
+    return result.status.succeeded() ? std::string(trim(result.output)) : "";
+  } catch (const EnvironmentError &) {
+    return "";
+  }
+}
+
+} // namespace
+
+Study describeStudy(const SpaceFile &file, const Bindings &problem, const Conditions &conditions) {
+  const auto &[device, machine, toolchain, cache] = conditions;
+  Study study{.space = file.name,
+              .spaceDigest = file.digest,
+              .problem = problem,
+              .target = std::string(nameOf(machine.target)),
+              .device = device.name,
+              .arch = machine.arch,
+              .driver = device.driver,
+              .toolchain = toolchain.versions + ", verifier " + std::string(verifierVersion()),
+              .cache = std::string(nameOf(cache)),
+              .threads = device.threads};
+  study.key = digest({study.space, file.kernelDigest, canonicalKey(problem), study.target,
+                      study.device, study.arch, machine.triple, machine.features, study.driver,
+                      study.toolchain, study.cache, std::to_string(study.threads), study.source});
+  return study;
+}
+
+Run describeRun(const SpaceFile &file, const std::vector<std::string> &command) {
+  return {.version = std::string(releaseVersion()),
+          .command = dumpJson(command),
+          .gitCommit = gitCommitOf(file.path)};
+}
+
+} // namespace tiletune

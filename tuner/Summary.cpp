@@ -1,0 +1,46 @@
+#include "tuner/Summary.h"
+
+#include "tuner/Finals.h"
+
+#include <algorithm>
+#include <regex>
+
+namespace tiletune {
+
+std::string gistOf(std::string_view message) {
+  static const std::regex place(R"(^[^ ]*:\d+:\d+: )");
+  static const std::regex number(R"(-?\d+(\.\d+)?(e[-+]?\d+)?)");
+  const std::string line(message.substr(0, std::min<std::size_t>(message.find('\n'), 400)));
+  std::smatch match;
+  const std::string kept = std::regex_search(line, match, place) ? match.str() : "";
+  return kept + std::regex_replace(line.substr(kept.size()), number, "#");
+}
+
+Summary summarize(const Ledger &ledger, Study study, const std::optional<Config> &defaultConfig) {
+  Summary summary{
+      .study = std::move(study), .tried = ledger.trials().size(), .reused = ledger.reused()};
+  std::map<std::pair<Status, std::string>, ReasonGroup> groups;
+  for (const auto &[config, trial] : ledger.trials()) {
+    ++summary.statuses[trial.status];
+    if (trial.reason.empty())
+      continue;
+    ReasonGroup &group = groups[{trial.status, gistOf(trial.reason)}];
+    if (group.count++ == 0)
+      group.example = trial;
+  }
+  for (auto &[gist, group] : groups)
+    summary.reasons.push_back(std::move(group));
+  std::ranges::stable_sort(summary.reasons, std::greater(), &ReasonGroup::count);
+
+  if (const Trial *best = findBest(ledger, summary.study.winner)) {
+    summary.best = *best;
+    summary.ties = findTies(ledger, *best);
+  }
+  if (const Trial *trial = defaultConfig ? ledger.find(*defaultConfig) : nullptr) {
+    summary.defaultTrial = *trial;
+    summary.defaultOriginal = ledger.original(*trial);
+  }
+  return summary;
+}
+
+} // namespace tiletune

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "tuner/Ledger.h"
+
+namespace tiletune {
+
+/// Failures whose reasons differ at most in their numbers.
+struct ReasonGroup {
+  std::size_t count = 0;
+  Trial example;
+};
+
+/// What came of one problem.
+struct Summary {
+  Study study;
+  double declared = 0;
+  double valid = 0;
+  bool validIsEstimate = false;
+  std::size_t tried = 0;
+  std::size_t reused = 0;
+  std::map<Status, std::size_t> statuses; ///< Adds up to `tried`.
+  std::optional<Trial> best;
+  std::vector<Trial> ties;
+  std::optional<Trial> defaultTrial;
+  std::optional<Trial> defaultOriginal; ///< The same, unless the default is a duplicate.
+  std::vector<ReasonGroup> reasons;     ///< The commonest first.
+  bool interrupted = false;
+};
+
+/// Fills in all but the sizes of the space.
+Summary summarize(const Ledger &ledger, Study study, const std::optional<Config> &defaultConfig);
+
+/// The first line of `message` without its numbers, by which like messages are grouped. A place
+/// such as file:12:5 is kept.
+std::string gistOf(std::string_view message);
+
+} // namespace tiletune

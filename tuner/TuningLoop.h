@@ -1,0 +1,45 @@
+#pragma once
+
+#include "results/StudyStore.h"
+#include "tuner/Budget.h"
+#include "tuner/Evaluator.h"
+#include "tuner/Summary.h"
+#include "tuner/search/Strategy.h"
+
+namespace tiletune {
+
+/// Where a run stands.
+struct Standing {
+  std::size_t done = 0;
+  double total = 0; ///< The most that it may try.
+  std::optional<Micros> best;
+  Seconds left{};
+};
+
+/// Hears what a run does. This one says nothing.
+class Observer {
+public:
+  virtual ~Observer() = default;
+  virtual void began(const std::string & /*activity*/) {}
+  virtual void ended(const Trial & /*trial*/, const Standing & /*standing*/) {}
+  virtual void warn(const std::string & /*text*/) {}
+};
+
+struct LoopOptions {
+  Budget budget = Seconds(60);
+  std::size_t batchSize = 4;
+  Seconds timeout{30};
+  std::set<Status> retry;
+  std::uint64_t seed = 0;
+  std::optional<Config> defaultConfig;
+  /// Whether a stored configuration outside this run's pins still belongs to the space.
+  std::function<bool(const Bindings &)> inSpace;
+  Clock clock = steadyNow;
+};
+
+/// Tunes one problem until the budget or the space is spent, storing each trial as it ends. After
+/// Ctrl-C it returns what it has.
+Summary tuneProblem(const ValidSet &valid, Strategy &strategy, Evaluator &evaluator,
+                    StudyStore &store, Observer &observer, const LoopOptions &options);
+
+} // namespace tiletune

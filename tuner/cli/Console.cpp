@@ -1,0 +1,78 @@
+#include "tuner/cli/Console.h"
+
+#include "core/Process.h"
+#include "core/Text.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+namespace tiletune {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// A log that cannot be written must not end the run.
+void put(const std::string &text) { std::fputs(text.c_str(), stderr); }
+
+std::string describe(const Standing &standing) {
+  const double seconds = std::ceil(standing.left.count());
+  return fmt::format("{} of {:.15g}, best {}, {} left", standing.done, standing.total,
+                     standing.best ? formatTime(*standing.best) : "none yet",
+                     seconds < 120 ? fmt::format("{:.0f} s", seconds)
+                                   : fmt::format("{:.0f} min", seconds / 60));
+}
+
+} // namespace
+
+Console::Console()
+    : isTerminal(isatty(STDERR_FILENO) != 0 && environmentVariable("TERM") != "dumb") {}
+
+void Console::show(const std::string &line) {
+  if (!isTerminal || (line.empty() && status.empty()))
+    return;
+  winsize size = {};
+  ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
+  put("\r\033[K" + abbreviate(line, size.ws_col > 10 ? size.ws_col - 4 : 76));
+  status = line;
+}
+
+void Console::clear() {
+  show("");
+  best.reset();
+}
+
+void Console::say(const std::string &line) {
+  const std::string kept = status;
+  show("");
+  put(printable(line, /*multiline=*/true) + "\n");
+  show(kept);
+  lastLine = steadyNow();
+}
+
+void Console::began(const std::string &activity) {
+  if (isTerminal)
+    show(activity + "...");
+  else
+    say(activity);
+}
+
+void Console::ended(const Trial &trial, const Standing &standing) {
+  const bool improved = trial.time && standing.best == trial.median() && standing.best != best;
+  best = standing.best;
+  if (isTerminal)
+    show(describe(standing));
+  else if (improved)
+    say(describe(standing) + ": " + printable(describe(trial.config)));
+  else if (steadyNow() - lastLine > 10s)
+    say(describe(standing));
+}
+
+void Console::warn(const std::string &text) {
+  if (warned.insert(gistOf(text)).second)
+    say("warning: " + text);
+}
+
+} // namespace tiletune

@@ -1,0 +1,41 @@
+#include "tuner/cli/Devices.h"
+
+#include "core/Error.h"
+
+#include <fmt/format.h>
+
+namespace tiletune {
+
+OpenedDevice openDevice(const Options &options, Console &console) {
+  const auto open = [&](Target target) {
+    return std::make_unique<RunnerLink>(
+        workerCommand("tune-run"), OpenDevice{target, options.threads, cacheModeOf(options)},
+        Seconds(options.timeout), [&console](const std::string &text) { console.warn(text); });
+  };
+  const bool gpuArch = options.arch.starts_with("sm_");
+  if (!options.arch.empty() && options.target == (gpuArch ? "cpu" : "cuda"))
+    throw InputError(fmt::format("--arch {} is not for --target {}", options.arch, options.target));
+  if (options.target == "cpu" || (!options.arch.empty() && !gpuArch))
+    return {open(Target::Cpu)};
+  try {
+    return {open(Target::Cuda)};
+  } catch (const EnvironmentError &error) {
+    if (options.target == "cuda" || gpuArch)
+      throw EnvironmentError(fmt::format(
+          "timing CUDA kernels needs a GPU: {}\n`tune check` verifies them without one, and "
+          "--target cpu tunes for this machine",
+          error.what()));
+    return {open(Target::Cpu), error.what()};
+  }
+}
+
+void requireCompatible(const DeviceInfo &device, const Toolchain &toolchain) {
+  if (toolchain.cudaVersion / 1000 > device.cudaVersion / 1000)
+    throw EnvironmentError(fmt::format(
+        "{} is of CUDA {}, but the driver is {}; update the driver, or set TUNE_PTXAS to a ptxas "
+        "of CUDA {}",
+        toolchain.ptxasPath, toolchain.cudaVersion / 1000, device.driver,
+        device.cudaVersion / 1000));
+}
+
+} // namespace tiletune

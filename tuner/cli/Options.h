@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace tiletune {
+
+/// The command line. An option means the same in every command that takes it; an empty or zero
+/// value stands for one that was not given.
+struct Options {
+  std::vector<std::string> words; ///< As they were given.
+  std::string space;              ///< A file, or for a query a space's name.
+  std::string database = "tune.db";
+  std::string target = "auto";
+  std::string arch;
+  std::vector<std::string> settings;
+  std::string strategy = "auto";
+  std::string budget = "60s";
+  std::uint64_t seed = 0;
+  std::size_t jobs = 0;
+  int threads = 0;
+  double timeout = 30;
+  std::string cache;
+  std::vector<std::string> retry;
+  std::string status;
+  bool json = false;
+  bool list = false;
+  std::size_t sample = 0;
+};
+
+// Each command returns its exit status.
+int runTune(const Options &options);
+int runSpace(const Options &options);
+int runBest(const Options &options);
+int runTrials(const Options &options);
+int runDoctor(const Options &options);
+
+} // namespace tiletune

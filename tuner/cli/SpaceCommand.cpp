@@ -1,0 +1,94 @@
+// tune space F
+
+#include "core/Error.h"
+#include "core/Text.h"
+#include "tuner/cli/Devices.h"
+#include "tuner/cli/JsonOutput.h"
+#include "tuner/search/Order.h"
+#include "tuner/space/Problem.h"
+
+#include <fmt/format.h>
+
+namespace tiletune {
+namespace {
+
+/// About ten seconds' worth. Tuning settles for an estimate sooner.
+constexpr std::uint64_t countingEffort = 100'000'000;
+
+SpaceFile readForTarget(const Options &options) {
+  const std::filesystem::path path = findSpaceFile(options.space);
+  if (options.target != "auto")
+    return readSpaceFile(path, options.target == "cuda" ? Target::Cuda : Target::Cpu);
+  Console console;
+  const Target target = openDevice(options, console).runner->device().machine.target;
+  SpaceFile file = readSpaceFile(path, target);
+  if (file.dependsOnTarget)
+    console.say(fmt::format("target {}; --target chooses another", nameOf(target)));
+  return file;
+}
+
+void printConfigs(const Options &options, const ValidSet &valid, JsonArrayPrinter &array) {
+  const Order order = options.list ? listedOrder(valid) : randomOrder(valid, options.seed);
+  for (std::size_t count = 0; options.list || count < options.sample; ++count) {
+    const std::optional<Config> config = order();
+    if (!config)
+      return;
+    const Bindings bindings = valid.space().bindings(*config);
+    if (options.json)
+      array.add({{"problem", toJson(valid.space().problem)}, {"config", toJson(bindings)}});
+    else
+      fmt::print("{}\n",
+                 trim(printable(describe(valid.space().problem) + " " + describe(bindings))));
+  }
+}
+
+void printCount(const SpaceFile &file, const ValidSet &valid) {
+  const Space &space = valid.space();
+  fmt::print("{}: {:.15g} declared, {}{:.15g} valid\n",
+             trim(printable(file.name + " " + describe(space.problem))), space.declared(),
+             valid.isCounted() ? "" : "an estimated ", valid.size());
+  for (const Parameter &parameter : space.parameters)
+    fmt::print("  {} ({}): {}\n", parameter.name, parameter.values.size(),
+               printable(abbreviate(Value(parameter.values).text(), 100)));
+}
+
+} // namespace
+
+int runSpace(const Options &options) {
+  const Bindings settings = parseSettings(options.settings);
+  const SpaceFile file = readForTarget(options);
+  const bool countOnly = !options.list && options.sample == 0;
+  JsonArrayPrinter configs;
+  Json problems = Json::array();
+  double declared = 0;
+  double total = 0;
+  bool isEstimate = false;
+  for (const Bindings &bindings : selectProblems(file, settings)) {
+    const Problem problem = instantiate(file, bindings, settings);
+    const ValidSet valid =
+        countOnly ? ValidSet(problem.space, countingEffort) : ValidSet(problem.space);
+    declared += problem.space.declared();
+    total += valid.size();
+    isEstimate |= !valid.isCounted();
+    problems.push_back({{"problem", toJson(bindings)},
+                        {"declared", countToJson(problem.space.declared())},
+                        {"valid", countToJson(valid.size())}});
+    if (!countOnly)
+      printConfigs(options, valid, configs);
+    else if (!options.json)
+      printCount(file, valid);
+  }
+  if (options.json && !countOnly) {
+    configs.close();
+  } else if (options.json) {
+    Json counts = {{"declared", countToJson(declared)}, {"valid", countToJson(total)}};
+    if (isEstimate)
+      counts["valid_is_estimate"] = true;
+    if (problems.size() > 1)
+      counts["problems"] = std::move(problems);
+    printJson(counts);
+  }
+  return Success;
+}
+
+} // namespace tiletune

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "tuner/Summary.h"
+
+namespace tiletune {
+
+/// The closing summary of one problem, for a person.
+std::string describe(const Summary &summary);
+
+/// "copy3d D0=256 on AMD EPYC (cpu, 2 threads, cold cache)", fit for a terminal.
+std::string headingOf(const Study &study);
+/// "812.4 us (809.0 us to 816.1 us), 20.3 GB/s".
+std::string describeSpeed(const Trial &trial, const Study &study);
+
+} // namespace tiletune

@@ -1,0 +1,181 @@
+// tune --space F
+
+#include "core/Error.h"
+#include "core/Interrupt.h"
+#include "core/Text.h"
+#include "results/Queries.h"
+#include "results/TrialJson.h"
+#include "tuner/LiveEvaluator.h"
+#include "tuner/Provenance.h"
+#include "tuner/cli/Devices.h"
+#include "tuner/cli/JsonOutput.h"
+#include "tuner/cli/SummaryText.h"
+
+#include <fmt/format.h>
+
+#include <csignal>
+#include <thread>
+
+namespace tiletune {
+namespace {
+
+std::size_t jobsFor(const Options &options) {
+  return options.jobs > 0 ? options.jobs : std::clamp(std::thread::hardware_concurrency(), 1U, 16U);
+}
+
+class TuneCommand {
+public:
+  explicit TuneCommand(const Options &options) : options(options) {}
+
+  int run() {
+    checkSpace();
+    describeMachine();
+    Database database(options.database, Database::Mode::Write);
+    const RowId run = recordRun(database, describeRun(file, options.words));
+    Json results = Json::array();
+    int status = Success;
+    for (const Bindings &problem : problems) {
+      const Summary summary = tune(problem, database, run);
+      console.clear();
+      std::fputs(describe(summary).c_str(), options.json ? stderr : stdout);
+      std::fflush(stdout);
+      results.push_back(toJson(summary, database));
+      status = summary.best ? status : AnswerIsNo;
+      if (summary.interrupted) {
+        status = WasInterrupted;
+        break;
+      }
+    }
+    if (options.json)
+      printJson({{"space", file.name},
+                 {"target", nameOf(conditions.machine.target)},
+                 {"device", conditions.device.name},
+                 {"results", std::move(results)}});
+    return status;
+  }
+
+private:
+  /// A fault in the last problem should not wait until the others have been tuned.
+  void checkSpace() {
+    for (const Bindings &bindings : problems) {
+      const Problem problem = instantiate(file, bindings, settings);
+      const Value::List variables = problem.space.variables(ValidSet(problem.space).nearest({}));
+      for (const Template &source : file.sources)
+        source.render(variables);
+    }
+    for (std::size_t i = problems[0].size(); i < file.names.size(); ++i)
+      if (std::ranges::none_of(file.sources,
+                               [&](const Template &source) { return source.uses(i); }))
+        console.warn(fmt::format(
+            "the parameter '{0}' changes nothing, since no MLIR file has ${{{0}}}", file.names[i]));
+  }
+
+  void describeMachine() {
+    const DeviceInfo &device = opened.runner->device();
+    conditions = {device, device.machine, pool.describe(device.machine.target),
+                  cacheModeOf(options)};
+    requireCompatible(device, conditions.toolchain);
+    if (!options.arch.empty() && options.arch != device.machine.arch)
+      conditions.machine = {device.machine.target, options.arch, device.machine.triple};
+    console.say(
+        fmt::format("target {}: {}{}", nameOf(device.machine.target), device.name,
+                    opened.whyNotCuda.empty() ? "" : " (no GPU answered; see `tune doctor`)"));
+    if (device.threads > 0 && options.threads > device.threads)
+      console.warn(
+          fmt::format("this process may use only {0} CPUs, so --threads is {0}", device.threads));
+  }
+
+  std::optional<Config> chooseDefault(const Problem &problem, const ValidSet &valid) {
+    if (!problem.preferred)
+      return std::nullopt;
+    const Config config = valid.nearest(*problem.preferred);
+    const Bindings chosen = problem.space.bindings(config);
+    if (std::ranges::any_of(*problem.preferred, [&](const Binding &wanted) {
+          return *lookup(chosen, wanted.name) != wanted.value;
+        }))
+      console.say("warning: the default is not valid here; the nearest valid configuration, " +
+                  describe(chosen) + ", takes its place");
+    return config;
+  }
+
+  Summary tune(const Bindings &bindings, Database &database, RowId run) {
+    const Problem problem = instantiate(file, bindings, settings);
+    const ValidSet valid(problem.space);
+    LoopOptions loop{.budget = budget,
+                     .batchSize = std::max<std::size_t>(4, 2 * jobsFor(options)),
+                     .timeout = Seconds(options.timeout),
+                     .seed = options.seed,
+                     .defaultConfig = chooseDefault(problem, valid),
+                     .inSpace = [&](const Bindings &config) {
+                       return problem.fileSpace.find(config) || problem.space.find(config);
+                     }};
+    for (const std::string &name : options.retry)
+      loop.retry.insert(parseStatus(name).value_or(Status::Checked));
+    Builder builder(file, problem, pool, conditions.machine,
+                    [&](const std::string &text) { console.warn(text); });
+    LiveEvaluator evaluator(builder, *opened.runner, problem, valid,
+                            loop.defaultConfig ? *loop.defaultConfig : valid.nearest({}));
+    StudyStore store(database, run, describeStudy(file, bindings, conditions));
+    Summary summary = tuneProblem(valid, *makeStrategy(options.strategy, valid, options.seed),
+                                  evaluator, store, console, loop);
+    warnOfImpossibleRate(summary);
+    return summary;
+  }
+
+  void warnOfImpossibleRate(const Summary &summary) {
+    const double peak = conditions.device.peakBytesPerSecond;
+    if (summary.best && peak > 0 &&
+        summary.study.bytes > peak * Seconds(summary.best->median()).count())
+      console.warn(
+          fmt::format("the best rate is above the memory's rated {:.0f} GB/s: the data fits in "
+                      "the cache, or the payload touches fewer \"bytes\" than its operands hold",
+                      peak / 1e9));
+  }
+
+  static Json toJson(const Summary &summary, Database &database) {
+    const auto trialJson = [&](const std::optional<Trial> &trial) {
+      const std::optional<TrialReport> report = findTrial(database, trial ? trial->id : 0);
+      return report ? tiletune::toJson(*report) : Json();
+    };
+    Json statuses = Json::object();
+    for (const auto &[status, count] : summary.statuses)
+      statuses[std::string(nameOf(status))] = count;
+    Json ties = Json::array();
+    for (const Trial &tie : summary.ties)
+      ties.push_back(tie.id);
+    return {{"problem", tiletune::toJson(summary.study.problem)},
+            {"declared", countToJson(summary.declared)},
+            {"valid", countToJson(summary.valid)},
+            {"valid_is_estimate", summary.validIsEstimate},
+            {"tried", summary.tried},
+            {"reused", summary.reused},
+            {"statuses", statuses},
+            {"best", trialJson(summary.best)},
+            {"default", trialJson(summary.defaultTrial)},
+            {"ties", ties},
+            {"copy_gb_per_s",
+             summary.study.copyRate > 0 ? Json(summary.study.copyRate / 1e9) : Json()}};
+  }
+
+  const Options &options;
+  const Budget budget = parseBudget(options.budget);
+  const Bindings settings = parseSettings(options.settings);
+  const std::filesystem::path path = findSpaceFile(options.space);
+  Console console;
+  OpenedDevice opened = openDevice(options, console);
+  const SpaceFile file = readSpaceFile(path, opened.runner->device().machine.target);
+  const std::vector<Bindings> problems = selectProblems(file, settings);
+  CompilePool pool{workerCommand("tune-compile"), jobsFor(options), Seconds(options.timeout)};
+  Conditions conditions;
+};
+
+} // namespace
+
+int runTune(const Options &options) {
+  catchInterrupts();
+  // A file size limit is then an error that SQLite handles, like a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
+  return TuneCommand(options).run();
+}
+
+} // namespace tiletune

@@ -1,0 +1,188 @@
+// tune: reads the command line and starts the command.
+
+#include "core/Error.h"
+#include "core/Outcome.h"
+#include "core/Process.h"
+#include "core/Text.h"
+#include "core/Version.h"
+#include "tuner/cli/Options.h"
+#include "tuner/search/Strategy.h"
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+
+namespace tiletune {
+namespace {
+
+using Names = std::vector<std::string>;
+
+/// CLI11's own check would print the whole range of the type.
+template <typename Number>
+CLI::Validator between(Number least, Number most) {
+  return {
+      [=](const std::string &text) {
+        std::istringstream in(text);
+        Number value{};
+        return !text.starts_with('-') && in >> value && in.eof() && value >= least && value <= most
+                   ? ""
+                   : fmt::format("expected a number from {} to {}, not '{}'", least, most, text);
+      },
+      ""};
+}
+
+class CommandLine {
+public:
+  CommandLine() {
+    app.set_version_flag("--version", std::string(releaseVersion()));
+    app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+    app.require_subcommand(0, 1);
+    app.footer("Exit status: 0 success, 1 the answer is no, 2 bad input, 3 broken environment, "
+               "130 interrupted.");
+    app.add_option("--space", options.space, "The space file to tune, or a shipped one")
+        ->type_name("FILE");
+    addSearchOptions(app);
+    addSpaceCommand();
+    addQueryOptions(addCommand("best", "Show the winner of each problem", runBest));
+    CLI::App &trials = addCommand("trials", "List the stored trials", runTrials);
+    addQueryOptions(trials);
+    trials.add_option("--status", options.status, "Only this status")->check(isStatus());
+    CLI::App &doctor =
+        addCommand("doctor", "Show what was found, and how to mend what was not", runDoctor);
+    addTarget(doctor);
+    addDatabase(doctor);
+  }
+
+  int run(int argc, char **argv) {
+    options.words.assign(argv, argv + argc);
+    try {
+      app.parse(argc, argv);
+    } catch (const CLI::ExtrasError &) {
+      throw InputError(describeExtra());
+    } catch (const CLI::Success &request) {
+      return app.exit(request);
+    } catch (const CLI::ParseError &error) {
+      throw InputError(std::string(error.what()) + "; see --help");
+    }
+    if (app.get_subcommands().empty() && options.space.empty())
+      throw InputError("nothing to do; try `tune --space copy3d.json`, or see --help");
+    if (!app.get_subcommands().empty() && app.count("--space") > 0)
+      throw InputError("--space starts tuning, and does not go before a command; see --help");
+    return command(options);
+  }
+
+private:
+  using Command = int (*)(const Options &);
+
+  static CLI::Validator isStatus() {
+    return CLI::IsMember(Names(statusNames.begin(), statusNames.end()));
+  }
+
+  CLI::App &addCommand(const char *name, const char *description, Command body) {
+    CLI::App *added = app.add_subcommand(name, description);
+    added->callback([this, body] { command = body; });
+    addJson(*added);
+    return *added;
+  }
+
+  void addJson(CLI::App &to) { to.add_flag("--json", options.json, "Print one JSON value"); }
+
+  void addTarget(CLI::App &to) {
+    to.add_option("--target", options.target, "auto is CUDA where a GPU answers, else the CPU")
+        ->check(CLI::IsMember({"auto", "cuda", "cpu"}));
+  }
+
+  void addDatabase(CLI::App &to) {
+    to.add_option("--db", options.database, "The database; else $TUNE_DB, else tune.db")
+        ->type_name("FILE");
+  }
+
+  void addSettings(CLI::App &to, const char *description) {
+    to.add_option("--set", options.settings, description)
+        ->type_name("NAME=VALUE")
+        ->allow_extra_args(false)
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  }
+
+  void addSeed(CLI::App &to) {
+    to.add_option("--seed", options.seed, "For every random choice; 0 if not given")
+        ->check(between<std::uint64_t>(0, UINT64_MAX));
+  }
+
+  void addConditions(CLI::App &to, const char *threads, const char *cache) {
+    to.add_option("--threads", options.threads, threads)->check(between(1, 65536));
+    to.add_option("--cache", options.cache, cache)->check(CLI::IsMember({"cold", "warm"}));
+  }
+
+  void addSearchOptions(CLI::App &to) {
+    addTarget(to);
+    to.add_option("--arch", options.arch, "Compile for this architecture, not the device's own");
+    addDatabase(to);
+    addSettings(to, "Pin a parameter, or override a value in every problem; repeats");
+    to.add_option("--strategy", options.strategy, "How to search")
+        ->check(CLI::IsMember(strategyNames()));
+    to.add_option("--budget", options.budget,
+                  "Per problem: trials (200) or a time (5m); 60s if not given");
+    addSeed(to);
+    to.add_option("--jobs", options.jobs, "Compile workers")->check(between<std::size_t>(1, 256));
+    addConditions(to, "The most threads that a CPU kernel may use",
+                  "Time with cold (the default) or warm caches");
+    to.add_option("--timeout", options.timeout,
+                  "Seconds for one candidate's compile or run; 30 if not given")
+        ->check(between(0.001, 1e6));
+    to.add_option("--retry", options.retry, "Redo the stored trials with this status; repeats")
+        ->check(isStatus())
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+    addJson(to);
+  }
+
+  void addSpaceCommand() {
+    CLI::App &space =
+        addCommand("space", "Count, list or sample the valid configurations", runSpace);
+    space.add_option("file,--space", options.space, "The space file")->required();
+    addTarget(space);
+    addSettings(space, "Pin a parameter, or override a value in every problem; repeats");
+    CLI::Option *list = space.add_flag("--list", options.list, "Print every valid configuration");
+    space.add_option("--sample", options.sample, "Print this many, drawn at random")
+        ->check(between<std::size_t>(1, 1'000'000))
+        ->excludes(list);
+    addSeed(space);
+  }
+
+  void addQueryOptions(CLI::App &to) {
+    to.add_option("name", options.space, "A space's name; all spaces if not given");
+    addDatabase(to);
+    addTarget(to);
+    addSettings(to, "Only where the problem or the configuration has this value; repeats");
+    addConditions(to, "Only with this many threads", "Only with this cache mode");
+  }
+
+  std::string describeExtra() const {
+    const CLI::App &active = app.get_subcommands().empty() ? app : *app.get_subcommands()[0];
+    const std::string word = app.remaining(/*recurse=*/true).at(0);
+    const bool isOption = word.starts_with('-');
+    Names known;
+    for (const CLI::Option *option : active.get_options())
+      if (isOption && option->nonpositional())
+        known.push_back(option->get_name());
+    for (const CLI::App *sub : active.get_subcommands({}))
+      if (!isOption)
+        known.push_back(sub->get_name());
+    if (word.ends_with(".json") && &active == &app)
+      return fmt::format("unknown command '{0}'; did you mean `tune --space {0}`?", word);
+    return fmt::format("unexpected {} '{}'{}", isOption ? "option" : "word", word,
+                       suggestion(word.substr(0, word.find('=')), known));
+  }
+
+  CLI::App app{"Finds the fastest parameters for an MLIR transform schedule.", "tune"};
+  Options options{.database = environmentVariable("TUNE_DB").value_or("tune.db")};
+  Command command = runTune;
+};
+
+} // namespace
+} // namespace tiletune
+
+int main(int argc, char **argv) {
+  return tiletune::reportingErrors("tune", [&] { return tiletune::CommandLine().run(argc, argv); });
+}

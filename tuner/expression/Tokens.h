@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/Value.h"
+
+namespace tiletune {
+
+struct Token {
+  enum class Kind : std::uint8_t { Literal, Name, Symbol, End };
+  Kind kind = Kind::End;
+  std::string_view text; ///< Keywords are symbols.
+  std::size_t column = 0;
+  Value value;
+};
+
+/// Splits an expression; the last token is End. Throws InputError.
+std::vector<Token> tokenize(std::string_view text);
+
+} // namespace tiletune

@@ -1,0 +1,172 @@
+#include "tuner/space/Problem.h"
+
+#include "core/Error.h"
+#include "core/Text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+namespace tiletune {
+namespace {
+
+constexpr std::size_t maxValuesInAll = 5 * maxListLength;
+
+Value parseSetting(const std::string &text) {
+  try {
+    return Expression(text, {}).evaluate({}).normalized();
+  } catch (const InputError &) {
+    return text;
+  }
+}
+
+/// The listed value that is spelled like `value`, so that `--set n=1` finds the string "1".
+Value asListed(const Value &value, const Value::List &values) {
+  if (std::ranges::find(values, value.literal(), &Value::literal) != values.end())
+    return value;
+  auto found = std::ranges::find(values, value.text(), &Value::text);
+  if (found == values.end())
+    found = std::ranges::find(values, value);
+  return found == values.end() ? value : *found;
+}
+
+void requireSameKind(const Binding &setting, const Value::List &usual) {
+  const auto isAlike = [&](const Value &value) {
+    return value.isNumber() == setting.value.isNumber() && value.isList() == setting.value.isList();
+  };
+  if (std::ranges::none_of(usual, isAlike) && !usual[0].isString())
+    throw InputError(fmt::format("--set {}: expected {} such as {}, not {}", setting.name,
+                                 usual[0].kindName(), usual[0].text(), setting.value.literal()));
+}
+
+Value::List domainOf(const ParameterDefinition &parameter, const Value::List &variables,
+                     const Bindings &problem) {
+  const Value values = parameter.values.evaluate(variables);
+  if (!values.isList())
+    return {values};
+  Value::List distinct;
+  std::set<std::string> seen;
+  for (const Value &value : values.list())
+    if (seen.insert(value.literal()).second)
+      distinct.push_back(value);
+  if (distinct.empty())
+    parameter.values.fail(fmt::format("there are no values{}{}, so the space is empty; add one",
+                                      problem.empty() ? "" : " for ", describe(problem)));
+  return distinct;
+}
+
+/// A string is an expression over the problem, unless the parameter's values are strings.
+Value preferredValue(const Formula &preferred, const Parameter &parameter, const SpaceFile &file,
+                     const Value::List &variables) {
+  const Value value = preferred.evaluate({});
+  if (!value.isString() || std::ranges::any_of(parameter.values, &Value::isString))
+    return asListed(value, parameter.values);
+  const std::vector<std::string> names(file.names.begin(),
+                                       file.names.begin() + std::ssize(variables));
+  return Formula(preferred.place(), value.string(), names).evaluate(variables);
+}
+
+double numberOf(const Formula &formula, const Value::List &variables) {
+  const Value value = formula.evaluate(variables);
+  if (!value.isNumber())
+    formula.fail(fmt::format("expected a number, not {}", value.kindName()));
+  return value.number();
+}
+
+std::optional<double> amountOf(const std::optional<Formula> &formula,
+                               const Value::List &variables) {
+  if (formula && numberOf(*formula, variables) < 0)
+    formula->fail("an amount cannot be negative");
+  return formula ? std::optional(numberOf(*formula, variables)) : std::nullopt;
+}
+
+ArgumentSpec specOf(const ArgumentDefinition &definition, const Value::List &variables) {
+  ArgumentSpec spec;
+  if (definition.shape) {
+    spec.shape.emplace();
+    for (const Formula &formula : *definition.shape) {
+      const Value extent = formula.evaluate(variables);
+      if (!extent.isInteger() || extent.integer() < 1)
+        formula.fail("a size must be a whole number of at least 1, not " + extent.literal());
+      spec.shape->push_back(extent.integer());
+    }
+  }
+  if (definition.low && definition.high) {
+    spec.low = numberOf(*definition.low, variables);
+    spec.high = numberOf(*definition.high, variables);
+    if (spec.low > spec.high)
+      definition.low->fail("the low end is above the high end; swap them");
+  }
+  return spec;
+}
+
+} // namespace
+
+Bindings parseSettings(const std::vector<std::string> &options) {
+  Bindings settings;
+  for (const std::string &option : options) {
+    const std::size_t equals = option.find('=');
+    if (equals == std::string::npos || equals == 0 || equals + 1 == option.size())
+      throw InputError(fmt::format("--set {}: expected NAME=VALUE", abbreviate(option, 60)));
+    const std::string name(trim(option.substr(0, equals)));
+    std::erase_if(settings, [&](const Binding &earlier) { return earlier.name == name; });
+    settings.push_back({name, parseSetting(option.substr(equals + 1))});
+  }
+  return settings;
+}
+
+std::vector<Bindings> selectProblems(const SpaceFile &file, const Bindings &settings) {
+  for (const Binding &setting : settings)
+    if (std::ranges::find(file.names, setting.name) == file.names.end())
+      throw InputError(fmt::format("--set: {} has no name '{}'{}", file.path.string(), setting.name,
+                                   suggestion(setting.name, file.names)));
+  std::vector<Bindings> problems;
+  std::set<std::string> seen;
+  for (Bindings problem : file.problems) {
+    for (auto &[name, value] : problem) {
+      if (const Value *setting = lookup(settings, name)) {
+        requireSameKind({name, *setting}, {value});
+        value = asListed(*setting, {value});
+      }
+    }
+    if (seen.insert(canonicalKey(problem)).second)
+      problems.push_back(std::move(problem));
+  }
+  return problems;
+}
+
+Problem instantiate(const SpaceFile &file, const Bindings &problem, const Bindings &settings) {
+  Problem result{.fileSpace = {problem, {}, file.constraints}};
+  const Value::List variables = result.fileSpace.variables({});
+  result.space = result.fileSpace;
+  Bindings preferred;
+  std::size_t valuesInAll = 0;
+  for (const ParameterDefinition &definition : file.parameters) {
+    Parameter parameter{definition.name, domainOf(definition, variables, problem)};
+    if (valuesInAll += parameter.values.size(); valuesInAll > maxValuesInAll)
+      definition.values.fail(
+          fmt::format("the parameters are over the limit of {} values in all", maxValuesInAll));
+    result.fileSpace.parameters.push_back(parameter);
+    if (const Value *pin = lookup(settings, parameter.name)) {
+      requireSameKind({parameter.name, *pin}, parameter.values);
+      parameter.values = {asListed(*pin, parameter.values)};
+      preferred.push_back({parameter.name, parameter.values[0]});
+    } else if (definition.preferred) {
+      preferred.push_back(
+          {parameter.name, preferredValue(*definition.preferred, parameter, file, variables)});
+    }
+    result.space.parameters.push_back(std::move(parameter));
+  }
+  if (file.hasDefault)
+    result.preferred = std::move(preferred);
+  for (const auto &[position, definition] : file.arguments) {
+    result.arguments.resize(position + 1);
+    result.arguments[position] = specOf(definition, variables);
+  }
+  result.bytes = amountOf(file.bytes, variables);
+  result.flops = amountOf(file.flops, variables);
+  return result;
+}
+
+} // namespace tiletune

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "tuner/space/Space.h"
+#include "tuner/space/SpaceFile.h"
+
+namespace tiletune {
+
+/// A space file with its formulas worked out for one problem.
+struct Problem {
+  Space space;     ///< With the pinned parameters down to their one value.
+  Space fileSpace; ///< As the file has it.
+  std::optional<Bindings> preferred;
+  std::vector<ArgumentSpec> arguments;
+  std::optional<double> bytes;
+  std::optional<double> flops;
+};
+
+/// Reads NAME=VALUE options. A value that is not a number, a boolean or a list is a string.
+/// Throws InputError.
+Bindings parseSettings(const std::vector<std::string> &options);
+
+/// The file's problems with `settings` applied and equal ones merged. Throws InputError for a
+/// setting that is neither a problem's name nor a parameter.
+std::vector<Bindings> selectProblems(const SpaceFile &file, const Bindings &settings);
+
+/// Throws InputError.
+Problem instantiate(const SpaceFile &file, const Bindings &problem, const Bindings &settings);
+
+} // namespace tiletune

@@ -1,0 +1,275 @@
+#include "tuner/space/SpaceFile.h"
+
+#include "core/Digest.h"
+#include "core/Error.h"
+#include "core/Process.h"
+#include "core/Text.h"
+#include "tuner/space/JsonField.h"
+#include "tuner/space/LenientJson.h"
+#include "tuner/space/TextFile.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <charconv>
+
+namespace tiletune {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t maxSpaceBytes = std::size_t{4} << 20;
+constexpr std::size_t maxMlirBytes = std::size_t{8} << 20;
+constexpr std::size_t maxProblems = 10'000;
+constexpr std::size_t maxConstraints = 1000;
+constexpr std::size_t maxArguments = 1000;
+
+std::vector<std::string> keysWith(std::vector<std::string> keys) {
+  keys.insert(keys.end(), {"name", "payload", "schedule", "problems", "parameters", "constraints",
+                           "default", "entry", "arguments", "tolerance", "bytes", "flops"});
+  return keys;
+}
+
+class SpaceReader {
+public:
+  SpaceReader(const Json &json, const fs::path &path, Target target) : root(json, path.string()) {
+    space.path = path;
+    root.allowOnly(keysWith({"targets", "$schema"}));
+    if (const std::optional<JsonField> targets = root.find("targets")) {
+      targets->allowOnly({"cpu", "cuda"});
+      space.dependsOnTarget = true;
+      for (const JsonField &section : targets->members())
+        section.allowOnly(keysWith({}));
+      overrides = targets->find(std::string(nameOf(target)));
+    }
+  }
+
+  SpaceFile read() {
+    const std::optional<JsonField> name = find("name");
+    space.name = name ? name->string() : space.path.stem().string();
+    if (name && space.name.empty())
+      name->fail("the name is empty; leave it out to use the file's");
+    readProblems();
+    readParameters();
+    readConstraints();
+    readDefault();
+    readSources();
+    readArguments();
+    readTolerance();
+    if (const std::optional<JsonField> field = find("entry"))
+      space.entry = field->string().substr(field->string().starts_with('@') ? 1 : 0);
+    if (const std::optional<JsonField> field = find("bytes"))
+      space.bytes = problemFormula(*field);
+    if (const std::optional<JsonField> field = find("flops"))
+      space.flops = problemFormula(*field);
+    space.kernelDigest = digest({kernelFacts, space.entry});
+    space.digest = digest({space.kernelDigest, spaceFacts});
+    return std::move(space);
+  }
+
+private:
+  /// A target's section replaces a key, even with null.
+  std::optional<JsonField> find(const std::string &key) const {
+    if (overrides)
+      for (const JsonField &field : overrides->members())
+        if (field.key() == key)
+          return overrides->find(key);
+    return root.find(key);
+  }
+
+  Formula formula(const JsonField &field) const {
+    return field.isString() ? Formula(field.place(), field.string(), space.names)
+                            : Formula(field.place(), field.value());
+  }
+
+  /// One that is evaluated once for each problem.
+  Formula problemFormula(const JsonField &field) const {
+    Formula result = formula(field);
+    for (const std::size_t variable : result.variables())
+      if (variable >= space.problems[0].size())
+        field.fail(fmt::format("'{}' is a parameter, and only a problem's names can be used here; "
+                               "relate parameters under \"constraints\"",
+                               space.names[variable]));
+    return result;
+  }
+
+  void declare(const JsonField &field) {
+    if (!isName(field.key()))
+      field.fail("a name is made of letters, digits and _, starts with no digit and is no keyword");
+    if (std::ranges::find(space.names, field.key()) != space.names.end())
+      field.fail("the problems have this name too; rename one of them");
+    space.names.push_back(field.key());
+  }
+
+  void readProblems() {
+    const std::optional<JsonField> list = find("problems");
+    if (!list) {
+      space.problems.emplace_back();
+      return;
+    }
+    const std::vector<JsonField> problems = list->items();
+    if (problems.empty())
+      list->fail("the list is empty; add a problem, or leave the key out");
+    if (problems.size() > maxProblems)
+      list->fail(fmt::format("the list is over the limit of {} problems", maxProblems));
+    for (const JsonField &field : problems[0].members())
+      declare(field);
+    for (const JsonField &problem : problems) {
+      problem.allowOnly(space.names);
+      Bindings &bindings = space.problems.emplace_back();
+      for (const std::string &name : space.names) {
+        const std::optional<JsonField> field = problem.find(name);
+        if (!field)
+          problem.fail(fmt::format("'{}' has no value; every problem needs the same names", name));
+        bindings.push_back({name, field->value()});
+      }
+    }
+  }
+
+  void readParameters() {
+    const std::optional<JsonField> parameters = find("parameters");
+    if (!parameters)
+      return;
+    for (const JsonField &field : parameters->members())
+      declare(field);
+    for (const JsonField &field : parameters->members()) {
+      space.parameters.push_back({field.key(), problemFormula(field)});
+      spaceFacts += digest({field.key(), space.parameters.back().values.text()});
+    }
+  }
+
+  void readConstraints() {
+    const std::optional<JsonField> list = find("constraints");
+    if (!list)
+      return;
+    for (const JsonField &field : list->items()) {
+      if (space.constraints.size() == maxConstraints)
+        list->fail(fmt::format("the list is over the limit of {} constraints", maxConstraints));
+      space.constraints.emplace_back(field.place(), field.string(), space.names);
+      spaceFacts += digest({field.string()});
+    }
+  }
+
+  void readDefault() {
+    const std::optional<JsonField> preferred = find("default");
+    if (!preferred)
+      return;
+    space.hasDefault = true;
+    preferred->allowOnly({space.names.begin() + std::ssize(space.problems[0]), space.names.end()});
+    for (ParameterDefinition &parameter : space.parameters)
+      if (const std::optional<JsonField> field = preferred->find(parameter.name))
+        parameter.preferred.emplace(field->place(), field->value());
+  }
+
+  void readSources() {
+    if (!find("payload"))
+      root.fail(R"("payload" is missing; name the MLIR file to tune, as in "payload": "x.mlir")");
+    for (const char *key : {"payload", "schedule"}) {
+      const std::optional<JsonField> field = find(key);
+      if (!field)
+        continue;
+      const fs::path path = (space.path.parent_path() / field->string());
+      if (std::error_code ignored; !fs::exists(path, ignored))
+        field->fail(path.string() + " does not exist; paths are relative to the space file");
+      space.sources.emplace_back(Source{path.string(), readTextFile(path, maxMlirBytes)},
+                                 space.names);
+      kernelFacts += digest({space.sources.back().source().text});
+    }
+  }
+
+  ArgumentDefinition readArgument(const JsonField &field) {
+    field.allowOnly({"shape", "value", "range"});
+    const auto read = [&](const char *role, const JsonField &part) {
+      Formula result = problemFormula(part);
+      kernelFacts += digest({field.key(), role, result.text()});
+      return result;
+    };
+    ArgumentDefinition argument;
+    if (const std::optional<JsonField> shape = field.find("shape")) {
+      argument.shape.emplace();
+      for (const JsonField &extent : shape->items())
+        argument.shape->push_back(read("shape", extent));
+    }
+    if (const std::optional<JsonField> value = field.find("value"))
+      argument.low = argument.high = read("value", *value);
+    if (const std::optional<JsonField> range = field.find("range")) {
+      const std::vector<JsonField> ends = range->items();
+      if (ends.size() != 2 || argument.low)
+        range->fail("give either a range, as [low, high], or a value");
+      argument.low = read("low", ends[0]);
+      argument.high = read("high", ends[1]);
+    }
+    return argument;
+  }
+
+  void readArguments() {
+    const std::optional<JsonField> arguments = find("arguments");
+    if (!arguments)
+      return;
+    for (const JsonField &field : arguments->members()) {
+      const std::string &key = field.key();
+      std::size_t position = maxArguments;
+      std::from_chars(key.data(), key.data() + key.size(), position);
+      if (position >= maxArguments || std::to_string(position) != key)
+        field.fail(R"(a key here is an argument's position, counted from "0")");
+      space.arguments[position] = readArgument(field);
+    }
+  }
+
+  void readTolerance() {
+    const std::optional<JsonField> field = find("tolerance");
+    if (!field)
+      return;
+    const auto size = [](const std::optional<JsonField> &part) {
+      if (part && part->number() < 0)
+        part->fail("a tolerance cannot be negative");
+      return part ? part->number() : 0;
+    };
+    if (field->isObject())
+      field->allowOnly({"relative", "absolute"});
+    space.tolerance = field->isObject()
+                          ? Tolerance{size(field->find("relative")), size(field->find("absolute"))}
+                          : Tolerance{size(field), size(field)};
+    kernelFacts += fmt::format("{} {}", space.tolerance->relative, space.tolerance->absolute);
+  }
+
+  JsonField root;
+  std::optional<JsonField> overrides;
+  SpaceFile space;
+  std::string kernelFacts;
+  std::string spaceFacts;
+};
+
+} // namespace
+
+fs::path findSpaceFile(const std::string &given) {
+  std::error_code error;
+  if (fs::exists(given, error) && !fs::is_directory(given, error))
+    return given;
+  const fs::path shipped =
+      fs::weakly_canonical(programFolder().parent_path() / "share/tiletune/search-spaces", error);
+  for (const fs::path &path :
+       {fs::path(given + ".json"), shipped / given, shipped / (given + ".json")})
+    if (fs::is_regular_file(path, error))
+      return path;
+  if (fs::is_directory(given, error))
+    throw InputError(given + " is a folder; name a space file");
+  std::vector<std::string> known;
+  for (const fs::directory_entry &entry : fs::directory_iterator(shipped, error))
+    if (entry.path().extension() == ".json")
+      known.push_back(entry.path().filename());
+  std::ranges::sort(known);
+  throw InputError(fmt::format("{}: no such file, and no shipped space of that name{}", given,
+                               suggestion(given, known)));
+}
+
+SpaceFile readSpaceFile(const fs::path &path, Target target) {
+  if (path.extension() == ".mlir")
+    throw InputError(
+        fmt::format(R"({}: this is MLIR; a space file is JSON, as in {{"payload": "{}"}})",
+                    path.string(), path.filename().string()));
+  const Json json = parseLenientJson(readTextFile(path, maxSpaceBytes), path.string());
+  return SpaceReader(json, path, target).read();
+}
+
+} // namespace tiletune

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "tuner/space/Template.h"
+
+#include <filesystem>
+#include <map>
+
+namespace tiletune {
+
+struct ParameterDefinition {
+  std::string name;
+  Formula values;
+  std::optional<Formula> preferred; ///< Its entry under "default".
+};
+
+struct ArgumentDefinition {
+  std::optional<std::vector<Formula>> shape;
+  std::optional<Formula> low;
+  std::optional<Formula> high;
+};
+
+/// A space file as it reads for one target, with its MLIR files.
+struct SpaceFile {
+  std::filesystem::path path;
+  std::string name;
+  /// The variables of every formula: a problem's names, then the parameters.
+  std::vector<std::string> names;
+  std::vector<Bindings> problems; ///< At least one, each with its names in that order.
+  std::vector<ParameterDefinition> parameters;
+  std::vector<Formula> constraints;
+  bool hasDefault = false;
+  bool dependsOnTarget = false;
+
+  std::vector<Template> sources; ///< The payload, then the schedule if it has a file of its own.
+  std::string entry;
+  std::map<std::size_t, ArgumentDefinition> arguments;
+  std::optional<Tolerance> tolerance;
+  std::optional<Formula> bytes;
+  std::optional<Formula> flops;
+
+  /// Covers what decides a candidate's outcome: the MLIR, the entry, arguments and tolerance.
+  std::string kernelDigest;
+  /// The space's version. Also covers the parameters and constraints, but not the problems.
+  std::string digest;
+};
+
+/// `given` if it exists, else the shipped space of that name. Throws InputError.
+std::filesystem::path findSpaceFile(const std::string &given);
+
+/// Throws an InputError that names the file, the place and the likely fix.
+SpaceFile readSpaceFile(const std::filesystem::path &path, Target target);
+
+} // namespace tiletune

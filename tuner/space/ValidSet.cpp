@@ -1,0 +1,166 @@
+#include "tuner/space/ValidSet.h"
+
+#include "core/Text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+
+namespace tiletune {
+namespace {
+
+constexpr std::size_t maxListedPositions = std::size_t{4} << 20;
+constexpr std::uint64_t samplingEffort = 2'000'000;
+
+[[noreturn]] void failAsEmpty(const Space &space, const Formula &obstacle, bool certain) {
+  obstacle.fail(fmt::format("{}{}{}: '{}' rules out every configuration that is left; loosen it or "
+                            "add values, and check any --set",
+                            certain ? "the space is empty" : "the space seems empty",
+                            space.problem.empty() ? "" : " for ", describe(space.problem),
+                            abbreviate(obstacle.text(), 100)));
+}
+
+/// Sizes are compared by their ratio; other values are the same or not.
+double distance(const Value &a, const Value &b) {
+  if (a == b)
+    return 0;
+  if (!a.isNumber() || !b.isNumber())
+    return 2;
+  const auto scale = [](double x) { return std::copysign(std::log2(1 + std::abs(x)), x); };
+  return std::abs(scale(a.number()) - scale(b.number())) + 1e-3;
+}
+
+} // namespace
+
+void ValidSet::Group::append(const Config &config) {
+  for (const std::size_t parameter : parameters)
+    rows.push_back(config[parameter]);
+}
+
+void ValidSet::Group::assign(std::size_t row, Config &config) const {
+  for (std::size_t i = 0; i < parameters.size(); ++i)
+    config[parameters[i]] = rows[(row * parameters.size()) + i];
+}
+
+ValidSet::ValidSet(const Space &space, std::uint64_t effort) : definition(&space) {
+  std::vector<std::size_t> labels(space.parameters.size());
+  std::iota(labels.begin(), labels.end(), 0);
+  for (const Formula &constraint : space.constraints) {
+    const std::vector<std::size_t> used = parametersOf(space, constraint);
+    if (used.empty() && !constraint.evaluate(space.variables(Config(labels.size()))).truthy())
+      failAsEmpty(space, constraint, true);
+    for (const std::size_t parameter : used) {
+      const auto [kept, dropped] = std::minmax({labels[used[0]], labels[parameter]});
+      std::ranges::replace(labels, dropped, kept);
+    }
+  }
+  std::map<std::size_t, Group> byLabel;
+  for (std::size_t parameter = 0; parameter < labels.size(); ++parameter)
+    byLabel[labels[parameter]].parameters.push_back(parameter);
+  for (auto &[label, group] : byLabel) {
+    list(group, effort);
+    groups.push_back(std::move(group));
+  }
+}
+
+void ValidSet::list(Group &group, std::uint64_t effort) const {
+  Walk all(space(), group.parameters);
+  for (; all.next(effort); ++group.size)
+    if (group.rows.size() < maxListedPositions)
+      group.append(all.config());
+  group.counted = all.finished();
+  group.listed = group.counted && static_cast<double>(group.rowCount()) == group.size;
+  if (!group.listed) {
+    // The first rows of a walk are all alike; `nearest` is better served by scattered ones.
+    group.rows.resize(std::min(group.rows.size(), group.parameters.size()));
+    Walk probe(space(), group.parameters);
+    Random random(0); // NOLINT(bugprone-random-generator-seed): an estimate must repeat.
+    double total = 0;
+    double descents = 0;
+    for (; probe.steps() < samplingEffort && group.rowCount() < 20'000; ++descents) {
+      const double weight = probe.descend(random);
+      total += weight;
+      if (weight > 0)
+        group.append(probe.config());
+    }
+    group.rows.shrink_to_fit();
+    if (!group.counted)
+      group.size = std::max(group.size, std::ceil(total / descents));
+  }
+  if (group.rows.empty())
+    failAsEmpty(space(), *all.lastObstacle(), group.counted);
+}
+
+double ValidSet::size() const {
+  double size = 1;
+  for (const Group &group : groups)
+    size *= group.size;
+  return size;
+}
+
+bool ValidSet::isCounted() const {
+  return size() < 0x1p53 && std::ranges::all_of(groups, &Group::counted);
+}
+
+bool ValidSet::isIndexed() const {
+  return isCounted() && std::ranges::all_of(groups, &Group::listed);
+}
+
+Config ValidSet::at(std::uint64_t index) const {
+  Config config(space().parameters.size());
+  for (auto group = groups.rbegin(); group != groups.rend(); ++group) {
+    group->assign(index % group->rowCount(), config);
+    index /= group->rowCount();
+  }
+  return config;
+}
+
+Config ValidSet::sample(Random &random) const {
+  Config config(space().parameters.size());
+  for (const Group &group : groups) {
+    group.assign(randomBelow(random, group.rowCount()), config);
+    if (group.listed)
+      continue;
+    for (Walk probe(space(), group.parameters); probe.steps() < samplingEffort / 100;) {
+      if (probe.descend(random) == 0)
+        continue;
+      for (const std::size_t parameter : group.parameters)
+        config[parameter] = probe.config()[parameter];
+      break;
+    }
+  }
+  return config;
+}
+
+Walk ValidSet::walk() const {
+  std::vector<std::size_t> all(space().parameters.size());
+  std::iota(all.begin(), all.end(), 0);
+  return {space(), all};
+}
+
+Config ValidSet::nearest(const Bindings &wanted) const {
+  if (const std::optional<Config> exact = space().find(wanted))
+    return *exact;
+  Config config(space().parameters.size());
+  Config candidate = config;
+  for (const Group &group : groups) {
+    double least = INFINITY;
+    for (std::size_t row = 0; row < group.rowCount(); ++row) {
+      group.assign(row, candidate);
+      double total = 0;
+      for (const std::size_t i : group.parameters)
+        if (const Value *value = lookup(wanted, space().parameters[i].name))
+          total += distance(*value, space().parameters[i].values[candidate[i]]);
+      if (total < least) {
+        least = total;
+        group.assign(row, config);
+      }
+    }
+  }
+  return config;
+}
+
+} // namespace tiletune

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "tuner/space/Walk.h"
+
+namespace tiletune {
+
+/// The valid configurations of a space. Parameters that share no constraint are listed apart, so
+/// a product of any size takes little memory; a group too large to list is sampled.
+class ValidSet {
+public:
+  /// `space` must outlive it. `effort` is the most steps spent on counting one group. Throws
+  /// InputError if a constraint cannot be evaluated or nothing is valid.
+  explicit ValidSet(const Space &space, std::uint64_t effort = 5'000'000);
+
+  const Space &space() const { return *definition; }
+  double size() const;
+  /// If not, `size` is an estimate.
+  bool isCounted() const;
+  bool isIndexed() const;
+  /// For an indexed set, and an index below its size.
+  Config at(std::uint64_t index) const;
+  /// A valid configuration; uniformly drawn where the groups are listed.
+  Config sample(Random &random) const;
+  /// Goes through every configuration, however many there are.
+  Walk walk() const;
+  /// The valid configuration closest to `wanted`, which may lack names or have unlisted values.
+  Config nearest(const Bindings &wanted) const;
+
+private:
+  struct Group {
+    std::vector<std::size_t> parameters;
+    /// A row of positions for each valid combination; for some of them if it is not `listed`.
+    std::vector<std::uint32_t> rows;
+    double size = 0;
+    bool counted = true;
+    bool listed = true;
+
+    std::size_t rowCount() const { return rows.size() / parameters.size(); }
+    void append(const Config &config);
+    void assign(std::size_t row, Config &config) const;
+  };
+
+  void list(Group &group, std::uint64_t effort) const;
+
+  const Space *definition;
+  std::vector<Group> groups;
+};
+
+} // namespace tiletune

@@ -1,0 +1,120 @@
+#include "tuner/space/Walk.h"
+
+#include "core/Error.h"
+#include "core/Interrupt.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace tiletune {
+
+std::vector<std::size_t> parametersOf(const Space &space, const Formula &constraint) {
+  std::vector<std::size_t> parameters;
+  for (const std::size_t variable : constraint.variables())
+    if (variable >= space.problem.size())
+      parameters.push_back(variable - space.problem.size());
+  return parameters;
+}
+
+Walk::Walk(const Space &space, std::vector<std::size_t> parameters)
+    : space(&space), current(space.parameters.size()), variables(space.variables(current)) {
+  struct Pending {
+    const Formula *constraint;
+    std::vector<std::size_t> unbound;
+  };
+  std::vector<Pending> pending;
+  for (const Formula &constraint : space.constraints)
+    if (std::vector<std::size_t> used = parametersOf(space, constraint);
+        !used.empty() && std::ranges::find(parameters, used[0]) != parameters.end())
+      pending.push_back({&constraint, std::move(used)});
+  const auto combinations = [&](const Pending &candidate) {
+    double count = 1;
+    for (const std::size_t parameter : candidate.unbound)
+      count *= static_cast<double>(space.parameters[parameter].values.size());
+    return count;
+  };
+  // Work toward the constraint that can be applied soonest, so that it prunes early.
+  while (!parameters.empty()) {
+    const std::size_t chosen =
+        pending.empty() ? parameters[0]
+                        : std::ranges::min_element(pending, {}, combinations)->unbound[0];
+    Level &level = levels.emplace_back(Level{chosen});
+    std::erase(parameters, chosen);
+    for (Pending &candidate : pending)
+      if (std::erase(candidate.unbound, chosen); candidate.unbound.empty())
+        level.constraints.push_back(candidate.constraint);
+    std::erase_if(pending, [](const Pending &candidate) { return candidate.unbound.empty(); });
+  }
+}
+
+bool Walk::bind(std::size_t at, std::uint32_t value) {
+  throwIfInterrupted();
+  ++stepCount;
+  Level &level = levels[at];
+  current[level.parameter] = value;
+  variables[space->problem.size() + level.parameter] =
+      space->parameters[level.parameter].values[value];
+  level.broken = nullptr;
+  for (const Formula *constraint : level.constraints) {
+    try {
+      if (constraint->evaluate(variables).truthy())
+        continue;
+      if (at >= obstacleDepth && (at > obstacleDepth || !obstacle || constraint > obstacle)) {
+        obstacle = constraint;
+        obstacleDepth = at;
+      }
+      return false;
+    } catch (const InputError &) {
+      level.broken = level.broken ? level.broken : constraint;
+    }
+  }
+  return true;
+}
+
+void Walk::throwIfBroken() const {
+  for (const Level &level : levels)
+    if (level.broken)
+      level.broken->evaluate(variables);
+}
+
+bool Walk::next(std::uint64_t stepLimit) {
+  if (levels.empty())
+    return !std::exchange(done, true);
+  while (!done && stepCount < stepLimit) {
+    Level &level = levels[depth];
+    if (level.nextValue == space->parameters[level.parameter].values.size()) {
+      level.nextValue = 0;
+      done = depth == 0;
+      depth -= done ? 0 : 1;
+    } else if (bind(depth, level.nextValue++)) {
+      if (depth + 1 == levels.size()) {
+        throwIfBroken();
+        return true;
+      }
+      ++depth;
+    }
+  }
+  return false;
+}
+
+double Walk::descend(Random &random) {
+  double weight = 1;
+  for (std::size_t at = 0; at < levels.size(); ++at) {
+    const std::size_t count = space->parameters[levels[at].parameter].values.size();
+    const bool free = levels[at].constraints.empty();
+    std::vector<std::uint32_t> valid;
+    for (std::uint32_t value = 0; value < count && !free; ++value)
+      if (bind(at, value))
+        valid.push_back(value);
+    const std::size_t choices = free ? count : valid.size();
+    if (choices == 0)
+      return 0;
+    const auto choice = static_cast<std::uint32_t>(randomBelow(random, choices));
+    bind(at, free ? choice : valid[choice]);
+    weight *= static_cast<double>(choices);
+  }
+  throwIfBroken();
+  return weight;
+}
+
+} // namespace tiletune

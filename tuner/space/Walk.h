@@ -1,0 +1,62 @@
+#pragma once
+
+#include "tuner/space/Space.h"
+
+#include <random>
+
+namespace tiletune {
+
+using Random = std::mt19937_64;
+
+/// A number below `count`. Unlike the standard's distributions, it is the same with every library.
+inline std::uint64_t randomBelow(Random &random, std::uint64_t count) { return random() % count; }
+
+/// Goes through the valid values of some parameters, applying each constraint as soon as its names
+/// are bound. A constraint that cannot be evaluated throws InputError only for values that no other
+/// constraint rules out.
+class Walk {
+public:
+  /// Takes the constraints that use one of `parameters`. They must use no other parameter.
+  Walk(const Space &space, std::vector<std::size_t> parameters);
+
+  /// Moves to the next valid values. False at the end, or once `steps()` has reached `stepLimit`.
+  bool next(std::uint64_t stepLimit);
+  bool finished() const { return done; }
+
+  /// Binds each parameter in turn to a random value that is valid so far. Returns the product of
+  /// the numbers of such values, whose mean is the size of the space; 0 at a dead end.
+  /// Do not mix it with `next`.
+  double descend(Random &random);
+
+  /// Parameters outside the walk are at 0.
+  const Config &config() const { return current; }
+  std::uint64_t steps() const { return stepCount; }
+  /// Of the constraints that have ruled something out, the one applied last; null if none has.
+  const Formula *lastObstacle() const { return obstacle; }
+
+private:
+  struct Level {
+    std::size_t parameter;
+    std::vector<const Formula *> constraints;
+    std::uint32_t nextValue = 0;
+    const Formula *broken = nullptr;
+  };
+
+  bool bind(std::size_t depth, std::uint32_t value);
+  void throwIfBroken() const;
+
+  const Space *space;
+  std::vector<Level> levels;
+  Config current;
+  Value::List variables;
+  std::size_t depth = 0;
+  bool done = false;
+  std::uint64_t stepCount = 0;
+  const Formula *obstacle = nullptr;
+  std::size_t obstacleDepth = 0;
+};
+
+/// The parameters that `constraint` uses.
+std::vector<std::size_t> parametersOf(const Space &space, const Formula &constraint);
+
+} // namespace tiletune
