@@ -1,5 +1,6 @@
 #include "results/Queries.h"
 
+#include "core/Protocol.h"
 #include "results/Rows.h"
 
 #include <SQLiteCpp/VariadicBind.h>
@@ -58,6 +59,17 @@ std::optional<TrialReport> findTrial(Database &database, RowId id) {
   if (id != 0)
     forEachTrial(database, {.id = id}, [&](const TrialReport &report) { found = report; });
   return found;
+}
+
+Kernel loadKernel(Database &database, const std::string &digest) {
+  return database.read([&] {
+    SQLite::Statement query(database.sql(),
+                            "SELECT code, launches, workspace_bytes FROM kernels WHERE digest = ?");
+    query.bind(1, digest);
+    query.executeStep();
+    RowReader row(query);
+    return Kernel{row.text(), parseLaunches(row.text()), row.integer()};
+  });
 }
 
 std::vector<std::string> spaceNames(Database &database) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/Kernel.h"
 #include "results/Database.h"
 #include "results/Records.h"
 
@@ -23,6 +24,8 @@ void forEachWinner(Database &database, const Filter &filter, const TrialVisitor 
 /// Visits trials of every version of their space, oldest first.
 void forEachTrial(Database &database, const Filter &filter, const TrialVisitor &visit);
 std::optional<TrialReport> findTrial(Database &database, RowId id);
+/// The code of a trial that has a time.
+Kernel loadKernel(Database &database, const std::string &digest);
 /// The spaces that have trials.
 std::vector<std::string> spaceNames(Database &database);
 

@@ -2,6 +2,7 @@
 
 #include "core/Json.h"
 #include "core/Protocol.h"
+#include "results/Queries.h"
 #include "results/Rows.h"
 
 #include <SQLiteCpp/VariadicBind.h>
@@ -74,15 +75,7 @@ Trial StudyStore::trial(RowId trialId) {
   });
 }
 
-Kernel StudyStore::kernel(const std::string &digest) {
-  return database.read([&] {
-    SQLite::Statement query =
-        prepare("SELECT code, launches, workspace_bytes FROM kernels WHERE digest = ?", digest);
-    query.executeStep();
-    RowReader row(query);
-    return Kernel{row.text(), parseLaunches(row.text()), row.integer()};
-  });
-}
+Kernel StudyStore::kernel(const std::string &digest) { return loadKernel(database, digest); }
 
 void StudyStore::makeCurrent(const std::function<bool(const Bindings &)> &inSpace) {
   database.write([&] {

@@ -1,4 +1,5 @@
 add_library(tiletune-transforms STATIC
+  Bufferize.cpp
   CallingConvention.cpp
   Compiler.cpp
   CpuGlue.cpp

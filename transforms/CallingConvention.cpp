@@ -1,5 +1,6 @@
 #include "transforms/CallingConvention.h"
 
+#include "transforms/Bufferize.h"
 #include "transforms/Payload.h"
 #include "transforms/Pipelines.h"
 
@@ -12,48 +13,6 @@ using namespace mlir;
 
 namespace tiletune {
 namespace {
-
-bool hasTensors(ModuleOp module) {
-  return module
-      .walk([](Operation *op) {
-        const bool found =
-            llvm::any_of(op->getOperandTypes(), llvm::IsaPred<TensorType>) ||
-            (isa<func::FuncOp>(op) &&
-             llvm::any_of(cast<func::FuncOp>(op).getArgumentTypes(), llvm::IsaPred<TensorType>));
-        return found ? WalkResult::interrupt() : WalkResult::advance();
-      })
-      .wasInterrupted();
-}
-
-/// Some linalg ops have no loop form, and are taken apart into ones that have.
-LogicalResult decomposeAggregates(ModuleOp module) {
-  IRRewriter rewriter(module.getContext());
-  const WalkResult walk = module.walk([&](linalg::AggregatedOpInterface op) {
-    rewriter.setInsertionPoint(op);
-    const FailureOr<SmallVector<mlir::Value>> values = op.decomposeOperation(rewriter);
-    if (failed(values))
-      return WalkResult(op->emitError("cannot decompose this op"));
-    rewriter.replaceOp(op, values.value_or(SmallVector<mlir::Value>()));
-    return WalkResult::advance();
-  });
-  return failure(walk.wasInterrupted());
-}
-
-LogicalResult bufferize(ModuleOp module, Pipelines &pipelines) {
-  if (hasTensors(module) &&
-      (failed(decomposeAggregates(module)) ||
-       failed(pipelines.run(
-           module,
-           "canonicalize,cse,tiletune-lower-packs,convert-elementwise-to-linalg,"
-           "eliminate-empty-tensors,"
-           "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops "
-           "function-boundary-type-conversion=identity-layout-map}"))))
-    return failure();
-  // Buffers are freed anew once it is known which of them stay on the heap.
-  module.walk([](memref::DeallocOp dealloc) { dealloc.erase(); });
-  // CSE makes the write-back of each tile a self-copy, which the second canonicalize removes.
-  return pipelines.run(module, "canonicalize,cse,canonicalize,func.func(buffer-loop-hoisting)");
-}
 
 mlir::Value appendArgument(func::FuncOp function, Type type) {
   (void)function.insertArgument(function.getNumArguments(), type, nullptr, function.getLoc());

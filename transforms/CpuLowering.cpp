@@ -10,6 +10,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMAttrs.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -62,7 +63,12 @@ void outlineChunk(func::FuncOp kernel, scf::ForallOp forall, const std::string &
   // The helpers below find captures by region nesting, so the function stands in the loop's place.
   chunk->moveBefore(next);
   sinkPureOperations(chunk.getBody());
-  SmallVector<mlir::Value> operands = makeRegionIsolatedFromAbove(rewriter, chunk.getBody());
+  SetVector<mlir::Value> captured;
+  getUsedValuesDefinedAbove(chunk.getBody(), chunk.getBody(), captured);
+  for (const mlir::Value value : captured)
+    replaceAllUsesInRegionWith(value, body->addArgument(value.getType(), location),
+                               chunk.getBody());
+  SmallVector<mlir::Value> operands = captured.takeVector();
   chunk->moveBefore(kernel);
   chunk.setType(rewriter.getFunctionType(chunk.front().getArgumentTypes(), {}));
 
@@ -100,6 +106,22 @@ LogicalResult placeAllocations(ModuleOp module, Pipelines &pipelines) {
                                "buffer-deallocation-pipeline,convert-bufferization-to-memref");
 }
 
+/// Where the schedule has chosen a vector width, even one element, LLVM must not choose another.
+void keepVectorWidths(ModuleOp module) {
+  MLIRContext *context = module.getContext();
+  const auto disabled =
+      LLVM::LoopVectorizeAttr::get(context, BoolAttr::get(context, true), {}, {}, {}, {}, {}, {});
+  const auto annotation = LLVM::LoopAnnotationAttr::get(context, {}, disabled, {}, {}, {}, {}, {},
+                                                        {}, {}, {}, {}, {}, {}, {}, {});
+  module.walk([&](Operation *op) {
+    if (llvm::none_of(op->getResultTypes(), llvm::IsaPred<VectorType>))
+      return;
+    for (auto loop = op->getParentOfType<scf::ForOp>(); loop && !loop->hasAttr("loop_annotation");
+         loop = loop->getParentOfType<scf::ForOp>())
+      loop->setAttr("loop_annotation", annotation);
+  });
+}
+
 LogicalResult refuseGpuOperations(ModuleOp module) {
   const WalkResult walk = module.walk<WalkOrder::PreOrder>([](Operation *op) {
     if (!llvm::is_contained({"gpu", "nvgpu", "nvvm"}, op->getName().getDialectNamespace()))
@@ -114,6 +136,7 @@ LogicalResult refuseGpuOperations(ModuleOp module) {
 
 std::unique_ptr<llvm::Module> lowerForCpu(ModuleOp module, Pipelines &pipelines,
                                           llvm::LLVMContext &context, bool sequential) {
+  keepVectorWidths(module);
   if (failed(refuseGpuOperations(module)) || failed(pipelines.run(module, toAlignedAccesses)))
     return nullptr;
   auto kernel = module.lookupSymbol<func::FuncOp>(kernelName);

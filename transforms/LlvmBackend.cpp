@@ -4,6 +4,7 @@
 #include "transforms/Ptxas.h"
 
 #include "llvm/IR/DebugInfo.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
@@ -12,6 +13,7 @@
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
@@ -33,6 +35,9 @@ void initializeTargets() {
     LLVMInitializeNVPTXTarget();
     LLVMInitializeNVPTXTargetMC();
     LLVMInitializeNVPTXAsmPrinter();
+    // Merging the stores of an unrolled loop would override the width that the schedule chose.
+    const std::array options = {"tune-compile", "-combiner-store-merging=false"};
+    cl::ParseCommandLineOptions(options.size(), options.data());
   });
 }
 
@@ -42,6 +47,14 @@ std::string ptxFeatures(StringRef arch) {
   arch.consume_front("sm_");
   arch.consumeInteger(10, capability);
   return capability <= 90 ? "+ptx80" : "";
+}
+
+bool hasVectors(const Module &module) {
+  return any_of(module, [](const Function &function) {
+    return any_of(instructions(function), [](const Instruction &instruction) {
+      return instruction.getType()->isVectorTy();
+    });
+  });
 }
 
 /// Links in the functions of NVIDIA's math library that `module` calls.
@@ -104,7 +117,9 @@ Error LlvmBackend::optimize(Module &module) {
   FunctionAnalysisManager functions;
   CGSCCAnalysisManager components;
   ModuleAnalysisManager modules;
-  PassBuilder builder(targetMachine.get());
+  PipelineTuningOptions tuning;
+  tuning.SLPVectorization = !targetMachine->getTargetTriple().isNVPTX() && !hasVectors(module);
+  PassBuilder builder(targetMachine.get(), tuning);
   builder.registerModuleAnalyses(modules);
   builder.registerCGSCCAnalyses(components);
   builder.registerFunctionAnalyses(functions);

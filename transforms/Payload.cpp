@@ -38,7 +38,7 @@ OwningOpRef<ModuleOp> takeSchedule(ModuleOp module) {
   return schedule->getBody()->empty() ? nullptr : std::move(schedule);
 }
 
-/// The function to tune: the one named, the only one, or the only public one.
+/// The function to tune: the one named, the only one, or the only public one beside a `main`.
 func::FuncOp findEntry(ModuleOp module, const std::string &name) {
   SmallVector<func::FuncOp> candidates;
   std::vector<std::string> names;
@@ -50,7 +50,9 @@ func::FuncOp findEntry(ModuleOp module, const std::string &name) {
       candidates.push_back(function);
   }
   if (candidates.size() > 1)
-    llvm::erase_if(candidates, [](func::FuncOp function) { return !function.isPublic(); });
+    llvm::erase_if(candidates, [](func::FuncOp function) {
+      return !function.isPublic() || function.getName() == "main";
+    });
   if (candidates.size() == 1)
     return candidates.front();
   if (names.empty())

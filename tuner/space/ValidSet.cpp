@@ -77,7 +77,7 @@ void ValidSet::list(Group &group, std::uint64_t effort) const {
     // The first rows of a walk are all alike; `nearest` is better served by scattered ones.
     group.rows.resize(std::min(group.rows.size(), group.parameters.size()));
     Walk probe(space(), group.parameters);
-    Random random(0); // NOLINT(bugprone-random-generator-seed): an estimate must repeat.
+    Random random(0);
     double total = 0;
     double descents = 0;
     for (; probe.steps() < samplingEffort && group.rowCount() < 20'000; ++descents) {

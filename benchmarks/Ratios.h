@@ -1,0 +1,24 @@
+#pragma once
+
+#include <limits>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace tiletune {
+
+/// A target for the time of one benchmark over that of another.
+struct Ratio {
+  std::string label;
+  std::string numerator;
+  std::string denominator;
+  double least = 0;
+  double most = std::numeric_limits<double>::infinity();
+};
+
+/// Runs the registered benchmarks interleaved, then prints the ratios of their median times.
+/// `known` holds times, in seconds, that come from elsewhere. Returns 1 if a target is missed.
+int runAndCompare(int argc, char **argv, const std::vector<Ratio> &ratios,
+                  std::map<std::string, double> known = {});
+
+} // namespace tiletune

@@ -1,0 +1,24 @@
+#!/bin/bash
+# build.sh [TARGET...]: configures if that is due, and builds. $CMAKE_OPTIONS go to cmake.
+set -euo pipefail
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+
+mkdir -p "$build"
+exec 9>"$build/.lock"
+flock 9
+
+read -ra options <<<"${CMAKE_OPTIONS:-}"
+[[ -f $build/CMakeCache.txt ]] || options+=(-G Ninja)
+[[ ! -x $cache/cuda/bin/ptxas ]] || options+=("-DCUDAToolkit_ROOT=$cache/cuda")
+# Newly installed packages may bring the tests or CUDA within reach.
+stamp=$build/.configured
+if [[ ! -f $stamp || -n ${CMAKE_OPTIONS:-} || /var/lib/dpkg/status -nt $stamp || $cache/cuda -nt $stamp ]]; then
+  cmake -S "$root" -B "$build" --log-level=WARNING "${options[@]}" >&2 || fail "configuring failed"
+  touch "$stamp"
+fi
+
+# A file that includes MLIR takes the compiler about 1.5 GiB.
+jobs=$(awk -v cpus="$(nproc)" '/^MemAvailable/ {n = int($2 / 1600000)}
+  END {print (n < 1 ? 1 : n < cpus ? n : cpus)}' /proc/meminfo)
+cmake --build "$build" --parallel "$jobs" --target "${@:-all}" >&2 9>&- || fail "building failed"

@@ -1,0 +1,39 @@
+#!/bin/bash
+# lint.sh: checks formatting and runs the linters. It needs a finished build, as test.sh leaves.
+set -euo pipefail
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+cd "$root"
+scripts/setup.sh lint
+
+files() { git ls-files --cached --others --exclude-standard -- "$@" | xargs -r ls -d 2>/dev/null; }
+
+# clang-tidy takes minutes, so a pass is remembered under a digest of all that could change it.
+tidy() {
+  local file=$1 key
+  key=$({
+    echo "$settings"
+    "${CXX:-c++}" -std=c++20 -MM -MG -nostdinc -I. "$file" | tr -s ' \134' '\n' | grep -v : |
+      xargs sha256sum 2>/dev/null || true
+  } | sha256sum | cut -c1-32)
+  [[ ! -e $passed/$key ]] || return 0
+  clang-tidy-22 -p "$build" --quiet "$file" 2> >(grep -v 'warnings\? generated' >&2) && touch "$passed/$key"
+}
+
+say "clang-format, shellcheck, ruff"
+files '*.cpp' '*.h' | xargs clang-format-22 --dry-run --Werror
+files '*.sh' .ci/run | xargs shellcheck --external-sources
+"$cache/lint/bin/ruff" check --quiet --no-cache
+"$cache/lint/bin/ruff" format --quiet --no-cache --diff
+
+say "clang-tidy"
+passed=$cache/clang-tidy
+settings=$({ clang-tidy-22 --version | grep version && files '*.clang-tidy' cmake/Compiler.cmake | xargs cat; } | sha256sum)
+mkdir -p "$passed"
+export -f tidy
+export build passed settings
+# Only files that this configuration compiles have flags to be checked with.
+files '*.cpp' | while read -r file; do
+  if grep -qF "$root/$file\"" "$build/compile_commands.json"; then echo "$file"; fi
+done | xargs -P "$(nproc)" -n 1 bash -c 'tidy "$@"' tidy
+say "lint passed"

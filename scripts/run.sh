@@ -1,0 +1,9 @@
+#!/bin/bash
+# run.sh ARGUMENTS: installs what is missing, builds, and runs `tune ARGUMENTS`.
+set -euo pipefail
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+
+"$root/scripts/setup.sh"
+"$root/scripts/build.sh" tune tune-compile tune-run
+exec "$build/bin/tune" "$@"

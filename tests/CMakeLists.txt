@@ -1,0 +1,37 @@
+find_package(GTest)
+find_package(rapidcheck QUIET)
+find_program(PYTEST NAMES pytest-3 pytest)
+find_program(LIT NAMES lit lit.py HINTS ${LLVM_TOOLS_BINARY_DIR} ${llvm_prefix}/build/utils/lit)
+if(NOT TARGET GTest::gmock OR NOT rapidcheck_FOUND OR NOT PYTEST OR NOT LIT)
+  message(STATUS "Not building the tests; scripts/test.sh installs what they need")
+  return()
+endif()
+include(GoogleTest)
+
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(unit-tests ${unit_sources})
+target_link_libraries(unit-tests PRIVATE
+  tiletune-tuner tiletune-runtime shared-LLVM GTest::gmock GTest::gtest_main rapidcheck)
+gtest_discover_tests(unit-tests DISCOVERY_MODE PRE_TEST PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
+
+add_test(NAME lit COMMAND ${LIT} -v --param build=${PROJECT_BINARY_DIR}
+                          --param llvm=${LLVM_TOOLS_BINARY_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/lit)
+
+file(GLOB cli_tests CONFIGURE_DEPENDS cli/test_*.py)
+foreach(file IN LISTS cli_tests)
+  cmake_path(GET file STEM name)
+  add_test(NAME cli.${name} COMMAND ${PYTEST} -q -rs -p no:cacheprovider ${file})
+  set_tests_properties(cli.${name} PROPERTIES
+    TIMEOUT 900 COST 100 ENVIRONMENT TILETUNE_BUILD=${PROJECT_BINARY_DIR})
+endforeach()
+
+if(TILETUNE_HAS_CUDA)
+  # A libcuda.so.1 for the tests alone. Nothing installs or bundles it.
+  add_library(stand-in-driver SHARED stand-in/Driver.cpp stand-in/StandInGpu.cpp)
+  target_link_libraries(stand-in-driver PRIVATE tiletune-core cuda-headers)
+  set_target_properties(stand-in-driver PROPERTIES
+    OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/stand-in)
+
+  add_program(gpu-tests SOURCES gpu/GpuTest.cpp LIBRARIES tiletune-core GTest::gtest_main)
+  gtest_discover_tests(gpu-tests DISCOVERY_MODE PRE_TEST)
+endif()

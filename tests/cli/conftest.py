@@ -1,0 +1,24 @@
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness import BUILD, Bench  # noqa: E402
+
+
+@pytest.fixture
+def bench(tmp_path):
+    made = Bench(tmp_path)
+    yield made
+    for process in made.started:
+        process.kill()
+
+
+@pytest.fixture
+def gpu(bench):
+    """A bench on which the stand-in driver answers. Its settings go into env["STAND_IN"]."""
+    folder = BUILD / "tests" / "stand-in"
+    if not (folder / "libcuda.so.1").exists() or not (BUILD / "libexec/tiletune/ptxas").exists():
+        pytest.skip("built without CUDA")
+    bench.env["LD_LIBRARY_PATH"] = str(folder)
+    bench.env["STAND_IN_LOG"] = str(bench.folder / "calls.log")
+    return bench

@@ -1,0 +1,124 @@
+#include "tests/stand-in/StandInGpu.h"
+
+#include "core/Process.h"
+
+#include <fmt/format.h>
+
+#include <cstring>
+#include <fstream>
+#include <sstream>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace tiletune {
+
+StandInGpu &StandInGpu::instance() {
+  static StandInGpu gpu;
+  return gpu;
+}
+
+StandInGpu::StandInGpu() {
+  std::istringstream words(environmentVariable("STAND_IN").value_or(""));
+  for (std::string word; words >> word;)
+    settings[word.substr(0, word.find('='))] = std::stol(word.substr(word.find('=') + 1));
+}
+
+long StandInGpu::setting(const std::string &name, long fallback) const {
+  return settings.contains(name) ? settings.at(name) : fallback;
+}
+
+CUresult StandInGpu::enter(const std::string &function, const std::string &detail) {
+  if (const std::optional<std::string> log = environmentVariable("STAND_IN_LOG"))
+    std::ofstream(*log, std::ios::app) << fmt::format(
+        "{} {} {} {}\n", getpid(), released && *released == 0 ? "held" : "free", function, detail);
+  return stickyError != CUDA_SUCCESS ? stickyError : static_cast<CUresult>(setting(function));
+}
+
+CUresult StandInGpu::allocate(CUdeviceptr *address, std::size_t bytes) {
+  std::size_t used = bytes;
+  for (const auto &[start, size] : allocations)
+    used += size;
+  if (bytes == 0 || std::cmp_greater(used, setting("memory", 1L << 32)))
+    return bytes == 0 ? CUDA_ERROR_INVALID_VALUE : CUDA_ERROR_OUT_OF_MEMORY;
+  *address = reinterpret_cast<CUdeviceptr>(std::aligned_alloc(256, (bytes + 255) / 256 * 256));
+  allocations[*address] = bytes;
+  return CUDA_SUCCESS;
+}
+
+CUresult StandInGpu::release(CUdeviceptr address) {
+  drain();
+  if (allocations.erase(address) == 0)
+    return CUDA_ERROR_INVALID_VALUE;
+  std::free(hostPointer(address));
+  return CUDA_SUCCESS;
+}
+
+bool StandInGpu::owns(CUdeviceptr address, std::size_t bytes) const {
+  auto found = allocations.upper_bound(address);
+  if (found == allocations.begin())
+    return false;
+  --found;
+  return address + bytes <= found->first + found->second;
+}
+
+void StandInGpu::enqueue(double microseconds, std::function<void()> work) {
+  stream.emplace_back([this, microseconds, work = std::move(work)] {
+    clock += microseconds;
+    work();
+  });
+}
+
+CUresult StandInGpu::drain() {
+  for (; !stream.empty(); stream.pop_front())
+    if (stickyError == CUDA_SUCCESS)
+      stream.front()();
+  return stickyError;
+}
+
+CUresult StandInGpu::launch(const StandInLaunch &launch) {
+  const std::string &name = launch.function->name;
+  if (name.starts_with("tiletune_kernel")) {
+    if (const long error = setting("launch-error"))
+      return static_cast<CUresult>(error);
+    launchKernel(launch);
+    return CUDA_SUCCESS;
+  }
+  // The stopwatch's mailbox: released, gaveUp, cycles, nanoseconds.
+  void *mailbox = hostPointer(*static_cast<CUdeviceptr *>(launch.parameters[0]));
+  auto *words = static_cast<std::uint32_t *>(mailbox);
+  auto *counters = static_cast<std::uint64_t *>(mailbox);
+  if (name == "tiletune_hold") {
+    released = words;
+    const bool givesUp = holds++ <= setting("give-up", -1);
+    enqueue(500, [=] { words[1] = words[0] == 0 || givesUp ? 1 : 0; });
+  } else if (name == "tiletune_probe") {
+    const bool throttled = probes++ <= setting("throttle", -1);
+    enqueue(20, [=] {
+      counters[1] = throttled ? 10'000 : 20'000;
+      counters[2] = 20'000;
+    });
+  } else {
+    enqueue(2, [] {});
+  }
+  return CUDA_SUCCESS;
+}
+
+/// Every kernel copies its first buffer to its second, and takes 10 us plus 6400 over its threads.
+void StandInGpu::launchKernel(const StandInLaunch &launch) {
+  const long threads = long{launch.block[0]} * launch.block[1] * launch.block[2];
+  const bool faults = threads == setting("fault-block") || (++launches == setting("fault-launch") &&
+                                                            mkdir("fault-has-happened", 0700) == 0);
+  const CUdeviceptr from = *static_cast<CUdeviceptr *>(launch.parameters[0]);
+  const CUdeviceptr to = *static_cast<CUdeviceptr *>(launch.parameters[1]);
+  enqueue(10 + (6400.0 / static_cast<double>(threads)), [=, this] {
+    while (threads == setting("hang-block"))
+      pause();
+    const auto &[start, size] = *std::prev(allocations.upper_bound(from));
+    if (faults)
+      stickyError = CUDA_ERROR_ILLEGAL_ADDRESS;
+    else
+      std::memcpy(hostPointer(to), hostPointer(from), size - (2 * (from - start)));
+  });
+}
+
+} // namespace tiletune

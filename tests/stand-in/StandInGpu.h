@@ -1,0 +1,85 @@
+#pragma once
+
+// The machine behind the stand-in libcuda.so.1. Its memory is the host's, and its times are made
+// up: nothing that it reports is a measurement.
+//
+// $STAND_IN_LOG names a file that gets a line for each call.
+// $STAND_IN holds settings as NAME=NUMBER words:
+//   cuInit=100, ...    that function returns this error
+//   missing-cuX=1      cuGetProcAddress reports success for cuX, and gives null
+//   version=12040      the driver's CUDA version
+//   capability=80      the architecture
+//   memory=N           the bytes that can be allocated
+//   grid=N             the limit on the grid's x
+//   kernel-threads=N   the most threads that a kernel's registers allow
+//   fault-block=N      a block of N threads makes an illegal access
+//   fault-launch=N     the Nth launch in a process does, once in a working folder
+//   hang-block=N       a block of N threads never ends
+//   launch-error=N     launching a kernel returns this error
+//   throttle=N         the clock is low for the first N samples
+//   give-up=N          the hold gives up in the first N samples
+
+#include <cuda.h>
+
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace tiletune {
+
+struct StandInFunction {
+  std::string name;
+  std::string code;
+};
+
+struct StandInLaunch {
+  const StandInFunction *function;
+  std::array<unsigned, 3> grid;
+  std::array<unsigned, 3> block;
+  unsigned sharedBytes;
+  void **parameters;
+};
+
+class StandInGpu {
+public:
+  static StandInGpu &instance();
+
+  long setting(const std::string &name, long fallback = 0) const;
+  /// Logs a call, and gives the error that it must return, if any.
+  CUresult enter(const std::string &function, const std::string &detail = "");
+
+  CUresult allocate(CUdeviceptr *address, std::size_t bytes);
+  CUresult release(CUdeviceptr address);
+  /// Whether the range lies within one allocation.
+  bool owns(CUdeviceptr address, std::size_t bytes) const;
+
+  /// Work waits in the stream until something synchronizes, as on a GPU that is held.
+  void enqueue(double microseconds, std::function<void()> work);
+  CUresult launch(const StandInLaunch &launch);
+  CUresult drain();
+  double now() const { return clock; }
+
+private:
+  StandInGpu();
+  void launchKernel(const StandInLaunch &launch);
+
+  std::map<std::string, long> settings;
+  std::map<CUdeviceptr, std::size_t> allocations;
+  std::deque<std::function<void()>> stream;
+  const volatile std::uint32_t *released = nullptr;
+  CUresult stickyError = CUDA_SUCCESS;
+  double clock = 0;
+  long launches = 0;
+  long holds = 0;
+  long probes = 0;
+};
+
+inline void *hostPointer(CUdeviceptr address) {
+  return reinterpret_cast<void *>(address); // NOLINT(performance-no-int-to-ptr)
+}
+
+} // namespace tiletune

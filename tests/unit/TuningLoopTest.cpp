@@ -1,0 +1,188 @@
+#include "tuner/TuningLoop.h"
+
+#include "core/Error.h"
+#include "tests/unit/Spaces.h"
+
+#include <gmock/gmock.h>
+
+#include <unistd.h>
+
+namespace tiletune {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::ElementsAre;
+
+/// Tunes one parameter, n, on a scripted machine where each measurement takes a second.
+class TuningLoop : public testing::Test, public Evaluator, public Observer {
+protected:
+  void TearDown() override { std::filesystem::remove(file); }
+
+  Summary tune(const std::string &values, Budget budget = std::size_t{100}) {
+    space = makeSpace({{"n", values}});
+    const ValidSet valid(space);
+    Database database(file, Database::Mode::Write);
+    StudyStore store(database, recordRun(database, {}),
+                     {.key = "key", .space = "test", .spaceDigest = version});
+    options.budget = budget;
+    options.clock = [this] { return now; };
+    options.inSpace = [this](const Bindings &config) { return space.find(config).has_value(); };
+    measured.clear();
+    retimings = 0;
+    return tuneProblem(valid, *makeStrategy("exhaustive", valid, 0), *this, store, *this, options);
+  }
+
+  static std::int64_t best(const Summary &summary) {
+    return summary.best.value_or(Trial{.config = {{"n", -1}}}).config[0].value.integer();
+  }
+
+  void acquire() override {}
+  void release() override {}
+  Seconds waited() const override { return 0s; }
+  Work prepare() override { return {}; }
+  void warn(const std::string &text) override { warnings.push_back(text); }
+
+  std::vector<Build> build(std::span<const Config> configs) override {
+    std::vector<Build> builds;
+    for (const Config &config : configs)
+      builds.emplace_back(Kernel{std::to_string(codeOf(space.variables(config)[0].integer()))});
+    return builds;
+  }
+
+  static Measurement around(double time) {
+    return {{Micros(time - 1), Micros(time), Micros(time + 1)}};
+  }
+
+  Verdict measure(const Kernel &kernel, std::optional<Micros>) override {
+    const int n = std::stoi(kernel.code);
+    now += 1s;
+    measured.push_back(n);
+    if (const std::optional<Status> status = fault(n))
+      return {Failure{*status, "verify", "fault " + kernel.code}};
+    return {around(screened(n))};
+  }
+
+  std::variant<Retimed, Culprit> retime(const Retime &request) override {
+    ++retimings;
+    Retimed result;
+    for (const Kernel &kernel : request.kernels) {
+      if (std::stoi(kernel.code) == flaky)
+        return Culprit{result.kernels.size(), {Status::WrongResult, "verify", "a race"}};
+      result.kernels.push_back(around(retimed(std::stoi(kernel.code))));
+    }
+    return result;
+  }
+
+  std::function<std::int64_t(std::int64_t)> codeOf = std::identity();
+  std::function<std::optional<Status>(int)> fault = [](int) { return std::nullopt; };
+  std::function<double(int)> screened = [](int n) { return 100 + (5 * n); };
+  std::function<double(int)> retimed = [this](int n) { return screened(n); };
+  int flaky = -1;
+  std::string version = "1";
+  LoopOptions options;
+
+  std::filesystem::path file = testing::TempDir() + "tiletune-loop-" + std::to_string(getpid());
+  Space space;
+  Seconds now{};
+  std::vector<int> measured;
+  std::vector<std::string> warnings;
+  int retimings = 0;
+};
+
+TEST_F(TuningLoop, TheDefaultRunsFirstAndCounts) {
+  options.defaultConfig = Config{7};
+  EXPECT_EQ(tune("range(9)", std::size_t{3}).tried, 3U);
+  EXPECT_THAT(measured, ElementsAre(7, 0, 1));
+}
+
+TEST_F(TuningLoop, ResumeDoesNotRetimeStoredTrials) {
+  tune("range(5)", std::size_t{3});
+  const Summary more = tune("range(5)");
+  EXPECT_THAT(measured, ElementsAre(3, 4));
+  EXPECT_EQ(more.reused, 3U);
+  EXPECT_EQ(best(tune("range(5)")), 0);
+  EXPECT_EQ(measured.size() + retimings, 0U);
+}
+
+TEST_F(TuningLoop, ATimeBudgetLeavesRoomForTheFinals) {
+  EXPECT_EQ(tune("range(99)", 10s).tried, 9U);
+  EXPECT_EQ(retimings, 1);
+  EXPECT_EQ(tune("range(99)", 1ms).tried, 10U);
+}
+
+TEST_F(TuningLoop, EqualCodeIsTimedOnceAndTheCountsAddUp) {
+  codeOf = [](std::int64_t n) { return n / 2; };
+  fault = [](int n) { return n == 2 ? std::optional(Status::Crashed) : std::nullopt; };
+  const Summary summary = tune("range(5)");
+  EXPECT_THAT(measured, ElementsAre(0, 1, 2));
+  EXPECT_EQ(summary.statuses, (std::map<Status, std::size_t>{
+                                  {Status::Ok, 2}, {Status::Duplicate, 2}, {Status::Crashed, 1}}));
+  // Pinned to a duplicate, a run still needs a winner of its own.
+  EXPECT_EQ(best(tune("[3]")), 3);
+}
+
+TEST_F(TuningLoop, ALuckyScreeningDoesNotWin) {
+  retimed = [](int n) { return n == 0 ? 130 : 100 + (5 * n); };
+  EXPECT_EQ(best(tune("range(9)")), 1);
+}
+
+TEST_F(TuningLoop, TheIncumbentStaysUnlessClearlyBeaten) {
+  screened = [](int n) { return std::array{100.0, 99.5, 80.0}.at(n); };
+  EXPECT_EQ(best(tune("[0]")), 0);
+  const Summary tied = tune("[0, 1]");
+  EXPECT_EQ(best(tied), 0);
+  EXPECT_EQ(tied.ties.size(), 1U);
+  EXPECT_EQ(best(tune("[0, 1, 2]")), 2);
+}
+
+TEST_F(TuningLoop, AFinalistThatFailsIsDemoted) {
+  flaky = 0;
+  const Summary summary = tune("range(3)");
+  EXPECT_EQ(best(summary), 1);
+  EXPECT_EQ(summary.statuses.at(Status::WrongResult), 1U);
+}
+
+TEST_F(TuningLoop, APinnedRunLeavesTheWinnerButAnEditedSpaceDoesNot) {
+  const RowId winner = tune("range(4)").study.winner;
+  const Summary pinned = tune("[2, 3]");
+  EXPECT_EQ(best(pinned), 2);
+  EXPECT_EQ(pinned.study.winner, winner);
+  version = "2";
+  const Summary edited = tune("[2, 3]");
+  EXPECT_EQ(edited.study.winner, edited.best.value_or(Trial()).id);
+}
+
+TEST_F(TuningLoop, RetriesOnlyWhatIsDue) {
+  fault = [](int n) { return n == 0 ? Status::TimedOut : Status::Crashed; };
+  EXPECT_FALSE(tune("range(2)").best);
+  fault = [](int) { return std::nullopt; };
+  tune("range(2)");
+  EXPECT_THAT(measured, ElementsAre());
+  options.timeout *= 2;
+  tune("range(2)");
+  EXPECT_THAT(measured, ElementsAre(0));
+  options.retry = {Status::Crashed};
+  EXPECT_EQ(tune("range(2)").statuses.at(Status::Ok), 2U);
+  EXPECT_THAT(measured, ElementsAre(1));
+}
+
+TEST_F(TuningLoop, AFaultOfTheEnvironmentIsNotStored) {
+  fault = [](int n) -> std::optional<Status> {
+    return n == 2 ? throw EnvironmentError("the GPU fell off the bus") : std::nullopt;
+  };
+  EXPECT_THROW(tune("range(4)"), EnvironmentError);
+  fault = [](int) { return std::nullopt; };
+  EXPECT_EQ(tune("range(4)").statuses.at(Status::Ok), 4U);
+  EXPECT_THAT(measured, ElementsAre(2, 3));
+}
+
+TEST_F(TuningLoop, AControlKernelCatchesDrift) {
+  tune("range(30)");
+  EXPECT_THAT(warnings, ElementsAre());
+  screened = [this](int n) { return (100 + (5 * n)) * (now > 45s ? 1.5 : 1); };
+  tune("range(60)");
+  EXPECT_THAT(warnings, ElementsAre(testing::HasSubstr("+50%")));
+}
+
+} // namespace
+} // namespace tiletune

@@ -1,0 +1,87 @@
+#include "transforms/Bufferize.h"
+
+#include "transforms/Pipelines.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+
+namespace tiletune {
+namespace {
+
+constexpr StringLiteral screenMarker = "tiletune.screen";
+
+bool hasTensors(ModuleOp module) {
+  return module
+      .walk([](Operation *op) {
+        const bool found =
+            llvm::any_of(op->getOperandTypes(), llvm::IsaPred<TensorType>) ||
+            (isa<func::FuncOp>(op) &&
+             llvm::any_of(cast<func::FuncOp>(op).getArgumentTypes(), llvm::IsaPred<TensorType>));
+        return found ? WalkResult::interrupt() : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+/// Some linalg ops have no loop form, and are taken apart into ones that have.
+LogicalResult decomposeAggregates(ModuleOp module) {
+  IRRewriter rewriter(module.getContext());
+  const WalkResult walk = module.walk([&](linalg::AggregatedOpInterface op) {
+    rewriter.setInsertionPoint(op);
+    const FailureOr<SmallVector<mlir::Value>> values = op.decomposeOperation(rewriter);
+    if (failed(values))
+      return WalkResult(op->emitError("cannot decompose this op"));
+    rewriter.replaceOp(op, values.value_or(SmallVector<mlir::Value>()));
+    return WalkResult::advance();
+  });
+  return failure(walk.wasInterrupted());
+}
+
+/// On tensors, a read that is written straight back folds into a plain copy, and the vector width
+/// that the schedule chose is lost. A cast of two values to one folds nowhere, and hides the pair.
+void hideVectorCopies(ModuleOp module) {
+  module.walk([](vector::TransferWriteOp write) {
+    const mlir::Value stored = write.getValueToStore();
+    if (!write.getResult() || !stored.getDefiningOp<vector::TransferReadOp>())
+      return;
+    OpBuilder builder(write);
+    auto screen = UnrealizedConversionCastOp::create(builder, write.getLoc(), stored.getType(),
+                                                     ValueRange{stored, stored});
+    screen->setAttr(screenMarker, builder.getUnitAttr());
+    write.getValueToStoreMutable().set(screen.getResult(0));
+  });
+}
+
+void revealVectorCopies(ModuleOp module) {
+  module.walk([](UnrealizedConversionCastOp cast) {
+    if (!cast->hasAttr(screenMarker))
+      return;
+    cast.getResult(0).replaceAllUsesWith(cast.getOperand(0));
+    cast.erase();
+  });
+}
+
+} // namespace
+
+LogicalResult bufferize(ModuleOp module, Pipelines &pipelines) {
+  hideVectorCopies(module);
+  if (hasTensors(module) &&
+      (failed(decomposeAggregates(module)) ||
+       failed(pipelines.run(
+           module,
+           "canonicalize,cse,tiletune-lower-packs,convert-elementwise-to-linalg,"
+           "eliminate-empty-tensors,"
+           "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops "
+           "function-boundary-type-conversion=identity-layout-map}"))))
+    return failure();
+  revealVectorCopies(module);
+  // Buffers are freed anew once it is known which of them stay on the heap.
+  module.walk([](memref::DeallocOp dealloc) { dealloc.erase(); });
+  // CSE makes the write-back of each tile a self-copy, which the second canonicalize removes.
+  return pipelines.run(module, "canonicalize,cse,canonicalize,func.func(buffer-loop-hoisting)");
+}
+
+} // namespace tiletune
