@@ -57,7 +57,7 @@ void interruptTuning(benchmark::State &state, const fs::path &folder) {
 }
 
 int run(int argc, char **argv, const fs::path &folder) {
-  const Compile request = writeCandidate(folder);
+  Compile request = writeCandidate(folder);
   CompilePool pool(workerCommand("tune-compile"), 1, 60s);
   const auto ours = [&] {
     if (!std::holds_alternative<Compiled>(pool.compile(1, [&](std::size_t) { return request; })[0]))

@@ -18,7 +18,7 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-const int currentVersion = static_cast<int>(migrations().size());
+int currentVersion() { return static_cast<int>(migrations().size()); }
 
 [[noreturn]] void refuseForeign(const fs::path &path) {
   throw InputError(path.string() + " is not a tiletune database, and is left as it is; name "
@@ -28,11 +28,11 @@ const int currentVersion = static_cast<int>(migrations().size());
 void checkIdentity(const fs::path &path, int application, int version) {
   if (application != applicationId || version < 1)
     refuseForeign(path);
-  if (version > currentVersion)
+  if (version > currentVersion())
     throw InputError(
         fmt::format("{} is from a newer tiletune (format {}; this one reads up to {}), "
                     "and is left as it is; upgrade, or name another file with --db",
-                    path.string(), version, currentVersion));
+                    path.string(), version, currentVersion()));
 }
 
 /// Whether the file is missing or empty. It is read directly, since SQLite may roll back or
@@ -125,14 +125,14 @@ void Database::upgrade() {
       checkIdentity(path, query.getColumn(0), query.getColumn(1));
     return query.getColumn(1).getInt();
   };
-  if (readVersion() == currentVersion)
+  if (readVersion() == currentVersion())
     return;
   write([&] {
     // Another process may have done it meanwhile.
-    for (int version = readVersion(); version < currentVersion; ++version)
+    for (int version = readVersion(); version < currentVersion(); ++version)
       sql().exec(migrations()[version]);
     sql().exec(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", applicationId,
-                           currentVersion));
+                           currentVersion()));
   });
 }
 

@@ -16,7 +16,7 @@ public:
 
   /// Throws InputError, and leaves the file untouched, if it is not ours or is from a later
   /// release.
-  Database(std::filesystem::path path, Mode mode);
+  Database(std::filesystem::path file, Mode mode);
 
   SQLite::Database &sql() { return *connection; }
 

@@ -15,7 +15,7 @@ struct VerifiedKernel {
 class Workbench {
 public:
   /// Throws EnvironmentError if the device has no room for the operands.
-  Workbench(Device &device, Reference reference);
+  Workbench(Device &device, Reference computed);
 
   /// Runs `kernel` on every dataset, calling `beforeRun` each time, and compares every buffer with
   /// the reference. Throws KernelFailure.

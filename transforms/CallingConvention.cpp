@@ -126,7 +126,8 @@ LogicalResult adoptCallingConvention(Payload &payload, Pipelines &pipelines,
   const auto arguments = llvm::count_if(payload.signature.operands, [](const Operand &operand) {
     return operand.kind != Operand::Kind::Result;
   });
-  if (!entry || !entry.getBody().hasOneBlock() || entry.getNumArguments() != arguments ||
+  if (!entry || !entry.getBody().hasOneBlock() ||
+      std::cmp_not_equal(entry.getNumArguments(), arguments) ||
       entry.getNumResults() != payload.resultOperands.size())
     return emitError(module.getLoc())
            << "the schedule must leave @" << payload.entryName

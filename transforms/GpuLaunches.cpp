@@ -23,7 +23,7 @@ constexpr std::int64_t maxLaunches = 256;
 
 bool isMapped(Operation *op) {
   auto forall = dyn_cast<scf::ForallOp>(op);
-  return forall && forall.getMapping() && !forall.getMapping()->empty();
+  return forall && !forall.getDeviceMappingAttrs().empty();
 }
 
 bool isBlockLoop(Operation *op) {
@@ -81,8 +81,9 @@ LogicalResult launchBlocks(IRRewriter &rewriter, scf::ForallOp forall) {
     grid.at(linear ? 0 : mappings[i].getRelativeIndex()) *= (*counts)[i];
 
   const gpu::LaunchOp launch = createLaunch(rewriter, location, grid, 1);
-  const auto blockId = [&](std::int64_t axis) -> mlir::Value {
-    return gpu::BlockIdOp::create(rewriter, location, static_cast<gpu::Dimension>(axis));
+  const auto blockId = [&](std::int64_t axis) {
+    return gpu::BlockIdOp::create(rewriter, location, static_cast<gpu::Dimension>(axis))
+        .getResult();
   };
   SmallVector<mlir::Value> indices(order.size());
   if (linear) {

@@ -27,8 +27,7 @@ SmallVector<scf::ForallOp> loopsIn(Operation *op) {
 /// Inside a launch, a loop without a mapping is sequential.
 LogicalResult serializeUnmappedLoops(IRRewriter &rewriter, gpu::LaunchOp launch) {
   for (scf::ForallOp forall : loopsIn(launch))
-    if ((!forall.getMapping() || forall.getMapping()->empty()) &&
-        failed(scf::forallToForLoop(rewriter, forall)))
+    if (forall.getDeviceMappingAttrs().empty() && failed(scf::forallToForLoop(rewriter, forall)))
       return forall.emitOpError("cannot be made sequential");
   return success();
 }

@@ -64,7 +64,7 @@ const Trial *Ledger::findByKernel(const std::string &digest) const {
   return found == byKernel.end() ? nullptr : found->second;
 }
 
-const Trial &Ledger::original(const Trial &trial) const {
+Trial Ledger::original(const Trial &trial) const {
   const Trial *found = trial.status == Status::Duplicate ? findByKernel(trial.kernel) : nullptr;
   return found ? *found : trial;
 }

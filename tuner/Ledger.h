@@ -29,7 +29,7 @@ public:
   /// The trial in which this code was run.
   const Trial *findByKernel(const std::string &digest) const;
   /// `trial`, or the one that it is a duplicate of.
-  const Trial &original(const Trial &trial) const;
+  Trial original(const Trial &trial) const;
   /// Those with a time, fastest first.
   std::vector<const Trial *> ranked() const;
   std::optional<Micros> bestTime() const { return fastest; }

@@ -73,9 +73,9 @@ private:
     std::vector<Observation> observations;
     for (const Config &config : configs) {
       const Trial *trial = ledger.find(config);
-      const Trial *original = trial ? &ledger.original(*trial) : nullptr;
+      const Trial original = trial ? ledger.original(*trial) : Trial();
       observations.push_back(
-          {config, original && original->time ? std::optional(original->median()) : std::nullopt});
+          {config, original.time ? std::optional(original.median()) : std::nullopt});
     }
     strategy.tell(observations);
   }

@@ -126,7 +126,7 @@ private:
 
 /// "580.65.06 (CUDA 13.0)". The driver API tells only the second part.
 std::string describeDriver(int version) {
-  const std::string cuda = fmt::format("CUDA {}.{}", version / 1000, version % 1000 / 10);
+  std::string cuda = fmt::format("CUDA {}.{}", version / 1000, version % 1000 / 10);
   std::string line;
   std::getline(std::ifstream("/proc/driver/nvidia/version"), line);
   std::smatch match;

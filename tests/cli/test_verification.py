@@ -3,7 +3,7 @@
 import pytest
 from harness import schedule
 
-# The parameter `fault` plants a fault in the payload. Its first value is right, and is the reference.
+# `fault` plants a fault in the payload. Its first value is right, and is the reference.
 LOOP = """func.func @f(%in: memref<1000xi8>, %out: memref<1000xi8>) {
   %c1 = arith.constant 1 : index
   %start = arith.constant 0 : index

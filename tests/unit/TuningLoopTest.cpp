@@ -14,6 +14,7 @@ using namespace std::chrono_literals;
 using testing::ElementsAre;
 
 /// Tunes one parameter, n, on a scripted machine where each measurement takes a second.
+// NOLINTNEXTLINE(misc-multiple-inheritance): the fixture plays the parts that the loop talks to.
 class TuningLoop : public testing::Test, public Evaluator, public Observer {
 protected:
   void TearDown() override { std::filesystem::remove(file); }

@@ -37,7 +37,7 @@ TEST(Worker, NamesAVersionMismatchAndAFailedStart) {
 }
 
 TEST(Worker, TellsACrashFromAKillAndAHang) {
-  const WorkerEnd crash = endOf("echo LLVM ERROR: oh >&2; kill -ABRT $$");
+  const WorkerEnd crash = endOf("head -c1 >/dev/null; echo LLVM ERROR: oh >&2; kill -ABRT $$");
   EXPECT_EQ(crash.cause, WorkerEnd::Cause::Crash);
   EXPECT_THAT(crash.description, HasSubstr("SIGABRT: LLVM ERROR: oh"));
   EXPECT_EQ(endOf("kill -KILL $$").cause, WorkerEnd::Cause::KilledFromOutside);

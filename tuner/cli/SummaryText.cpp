@@ -83,6 +83,7 @@ private:
          fmt::format("{0:.15g} declared = {1}{2:.15g} valid + {1}{3:.15g} ruled out by constraints",
                      summary.declared, about, summary.valid, summary.declared - summary.valid));
     std::vector<std::string> counts;
+    counts.reserve(summary.statuses.size());
     for (const auto &[status, count] : summary.statuses)
       counts.push_back(fmt::format("{} {}", count, nameOf(status)));
     line("tried",

@@ -88,7 +88,7 @@ private:
   std::optional<Config> chooseDefault(const Problem &problem, const ValidSet &valid) {
     if (!problem.preferred)
       return std::nullopt;
-    const Config config = valid.nearest(*problem.preferred);
+    Config config = valid.nearest(*problem.preferred);
     const Bindings chosen = problem.space.bindings(config);
     if (std::ranges::any_of(*problem.preferred, [&](const Binding &wanted) {
           return *lookup(chosen, wanted.name) != wanted.value;

@@ -266,7 +266,8 @@ void resolve(Node &node, const std::vector<std::string> &names, std::vector<std:
   if (node.kind != Kind::Variable)
     return;
   const std::string &name = node.constant.string();
-  if (auto local = std::find(locals.rbegin(), locals.rend(), name); local != locals.rend()) {
+  if (auto local = std::ranges::find(locals.rbegin(), locals.rend(), name);
+      local != locals.rend()) {
     node.kind = Kind::Local;
     node.slot = static_cast<std::size_t>(locals.rend() - local - 1);
     return;
@@ -274,7 +275,7 @@ void resolve(Node &node, const std::vector<std::string> &names, std::vector<std:
   node.slot = static_cast<std::size_t>(std::ranges::find(names, name) - names.begin());
   if (node.slot == names.size())
     throw InputError(fmt::format("unknown name '{}'{}", abbreviate(name, 60),
-                                 names.empty() ? "; declare it under \"problems\" or \"parameters\""
+                                 names.empty() ? R"(; declare it under "problems" or "parameters")"
                                                : suggestion(name, names)));
   used.push_back(node.slot);
 }

@@ -37,15 +37,16 @@ std::string_view takeWord(std::string_view rest) {
 
 Token readNumber(std::string_view rest) {
   double real = 0;
-  const char *end = rest.data() + rest.size();
-  const auto asReal = std::from_chars(rest.data(), end, real);
+  const char *start = &rest.front();
+  const char *end = start + rest.size();
+  const auto asReal = std::from_chars(start, end, real);
   std::int64_t whole = 0;
   const bool hexadecimal = rest.starts_with("0x");
   const auto asWhole =
-      std::from_chars(rest.data() + (hexadecimal ? 2 : 0), end, whole, hexadecimal ? 16 : 10);
+      std::from_chars(start + (hexadecimal ? 2 : 0), end, whole, hexadecimal ? 16 : 10);
   const bool isWhole = hexadecimal || asWhole.ptr == asReal.ptr;
   const auto [stop, error] = isWhole ? asWhole : asReal;
-  const std::string_view text(rest.data(), stop);
+  const std::string_view text(start, stop);
   if (error != std::errc() || (hexadecimal && text.find('-') != std::string_view::npos))
     throw InputError(
         fmt::format("'{}' is not a number that fits in 64 bits", abbreviate(text, 40)));

@@ -50,7 +50,7 @@ void blankExtensions(std::string &text, const std::string &file) {
     comma = letter == ',' && previous != '[' && previous != '{' ? i : nowhere;
     previous = letter;
     if (letter == '"')
-      while (++i < text.size() && text[i] != '"')
+      for (++i; i < text.size() && text[i] != '"'; ++i)
         i += text[i] == '\\' ? 1 : 0;
   }
 }

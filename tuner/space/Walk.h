@@ -42,7 +42,7 @@ private:
     const Formula *broken = nullptr;
   };
 
-  bool bind(std::size_t depth, std::uint32_t value);
+  bool bind(std::size_t at, std::uint32_t value);
   void throwIfBroken() const;
 
   const Space *space;
