@@ -18,6 +18,7 @@ struct Machine {
   std::string arch;     ///< "znver3" or "sm_90".
   std::string triple;   ///< For a CPU.
   std::string features; ///< For a CPU, as LLVM spells them: "+avx2,-avx512f".
+  friend bool operator==(const Machine &, const Machine &) = default;
 };
 
 /// What a runner reports of the device that it has opened.

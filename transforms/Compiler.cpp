@@ -21,8 +21,10 @@ namespace {
 /// One request's way through the stages. A stage that fails leaves its reason in the log.
 class Compilation {
 public:
-  Compilation(const Compile &request, const Notify &notify, Pipelines &pipelines)
-      : request(request), notify(notify), pipelines(pipelines), log(pipelines.context()) {}
+  Compilation(const Compile &request, const Notify &notify, Pipelines &pipelines,
+              LlvmBackend &backend)
+      : request(request), notify(notify), pipelines(pipelines), backend(backend),
+        log(pipelines.context()) {}
 
   Message run() {
     if (!transform() || (request.mode != Compile::Mode::ScheduleOnly && !generateCode()))
@@ -74,7 +76,6 @@ private:
       return false;
 
     begin("codegen");
-    LlvmBackend backend(request.machine);
     if (llvm::Error error = backend.optimize(*module))
       return fail(Status::CompileError, llvm::toString(std::move(error)));
     offer("llvm", *module);
@@ -105,6 +106,7 @@ private:
   const Compile &request;
   const Notify &notify;
   Pipelines &pipelines;
+  LlvmBackend &backend;
   DiagnosticLog log;
   Payload payload;
   Compiled result;
@@ -122,7 +124,9 @@ Message Compiler::compile(const Compile &request, const Notify &notify) {
   constexpr int usesPerContext = 500;
   if (uses++ % usesPerContext == 0)
     pipelines = std::make_unique<Pipelines>();
-  return Compilation(request, notify, *pipelines).run();
+  if (!backend || backend->target() != request.machine)
+    backend = std::make_unique<LlvmBackend>(request.machine);
+  return Compilation(request, notify, *pipelines, *backend).run();
 }
 
 Toolchain describeToolchain(Target target) {

@@ -6,6 +6,7 @@
 
 namespace tiletune {
 
+class LlvmBackend;
 class Pipelines;
 
 /// Applies schedules and lowers the result. The only way into MLIR for the rest of the project.
@@ -20,6 +21,7 @@ public:
 
 private:
   std::unique_ptr<Pipelines> pipelines;
+  std::unique_ptr<LlvmBackend> backend;
   int uses = 0;
 };
 

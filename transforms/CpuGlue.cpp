@@ -33,6 +33,7 @@ Function *defineRange(Function &chunk, StructType *captures) {
   PHINode *current = builder.CreatePHI(index, 2);
   arguments[0] = current;
   builder.CreateCall(&chunk, arguments);
+  chunk.addFnAttr(Attribute::AlwaysInline);
   llvm::Value *next = builder.CreateNSWAdd(current, builder.getInt64(1));
   current->addIncoming(range->getArg(1), entry);
   current->addIncoming(next, loop);
@@ -49,6 +50,7 @@ void defineDispatch(Function &dispatch, Function &chunk) {
   LLVMContext &context = chunk.getContext();
   StructType *captures = StructType::get(context, chunk.getFunctionType()->params().drop_front());
   IRBuilder<> builder(BasicBlock::Create(context, "", &dispatch));
+  dispatch.addFnAttr(Attribute::AlwaysInline);
   llvm::Value *storage = builder.CreateAlloca(captures);
   for (unsigned i = 0; i < captures->getNumElements(); ++i)
     builder.CreateStore(dispatch.getArg(i + 1), builder.CreateStructGEP(captures, storage, i));
@@ -80,6 +82,7 @@ void defineEntry(Function &kernel) {
                                             : builder.CreateLoad(type, pointer));
   }
   builder.CreateCall(&kernel, arguments);
+  kernel.addFnAttr(Attribute::AlwaysInline);
   builder.CreateRetVoid();
 }
 

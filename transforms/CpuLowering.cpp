@@ -12,6 +12,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMAttrs.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -106,19 +107,34 @@ LogicalResult placeAllocations(ModuleOp module, Pipelines &pipelines) {
                                "buffer-deallocation-pipeline,convert-bufferization-to-memref");
 }
 
+bool computesOnVectors(Operation *op) {
+  return llvm::any_of(op->getResultTypes(), llvm::IsaPred<VectorType>) &&
+         !isa<vector::TransferReadOp, vector::LoadOp>(op) && !op->hasTrait<OpTrait::ConstantLike>();
+}
+
 /// Where the schedule has chosen a vector width, even one element, LLVM must not choose another.
-void keepVectorWidths(ModuleOp module) {
+/// A nest that only copies waits on memory, so unrolling it whole would only cost compile time.
+void annotateVectorLoops(ModuleOp module) {
   MLIRContext *context = module.getContext();
-  const auto disabled =
-      LLVM::LoopVectorizeAttr::get(context, BoolAttr::get(context, true), {}, {}, {}, {}, {}, {});
-  const auto annotation = LLVM::LoopAnnotationAttr::get(context, {}, disabled, {}, {}, {}, {}, {},
-                                                        {}, {}, {}, {}, {}, {}, {}, {});
-  module.walk([&](Operation *op) {
-    if (llvm::none_of(op->getResultTypes(), llvm::IsaPred<VectorType>))
+  const BoolAttr yes = BoolAttr::get(context, true);
+  module.walk([&](scf::ForOp loop) {
+    bool hasVectors = false;
+    bool computes = false;
+    bool innermost = true;
+    loop.getBody()->walk([&](Operation *op) {
+      hasVectors |= llvm::any_of(op->getResultTypes(), llvm::IsaPred<VectorType>);
+      computes |= computesOnVectors(op);
+      innermost &= !isa<scf::ForOp>(op);
+    });
+    if (!hasVectors || loop->hasAttr("loop_annotation"))
       return;
-    for (auto loop = op->getParentOfType<scf::ForOp>(); loop && !loop->hasAttr("loop_annotation");
-         loop = loop->getParentOfType<scf::ForOp>())
-      loop->setAttr("loop_annotation", annotation);
+    const auto width = LLVM::LoopVectorizeAttr::get(context, yes, {}, {}, {}, {}, {}, {});
+    const auto unroll = LLVM::LoopUnrollAttr::get(
+        context, innermost ? nullptr : yes,
+        innermost ? Builder(context).getI32IntegerAttr(4) : nullptr, {}, {}, {}, {}, {});
+    loop->setAttr("loop_annotation",
+                  LLVM::LoopAnnotationAttr::get(context, {}, width, {}, computes ? nullptr : unroll,
+                                                {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}));
   });
 }
 
@@ -136,7 +152,7 @@ LogicalResult refuseGpuOperations(ModuleOp module) {
 
 std::unique_ptr<llvm::Module> lowerForCpu(ModuleOp module, Pipelines &pipelines,
                                           llvm::LLVMContext &context, bool sequential) {
-  keepVectorWidths(module);
+  annotateVectorLoops(module);
   if (failed(refuseGpuOperations(module)) || failed(pipelines.run(module, toAlignedAccesses)))
     return nullptr;
   auto kernel = module.lookupSymbol<func::FuncOp>(kernelName);

@@ -17,6 +17,7 @@
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/IPO/AlwaysInliner.h"
 
 #include <mutex>
 
@@ -81,7 +82,7 @@ Error linkLibdevice(Module &module) {
 
 } // namespace
 
-LlvmBackend::LlvmBackend(const Machine &machine) {
+LlvmBackend::LlvmBackend(const Machine &machine) : machine(machine) {
   initializeTargets();
   const bool cuda = machine.target == Target::Cuda;
   const Triple triple(cuda ? "nvptx64-nvidia-cuda" : machine.triple);
@@ -125,6 +126,9 @@ Error LlvmBackend::optimize(Module &module) {
   builder.registerFunctionAnalyses(functions);
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, components, modules);
+  // Inlined by the pipeline itself, each body would be optimized twice.
+  AlwaysInlinerPass().run(module, modules);
+  modules.clear();
   builder.buildPerModuleDefaultPipeline(OptimizationLevel::O3).run(module, modules);
   return Error::success();
 }

@@ -20,11 +20,13 @@ public:
   explicit LlvmBackend(const Machine &machine);
   ~LlvmBackend();
 
+  const Machine &target() const { return machine; }
   llvm::Error optimize(llvm::Module &module);
   /// Assembly or PTX if `asText`, else an object file.
   llvm::Expected<std::string> emit(llvm::Module &module, bool asText);
 
 private:
+  Machine machine;
   std::unique_ptr<llvm::TargetMachine> targetMachine;
 };
 

@@ -2,6 +2,7 @@
 
 #include "transforms/Passes.h"
 
+#include "mlir/IR/Verifier.h"
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
 #include "mlir/InitAllPasses.h"
@@ -50,10 +51,12 @@ LogicalResult Pipelines::run(Operation *op, StringRef pipeline) {
   std::unique_ptr<PassManager> &manager = managers[pipeline];
   if (!manager) {
     manager = std::make_unique<PassManager>(&mlirContext);
+    manager->enableVerifier(false);
     if (failed(parsePassPipeline(pipeline, *manager)))
       llvm::report_fatal_error("a built-in pipeline does not parse: " + pipeline);
   }
-  return manager->run(op);
+  // Once, not after every pass.
+  return success(succeeded(manager->run(op)) && succeeded(verify(op)));
 }
 
 } // namespace tiletune

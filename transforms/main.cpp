@@ -9,12 +9,17 @@
 #include <fmt/format.h>
 
 #include <fstream>
+#include <malloc.h>
 #include <sstream>
 
 namespace tiletune {
 namespace {
 
 [[noreturn]] void serve() {
+  // Otherwise each compilation gives its memory back to the system, and the next faults it in
+  // again.
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+  mallopt(M_MMAP_THRESHOLD, 16 << 20);
   Compiler compiler;
   serveRequests([&](const Message &request, const Notify &notify) -> Message {
     if (const auto *describe = std::get_if<DescribeToolchain>(&request))
