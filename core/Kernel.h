@@ -28,9 +28,14 @@ struct Launch {
   std::int64_t dynamicSharedBytes = 0;
   /// For each parameter, its index among the signature's operands; one past them is the workspace.
   std::vector<int> operands;
+  /// The extents of the loops that were folded into the grid's x, slowest first; else empty.
+  std::vector<std::int64_t> tiles;
   int registers = 0;
   int spillBytes = 0;
   int staticSharedBytes = 0;
+  /// The widths of the accesses to global memory in the PTX, ascending.
+  std::vector<int> loadBits;
+  std::vector<int> storeBits;
 };
 
 /// A compiled candidate.
@@ -38,6 +43,7 @@ struct Kernel {
   std::string code;             ///< An ELF object for a CPU, a cubin for CUDA.
   std::vector<Launch> launches; ///< In order; none for a CPU.
   std::int64_t workspaceBytes = 0;
+  std::string hostCode; ///< A CUDA kernel's build for the emulator, if one was asked for.
 
   /// Equal for kernels with the same code and launch shape.
   std::string digest() const;

@@ -52,6 +52,28 @@ struct Measurement {
   std::vector<Micros> samples;
 };
 
-using Outcome = std::variant<Measurement, Failure>;
+/// Requests to global memory, with the 32-byte sectors that they touch and the bytes that they use.
+struct GlobalTraffic {
+  std::int64_t requests = 0;
+  std::int64_t sectors = 0;
+  std::int64_t bytes = 0;
+};
+
+/// What the emulator counted in some blocks of one launch.
+struct AccessCounts {
+  GlobalTraffic loads;
+  GlobalTraffic stores;
+  std::int64_t sharedRequests = 0;
+  std::int64_t bankConflicts = 0;
+  std::int64_t activeThreads = 0; ///< The most threads of one block that touched memory.
+};
+
+/// A kernel that gave the right answer, and was not timed.
+struct Checked {
+  double coverage = 1;              ///< The share of the blocks that was verified.
+  std::vector<AccessCounts> counts; ///< For each launch, if it was emulated.
+};
+
+using Outcome = std::variant<Measurement, Checked, Failure>;
 
 } // namespace tiletune

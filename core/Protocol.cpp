@@ -25,32 +25,40 @@ struct nlohmann::adl_serializer<std::chrono::duration<double, Period>> {
 
 namespace tiletune {
 
+// Databases hold Launch and Recipe, with their parts, under these names.
 #define FIELDS NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE
 FIELDS(Machine, target, arch, triple, features)
 FIELDS(DeviceInfo, name, driver, machine, host, threads, cudaVersion, cacheBytes,
        peakBytesPerSecond)
 FIELDS(Operand, kind, type, shape)
-FIELDS(Arithmetic, kind, typicalError, worstError, exactIntegers, reductionLength, reducesByProduct)
+FIELDS(Arithmetic, kind, typicalError, worstError, exactIntegers, reductionLength, reducesByProduct,
+       leadingTerms, leadingTermsCancel, integerError)
 FIELDS(Signature, operands, arithmetic, flops)
 FIELDS(ArgumentSpec, shape, low, high)
 FIELDS(Tolerance, relative, absolute)
-// The store keeps these names: see dumpLaunches.
 FIELDS(Launch, function, grid, block, dynamicSharedBytes, operands, registers, spillBytes,
-       staticSharedBytes)
-FIELDS(Kernel, code, launches, workspaceBytes)
+       staticSharedBytes, tiles, loadBits, storeBits)
+FIELDS(Kernel, code, launches, workspaceBytes, hostCode)
 FIELDS(Failure, status, stage, reason)
 FIELDS(Measurement, samples)
+FIELDS(GlobalTraffic, requests, sectors, bytes)
+FIELDS(AccessCounts, loads, stores, sharedRequests, bankConflicts, activeThreads)
+FIELDS(Checked, coverage, counts)
+FIELDS(Snapshot, stage, text)
+FIELDS(LoopNest, name, extents, reduces, innermost, isTopLevel)
+FIELDS(PayloadOutline, nests, shapes)
 FIELDS(Progress, stage, index)
 FIELDS(Warning, text)
 FIELDS(Fault, isInput, message)
 FIELDS(DescribeToolchain, target)
 FIELDS(Toolchain, versions, ptxasPath, cudaVersion)
 FIELDS(Source, name, text)
-FIELDS(Compile, mode, sources, entry, arguments, machine, emit)
+FIELDS(Compile, mode, sources, entry, arguments, machine, host, snapshots, assemble)
+FIELDS(Recipe, sources, entry, arguments, machine)
 FIELDS(Diagnostic, file, line, column, message)
-FIELDS(Compiled, kernel, signature, warnings, emitted)
+FIELDS(Compiled, kernel, signature, warnings)
 FIELDS(CompileFailure, status, stage, diagnostics)
-FIELDS(OpenDevice, target, threads, cache)
+FIELDS(OpenDevice, target, threads, cache, timing, emulatedArch)
 FIELDS(Prepare, signature, reference, arguments, tolerance)
 FIELDS(Prepared, bytes, floor)
 FIELDS(Measure, kernel, best)
@@ -115,6 +123,12 @@ std::optional<Message> takeFrame(std::string &buffer) {
     throw EnvironmentError(std::string("a worker's message is damaged: ") + error.what());
   }
 }
+
+std::string dumpRecipe(const Recipe &recipe) {
+  return json(recipe).dump(-1, ' ', false, json::error_handler_t::replace);
+}
+
+Recipe parseRecipe(std::string_view text) { return json::parse(text).get<Recipe>(); }
 
 std::string dumpLaunches(const std::vector<Launch> &launches) { return json(launches).dump(); }
 

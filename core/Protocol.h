@@ -1,7 +1,7 @@
 #pragma once
 
-// The messages between `tune` and its workers. A request gets any number of Progress and Warning
-// messages, then one answer. Fault may answer any request.
+// The messages between `tune` and its workers. A request gets any number of Progress, Warning and
+// Snapshot messages, then one answer. Fault may answer any request.
 
 #include "core/Kernel.h"
 #include "core/Outcome.h"
@@ -23,6 +23,12 @@ struct Progress {
 };
 
 struct Warning {
+  std::string text;
+};
+
+/// The IR or the code at one stage of a compilation.
+struct Snapshot {
+  std::string stage;
   std::string text;
 };
 
@@ -59,14 +65,34 @@ struct Compile {
     Candidate,    ///< Apply the schedule and lower.
     Reference,    ///< Lower the payload without the schedule.
     ScheduleOnly, ///< Apply the schedule and stop.
+    Outline,      ///< Describe the payload's loops; answered by PayloadOutline.
   };
   Mode mode = Mode::Candidate;
-  std::vector<Source> sources; ///< The payload, then the schedule if it has a file of its own.
+  std::vector<Source> sources; ///< The payload, then any files of named sequences.
   std::string entry;           ///< Empty if the payload has one obvious function.
   std::vector<ArgumentSpec> arguments;
   Machine machine;
-  /// Asks for the text of one stage: scheduled, lowered, llvm or asm.
-  std::string emit;
+  /// For CUDA, asks for a host build for this machine too.
+  std::optional<Machine> host;
+  /// Asks for a Snapshot of the payload, scheduled, bufferized, lowered, llvm and asm stages, and
+  /// of the input of each pass pipeline, whose stage is "passes " and the pipeline.
+  bool snapshots = false;
+  bool assemble = true; ///< If not, a CUDA compilation ends with the PTX.
+};
+
+/// A linalg op. A dynamic extent is 0.
+struct LoopNest {
+  std::string name;
+  std::vector<std::int64_t> extents;
+  std::vector<bool> reduces;
+  int innermost = -1;     ///< The loop that runs along the last dimension of its first input.
+  bool isTopLevel = true; ///< If not, it stands in a loop or a branch.
+};
+
+struct PayloadOutline {
+  std::vector<LoopNest> nests; ///< In the order in which transform.structured.match finds them.
+  /// For each argument, its shape, with 0 for a dynamic size. An index has the shape {-1}.
+  std::vector<std::vector<std::int64_t>> shapes;
 };
 
 struct Diagnostic {
@@ -80,7 +106,6 @@ struct Compiled {
   Kernel kernel;
   Signature signature;
   std::vector<Diagnostic> warnings;
-  std::string emitted;
 };
 
 struct CompileFailure {
@@ -96,6 +121,8 @@ struct OpenDevice {
   Target target = Target::Cpu;
   int threads = 0; ///< 0 for as many as the process may use.
   CacheMode cache = CacheMode::Cold;
+  bool timing = true;       ///< If not, kernels are only verified.
+  std::string emulatedArch; ///< If given, the GPU is emulated.
 };
 
 /// Waits until no other `tune` uses the device. Answered by Done.
@@ -116,7 +143,8 @@ struct Prepared {
   Micros floor{};   ///< The time of a kernel that does nothing.
 };
 
-/// Verifies a kernel, then times it briefly. Answered by Measurement, Failure or DeviceLost.
+/// Verifies a kernel, then times it briefly. Answered by Measurement, Checked, Failure or
+/// DeviceLost.
 struct Measure {
   Kernel kernel;
   std::optional<Micros> best; ///< The time to beat; a clear loser gets fewer samples.
@@ -142,10 +170,10 @@ struct DeviceLost {
   std::string reason;
 };
 
-using Message =
-    std::variant<Progress, Warning, Fault, Done, DescribeToolchain, Toolchain, Compile, Compiled,
-                 CompileFailure, OpenDevice, DeviceInfo, LockDevice, UnlockDevice, Prepare,
-                 Prepared, Measure, Measurement, Failure, Retime, Retimed, DeviceLost>;
+using Message = std::variant<Progress, Warning, Fault, Done, DescribeToolchain, Toolchain, Compile,
+                             Compiled, CompileFailure, OpenDevice, DeviceInfo, LockDevice,
+                             UnlockDevice, Prepare, Prepared, Measure, Measurement, Failure, Retime,
+                             Retimed, DeviceLost, Checked, Snapshot, PayloadOutline>;
 
 /// A worker's first line is this, then protocolVersion(), then a newline.
 inline constexpr std::string_view greetingPrefix = "tiletune-worker ";
@@ -154,6 +182,17 @@ inline constexpr std::string_view greetingPrefix = "tiletune-worker ";
 std::string encodeFrame(const Message &message);
 /// Takes the first frame off `buffer` if all of it has arrived. Throws EnvironmentError on garbage.
 std::optional<Message> takeFrame(std::string &buffer);
+
+/// What a study keeps, so that its trials can be compiled again.
+struct Recipe {
+  std::vector<Source> sources; ///< Before substitution.
+  std::string entry;
+  std::vector<ArgumentSpec> arguments;
+  Machine machine;
+};
+
+std::string dumpRecipe(const Recipe &recipe);
+Recipe parseRecipe(std::string_view text);
 
 /// The JSON form in which a kernel's launches are stored.
 std::string dumpLaunches(const std::vector<Launch> &launches);

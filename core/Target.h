@@ -12,6 +12,9 @@ enum class CacheMode : std::uint8_t { Cold, Warm };
 inline std::string_view nameOf(Target target) { return target == Target::Cpu ? "cpu" : "cuda"; }
 inline std::string_view nameOf(CacheMode mode) { return mode == CacheMode::Cold ? "cold" : "warm"; }
 
+/// The device of a check for CUDA.
+inline constexpr const char *emulatorName = "GPU emulator";
+
 /// What to generate code for.
 struct Machine {
   Target target = Target::Cpu;

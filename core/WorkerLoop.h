@@ -6,7 +6,7 @@
 
 namespace tiletune {
 
-/// Sends a Progress or a Warning while a request is being served.
+/// Sends a Progress, a Warning or a Snapshot while a request is being served.
 using Notify = std::function<void(const Message &)>;
 
 /// Answers one request. May throw InputError or EnvironmentError, which become a Fault.

@@ -1,5 +1,6 @@
 add_library(tiletune-results STATIC
   Database.cpp
+  LaunchFacts.cpp
   Queries.cpp
   Rows.cpp
   Schema.cpp

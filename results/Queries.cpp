@@ -27,10 +27,11 @@ void visitRows(Database &database, std::string_view tables, std::string_view ord
         fmt::format("SELECT {}, {}, r.started_at, r.version, r.command, r.git_commit, t.date "
                     "FROM {} JOIN runs AS r ON r.id = t.run "
                     "WHERE ?1 IN ('', s.space) AND ?2 IN ('', s.target) AND ?3 IN ('', s.cache) "
-                    "AND ?4 IN (0, s.threads) AND ?5 IN ('', t.status) AND ?6 {} ORDER BY {}",
+                    "AND ?4 IN (0, s.threads) AND ?5 IN ('', t.status) AND ?6 {} AND ?7 IN ('', "
+                    "s.key) ORDER BY {}",
                     trialColumns, studyColumns, tables, filter.id == 0 ? "= 0" : "= t.id", order));
     SQLite::bind(query, filter.space, filter.target, filter.cache, filter.threads, filter.status,
-                 filter.id);
+                 filter.id, filter.studyKey);
     while (query.executeStep()) {
       RowReader row(query);
       const TrialReport report{
@@ -69,6 +70,35 @@ Kernel loadKernel(Database &database, const std::string &digest) {
     query.executeStep();
     RowReader row(query);
     return Kernel{row.text(), parseLaunches(row.text()), row.integer()};
+  });
+}
+
+Recipe loadRecipe(Database &database, RowId study) {
+  return database.read([&] {
+    SQLite::Statement query(database.sql(), "SELECT recipe FROM studies WHERE id = ?");
+    query.bind(1, study);
+    query.executeStep();
+    return parseRecipe(RowReader(query).text());
+  });
+}
+
+std::vector<std::pair<std::string, std::vector<double>>> loadSamples(Database &database,
+                                                                     RowId trial) {
+  return database.read([&] {
+    SQLite::Statement query(database.sql(),
+                            "SELECT s.id, phase, value FROM samples AS s, json_each(times_us) "
+                            "WHERE trial = ? ORDER BY s.id, key");
+    query.bind(1, trial);
+    std::vector<std::pair<std::string, std::vector<double>>> occasions;
+    for (RowId current = 0; query.executeStep();) {
+      RowReader row(query);
+      const RowId id = row.integer();
+      const std::string phase = row.text();
+      if (std::exchange(current, id) != id)
+        occasions.emplace_back().first = phase;
+      occasions.back().second.push_back(row.real());
+    }
+    return occasions;
   });
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/Kernel.h"
+#include "core/Protocol.h"
 #include "results/Database.h"
 #include "results/Records.h"
 
@@ -15,6 +15,7 @@ struct Filter {
   std::string status;
   Bindings values; ///< Each must be in the problem or in the configuration.
   RowId id = 0;
+  std::string studyKey;
 };
 
 using TrialVisitor = std::function<void(const TrialReport &)>;
@@ -26,6 +27,10 @@ void forEachTrial(Database &database, const Filter &filter, const TrialVisitor &
 std::optional<TrialReport> findTrial(Database &database, RowId id);
 /// The code of a trial that has a time.
 Kernel loadKernel(Database &database, const std::string &digest);
+Recipe loadRecipe(Database &database, RowId study);
+/// Each occasion's phase and times in microseconds, oldest first.
+std::vector<std::pair<std::string, std::vector<double>>> loadSamples(Database &database,
+                                                                     RowId trial);
 /// The spaces that have trials.
 std::vector<std::string> spaceNames(Database &database);
 

@@ -54,6 +54,7 @@ struct Trial {
   RowId finals = 0;             ///< The round of retiming that gave `time`; 0 for the screening.
   Seconds timeout{};
   double coverage = 0;
+  std::string launches; ///< See LaunchFacts.h.
 
   /// For a trial that has a time.
   Micros median() const { return time.value_or(Estimate()).median; }

@@ -30,6 +30,7 @@ Trial RowReader::trial() {
   trial.finals = integer();
   trial.timeout = Seconds(real());
   trial.coverage = real();
+  trial.launches = text();
   return trial;
 }
 

@@ -29,6 +29,7 @@ CREATE TABLE studies (
   cache        TEXT NOT NULL,
   threads      INTEGER NOT NULL,
   source       TEXT NOT NULL,
+  recipe       TEXT,
   bytes        REAL,
   flops        REAL,
   floor_us     REAL,
@@ -58,6 +59,7 @@ CREATE TABLE trials (
   finals       INTEGER,
   timeout_s    REAL,
   coverage     REAL,
+  launches     TEXT,
   in_space     INTEGER NOT NULL DEFAULT 1,
   UNIQUE (study, config_key),
   CHECK ((status = 'ok') = (time_us IS NOT NULL))

@@ -27,15 +27,15 @@ SQLite::Statement StudyStore::prepare(const std::string &sql, const Values &...v
   return statement;
 }
 
-StudyStore::StudyStore(Database &database, RowId run, const Study &study)
+StudyStore::StudyStore(Database &database, RowId run, const Study &study, const Recipe &recipe)
     : database(database), run(run), spaceDigest(study.spaceDigest) {
   database.write([&] {
     prepare("INSERT INTO studies (key, space, space_digest, problem, problem_key, target, device, "
-            "arch, driver, toolchain, cache, threads, source) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+            "arch, driver, toolchain, cache, threads, source, recipe) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
             study.key, study.space, study.spaceDigest, dumpBindings(study.problem),
             canonicalKey(study.problem), study.target, study.device, study.arch, study.driver,
-            study.toolchain, study.cache, study.threads, study.source)
+            study.toolchain, study.cache, study.threads, study.source, dumpRecipe(recipe))
         .exec();
     SQLite::Statement query = prepare("SELECT id FROM studies WHERE key = ?", study.key);
     query.executeStep();
@@ -77,15 +77,16 @@ Trial StudyStore::trial(RowId trialId) {
 
 Kernel StudyStore::kernel(const std::string &digest) { return loadKernel(database, digest); }
 
-void StudyStore::makeCurrent(const std::function<bool(const Bindings &)> &inSpace) {
+bool StudyStore::makeCurrent(const std::function<bool(const Bindings &)> &inSpace) {
+  bool readmitted = false;
   database.write([&] {
-    const bool changed = study().spaceDigest != spaceDigest;
     for (const Trial &stored : trials()) {
       const bool inside = inSpace(stored.config);
-      if (inside || changed)
-        prepare("UPDATE trials SET in_space = ?1 WHERE id = ?2 AND in_space != ?1", inside ? 1 : 0,
-                stored.id)
-            .exec();
+      const int changed =
+          prepare("UPDATE trials SET in_space = ?1 WHERE id = ?2 AND in_space != ?1",
+                  inside ? 1 : 0, stored.id)
+              .exec();
+      readmitted |= changed > 0 && inside && stored.time;
     }
     prepare("UPDATE studies SET space_digest = ?, "
             "turn = (SELECT coalesce(max(turn), 0) + 1 FROM studies) WHERE id = ?",
@@ -93,6 +94,7 @@ void StudyStore::makeCurrent(const std::function<bool(const Bindings &)> &inSpac
         .exec();
     reviewWinner();
   });
+  return readmitted;
 }
 
 void StudyStore::describeWork(double bytes, double flops, Micros floor) {
@@ -117,14 +119,15 @@ Trial StudyStore::record(Trial trial, const Kernel *kernel, const Measurement &s
     if (trial.id != 0 && !replace)
       return;
     prepare("INSERT OR REPLACE INTO trials (id, study, run, config, config_key, status, stage, "
-            "reason, note, duplicate_of, kernel, time_us, low_us, high_us, timeout_s, coverage) "
+            "reason, note, duplicate_of, kernel, time_us, low_us, high_us, timeout_s, coverage, "
+            "launches) "
             "VALUES (nullif(?, 0), ?, ?, ?, ?, ?6, nullif(?, ''), nullif(?, ''), nullif(?, ''), "
             "nullif(?, 0), nullif(?, ''), iif(?6 = 'ok', ?, NULL), iif(?6 = 'ok', ?, NULL), "
-            "iif(?6 = 'ok', ?, NULL), ?, nullif(?, 0))",
+            "iif(?6 = 'ok', ?, NULL), ?, nullif(?, 0), nullif(?, ''))",
             trial.id, id, run, dumpBindings(trial.config), canonicalKey(trial.config),
             std::string(nameOf(trial.status)), trial.stage, trial.reason, trial.note,
             trial.duplicateOf, trial.kernel, time.median.count(), time.low.count(),
-            time.high.count(), trial.timeout.count(), trial.coverage)
+            time.high.count(), trial.timeout.count(), trial.coverage, trial.launches)
         .exec();
     trial.id = database.sql().getLastInsertRowid();
     if (timed) {

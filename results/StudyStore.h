@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/Kernel.h"
+#include "core/Protocol.h"
 #include "results/Database.h"
 #include "results/Records.h"
 
@@ -13,7 +13,7 @@ RowId recordRun(Database &database, const Run &run);
 class StudyStore {
 public:
   /// Finds the study with this key, or adds it.
-  StudyStore(Database &database, RowId run, const Study &study);
+  StudyStore(Database &database, RowId run, const Study &study, const Recipe &recipe = {});
 
   Study study();
   /// Those with an id above `after`, oldest first.
@@ -21,9 +21,9 @@ public:
   Trial trial(RowId id);
   Kernel kernel(const std::string &digest);
 
-  /// Makes this the study, and its space the version, that `best` answers from. If the version has
-  /// changed, only the configurations for which `inSpace` holds can still win.
-  void makeCurrent(const std::function<bool(const Bindings &)> &inSpace);
+  /// Makes this the study, and its space the version, that `best` answers from. Only configurations
+  /// for which `inSpace` holds can then win. Returns whether a timed one has come back in.
+  bool makeCurrent(const std::function<bool(const Bindings &)> &inSpace);
   /// Sets the study's bytes, flops and floor.
   void describeWork(double bytes, double flops, Micros floor);
 

@@ -36,6 +36,7 @@ Json toJson(const TrialReport &report) {
           {"gflop_per_s", rate(study.flops)},
           {"source", study.source},
           {"coverage", trial.coverage},
+          {"launches", trial.launches.empty() ? Json() : Json::parse(trial.launches)},
           {"arch", study.arch},
           {"cache", study.cache},
           {"threads", orNull(study.threads)},

@@ -6,6 +6,7 @@ add_library(tiletune-runtime STATIC
   HostMemory.cpp
   LaunchLimits.cpp
   Reference.cpp
+  ReferenceCache.cpp
   Runner.cpp
   Sampling.cpp
   TestData.cpp
@@ -14,10 +15,19 @@ add_library(tiletune-runtime STATIC
   cpu/CpuDevice.cpp
   cpu/HostLimits.cpp
   cpu/NativeCode.cpp
-  cpu/ThreadPool.cpp)
+  cpu/ThreadPool.cpp
+  emulator/AccessCounter.cpp
+  emulator/DeviceProgram.cpp
+  emulator/EmulatedDevice.cpp
+  emulator/EmulatedLaunch.cpp
+  emulator/EmulatedMemory.cpp
+  emulator/KernelCheck.cpp
+  emulator/RaceDetector.cpp
+  emulator/ScalarIntrinsics.cpp
+  emulator/WarpIntrinsics.cpp)
 target_link_libraries(tiletune-runtime
   PUBLIC tiletune-core
-  PRIVATE llvm-headers Eigen3::Eigen ${CMAKE_DL_LIBS})
+  PRIVATE llvm-headers Boost::context Eigen3::Eigen ${CMAKE_DL_LIBS})
 
 if(TILETUNE_HAS_CUDA)
   target_sources(tiletune-runtime PRIVATE

@@ -44,6 +44,10 @@ struct Argument {
   std::uint64_t value = 0; ///< A buffer's address, or a scalar's bytes.
   std::size_t bytes = 0;   ///< A buffer's size.
   bool isScalar = false;
+  // For a device that checks accesses.
+  std::string name;
+  bool isInput = false; ///< The payload does not write it.
+  Bytes expected;       ///< Its right contents after the run; empty for the workspace.
 };
 
 /// Work that is ready to start, with its arguments bound.
@@ -55,6 +59,8 @@ public:
   /// Runs once and says how long that took; nothing if the sample is void, as when the device was
   /// throttled. Call `run` first, since a first run may do more than later ones.
   virtual std::optional<Micros> time(CacheMode cache) = 0;
+  /// What the last run showed.
+  virtual Checked findings() const { return {}; }
 };
 
 /// The little that differs between devices. Verifying and timing are written above it.

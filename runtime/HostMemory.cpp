@@ -2,6 +2,7 @@
 
 #include "core/Error.h"
 #include "core/Text.h"
+#include "runtime/cpu/HostLimits.h"
 
 #include <cstring>
 #include <sys/mman.h>
@@ -33,6 +34,13 @@ HostMemory::HostMemory(std::size_t size)
 }
 
 HostMemory::~HostMemory() { munmap(mapping, mappedBytes(size)); }
+
+std::unique_ptr<Memory> allocateOnHost(std::size_t bytes) {
+  // Linux grants more than it has, and kills the process when the pages are touched.
+  if (static_cast<double>(bytes) > 0.45 * availableMemory())
+    return nullptr;
+  return std::make_unique<HostMemory>(bytes);
+}
 
 void HostMemory::seal() const { mprotect(start, size, PROT_READ); }
 

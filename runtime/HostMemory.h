@@ -31,4 +31,7 @@ private:
   std::size_t size;
 };
 
+/// Null if the machine has too little memory left.
+std::unique_ptr<Memory> allocateOnHost(std::size_t bytes);
+
 } // namespace tiletune

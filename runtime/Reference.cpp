@@ -3,6 +3,7 @@
 #include "core/Error.h"
 #include "core/Text.h"
 #include "runtime/Elements.h"
+#include "runtime/ReferenceCache.h"
 #include "runtime/cpu/HostLimits.h"
 
 #include <fmt/format.h>
@@ -67,6 +68,9 @@ public:
         reference.datasets.push_back(makeDataset({kind}));
       if (arithmetic.kind == Arithmetic::Kind::Polynomial)
         addExactDataset();
+      else if (arithmetic.leadingTerms > 1 && !arithmetic.reducesByProduct)
+        addLeadingSumsDataset();
+      warnIfWeak();
       chooseTolerances();
     }
     for (std::size_t i = 0; i < operands.size(); ++i)
@@ -97,15 +101,17 @@ private:
     notify(Progress{"reference"});
     Contents outputs;
     std::vector<Argument> arguments;
+    std::vector<std::span<std::byte>> buffers;
     for (std::size_t i = 0; i < operands.size(); ++i) {
       auto copy = std::make_shared<HostMemory>(operands[i].bytes());
       copy->write(0, inputs[i]->bytes());
       arguments.push_back(makeArgument(operands[i], copy->bytes(), copy->address()));
+      buffers.push_back(copy->bytes());
       outputs.push_back(std::move(copy));
     }
     const HostMemory workspace(static_cast<std::size_t>(request.reference.workspaceBytes));
     arguments.push_back({workspace.address(), workspace.bytes().size()});
-    run(std::move(arguments));
+    runCached(request.reference, buffers, [&] { run(arguments); });
     return outputs;
   }
 
@@ -130,7 +136,7 @@ private:
     return dataset;
   }
 
-  bool isExact(const Dataset &dataset) const {
+  bool isExact(const Dataset &dataset, bool inputsOnly = false) const {
     bool exact = true;
     const auto check = [&](double value) {
       exact &= value == std::trunc(value) && std::abs(value) <= arithmetic.exactIntegers / 2;
@@ -139,7 +145,7 @@ private:
       if (!isFloat(operands[i].type))
         continue;
       forEachValue(operands[i].type, *dataset.operands[i].before, check);
-      if (dataset.operands[i].isWritten())
+      if (dataset.operands[i].isWritten() && !inputsOnly)
         forEachValue(operands[i].type, *dataset.operands[i].after, check);
     }
     return exact;
@@ -160,13 +166,37 @@ private:
     }
   }
 
+  /// Only what follows the sums rounds on this data, so the tolerance does not grow with them.
+  void addLeadingSumsDataset() {
+    const double terms = arithmetic.leadingTermsCancel ? std::pow(arithmetic.exactIntegers / 8, 2)
+                                                       : arithmetic.exactIntegers / 8;
+    Dataset dataset = makeDataset({Kind::Units, std::min(1.0, terms / arithmetic.leadingTerms)});
+    if (isExact(dataset, /*inputsOnly=*/true))
+      reference.datasets.push_back(std::move(dataset));
+  }
+
+  void warnIfWeak() const {
+    const bool hasUnits = reference.datasets.back().distribution.kind == Kind::Units;
+    const double error = hasUnits ? arithmetic.integerError : arithmetic.typicalError;
+    if (error > 0.1 && !request.tolerance)
+      notify(Warning{
+          fmt::format("rounding may move this payload's results by {:.0f}%, so a wrong kernel "
+                      "can pass; accumulate in a wider type, or give a \"tolerance\"",
+                      100 * error)});
+  }
+
   Tolerance toleranceFor(const Dataset &dataset, std::size_t i) const {
     const Kind kind = dataset.distribution.kind;
     const ElementType type = operands[i].type;
     if (request.tolerance)
       return *request.tolerance;
-    if (kind == Kind::Units || arithmetic.kind == Arithmetic::Kind::Exact || !isFloat(type))
+    if (arithmetic.kind == Arithmetic::Kind::Exact || !isFloat(type) ||
+        (kind == Kind::Units && arithmetic.kind == Arithmetic::Kind::Polynomial))
       return {};
+    if (kind == Kind::Units) {
+      const double magnitude = typicalMagnitude(type, *dataset.operands[i].after);
+      return {arithmetic.integerError, (arithmetic.integerError * magnitude) + smallestOf(type)};
+    }
     // A result that cancels to nearly nothing still carries the rounding of its terms. The sum of
     // positive terms tells how large those are, even if there is only one result.
     const double positive = typicalMagnitude(type, *reference.datasets[2].operands[i].after);
@@ -209,6 +239,8 @@ private:
                          "is never filled, so right kernels may fail; add a linalg.fill"});
         return Access::ReadWrite;
       }
+      if (operands[index].kind == Operand::Kind::Result)
+        break;
     }
     return Access::Write;
   }

@@ -4,8 +4,10 @@
 #include "core/Statistics.h"
 #include "runtime/cpu/CpuDevice.h"
 #include "runtime/cuda/CudaDevice.h"
+#include "runtime/emulator/EmulatedDevice.h"
 
 #include <thread>
+#include <utility>
 
 namespace tiletune {
 
@@ -49,11 +51,13 @@ Message Runner::dispatch(const Message &request) {
 DeviceInfo Runner::open(const OpenDevice &request) {
   workbench.reset();
   cache = request.cache;
+  timing = request.timing;
   if (request.target == Target::Cpu) {
     device = openCpuDevice(request.threads);
     return device->info();
   }
-  device = openCudaDevice();
+  device =
+      request.emulatedArch.empty() ? openCudaDevice() : openEmulatedDevice(request.emulatedArch);
   host = openCpuDevice(0);
   DeviceInfo info = device->info();
   info.host = host->info().machine;
@@ -72,19 +76,24 @@ Prepared Runner::prepare(const Prepare &request) {
       notify);
   const double bytes = reference.traffic();
 
-  // An idle device runs slowly at first, which would count against the first candidates.
-  report("warm-up", 0);
-  const std::unique_ptr<Runnable> nothing = device->loadNothing();
-  for (const Seconds end = steadyNow() + 50ms; steadyNow() < end;)
-    nothing->run();
-  const Micros floor =
-      estimate(screen(samplerFor(*nothing, 0), std::nullopt, steadyNow).samples).median;
+  const Micros floor = timing ? warmUp() : Micros();
   workbench = std::make_unique<Workbench>(*device, std::move(reference));
   return {bytes, floor};
 }
 
-Measurement Runner::measure(const Measure &request) {
+/// An idle device runs slowly at first, which would count against the first candidates.
+Micros Runner::warmUp() {
+  report("warm-up", 0);
+  const std::unique_ptr<Runnable> nothing = device->loadNothing();
+  for (const Seconds end = steadyNow() + 50ms; steadyNow() < end;)
+    nothing->run();
+  return estimate(screen(samplerFor(*nothing, 0), std::nullopt, steadyNow).samples).median;
+}
+
+Message Runner::measure(const Measure &request) {
   const VerifiedKernel kernel = verify(request.kernel, 0);
+  if (!timing)
+    return kernel.runnable->findings();
   return screen(samplerFor(*kernel.runnable, 0), request.best, steadyNow);
 }
 
@@ -125,8 +134,14 @@ Sampler Runner::samplerFor(Runnable &runnable, int index) {
   return [this, &runnable, index] {
     for (int attempt = 1; attempt <= 10; ++attempt) {
       report("time", index);
-      if (workbench)
+      // Whatever ran in between has taken this kernel's data out of the caches.
+      const bool displaced = std::exchange(lastSampled, &runnable) != &runnable;
+      for (int runs = cache == CacheMode::Warm && displaced ? 2 : 0; workbench; --runs) {
         workbench->restore();
+        if (runs == 0)
+          break;
+        runnable.run();
+      }
       if (const std::optional<Micros> time = runnable.time(cache))
         return *time;
       notify(Warning{"the device was throttled or disturbed; such samples are taken again"});

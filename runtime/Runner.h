@@ -16,7 +16,9 @@ private:
   Message dispatch(const Message &request);
   DeviceInfo open(const OpenDevice &request);
   Prepared prepare(const Prepare &request);
-  Measurement measure(const Measure &request);
+  /// Returns the time of a kernel that does nothing.
+  Micros warmUp();
+  Message measure(const Measure &request);
   Retimed retime(const Retime &request);
 
   VerifiedKernel verify(const Kernel &kernel, int index);
@@ -26,7 +28,9 @@ private:
   std::unique_ptr<Device> device;
   std::unique_ptr<Device> host; ///< Computes the reference, unless `device` is a CPU.
   CacheMode cache = CacheMode::Cold;
+  bool timing = true;
   std::unique_ptr<Workbench> workbench;
+  const Runnable *lastSampled = nullptr;
   std::optional<DeviceLock> lock;
 
   Notify notify;

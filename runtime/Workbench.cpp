@@ -29,6 +29,9 @@ Workbench::Workbench(Device &device, Reference computed)
 VerifiedKernel Workbench::verify(const Kernel &kernel, const std::function<void()> &beforeRun) {
   const auto workspaceBytes = static_cast<std::size_t>(kernel.workspaceBytes);
   VerifiedKernel verified{GuardedBuffer::allocate(device, workspaceBytes, 0)};
+  // If even a modest workspace does not fit, something else has filled the device.
+  if (!verified.workspace && workspaceBytes < std::size_t{1} << 30)
+    throw EnvironmentError(device.info().name + " has no room for a workspace; free its memory");
   if (!verified.workspace)
     throw KernelFailure(Status::OverLimit,
                         fmt::format("a workspace of {} exceeds the device's free memory",
@@ -39,7 +42,7 @@ VerifiedKernel Workbench::verify(const Kernel &kernel, const std::function<void(
     std::vector<Argument> arguments = reset(*dataset);
     verified.workspace->resetGuards();
     verified.workspace->fill(std::byte{0xff});
-    arguments.push_back({verified.workspace->address(), workspaceBytes});
+    arguments.push_back({verified.workspace->address(), workspaceBytes, false, "the workspace"});
     verified.runnable = device.load(kernel, std::move(arguments));
     beforeRun();
     verified.runnable->run();
@@ -64,6 +67,9 @@ std::vector<Argument> Workbench::reset(const Dataset &dataset) {
     }
     arguments.push_back(
         makeArgument(reference.operands[i], contents, buffers[i] ? buffers[i]->address() : 0));
+    arguments.back().name = describeOperand(i);
+    arguments.back().isInput = reference.access[i] == Access::Read;
+    arguments.back().expected = dataset.operands[i].after->bytes();
   }
   return arguments;
 }

@@ -28,7 +28,7 @@ endforeach()
 if(TILETUNE_HAS_CUDA)
   # A libcuda.so.1 for the tests alone. Nothing installs or bundles it.
   add_library(stand-in-driver SHARED stand-in/Driver.cpp stand-in/StandInGpu.cpp)
-  target_link_libraries(stand-in-driver PRIVATE tiletune-core cuda-headers)
+  target_link_libraries(stand-in-driver PRIVATE tiletune-runtime shared-LLVM cuda-headers)
   set_target_properties(stand-in-driver PROPERTIES
     OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/stand-in)
 

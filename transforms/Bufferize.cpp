@@ -2,10 +2,13 @@
 
 #include "transforms/Pipelines.h"
 
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
 
 using namespace mlir;
 
@@ -64,10 +67,34 @@ void revealVectorCopies(ModuleOp module) {
   });
 }
 
+/// Whether writing to `tensor` in place would change an argument that is read-only.
+bool isReadOnly(mlir::Value tensor) {
+  if (auto argument = dyn_cast<BlockArgument>(tensor)) {
+    Operation *owner = argument.getOwner()->getParentOp();
+    if (auto loop = dyn_cast<LoopLikeOpInterface>(owner))
+      return loop.getTiedLoopInit(argument) && isReadOnly(loop.getTiedLoopInit(argument)->get());
+    auto function = dyn_cast<func::FuncOp>(owner);
+    return function && function.getArgAttr(argument.getArgNumber(), "bufferization.writable") ==
+                           BoolAttr::get(owner->getContext(), false);
+  }
+  Operation *op = tensor.getDefiningOp();
+  return isa<tensor::ExtractSliceOp, tensor::CastOp>(op) && isReadOnly(op->getOperand(0));
+}
+
+/// transform.structured.pad insists on writing back in place; a plain copy may go elsewhere.
+void spareReadOnlyArguments(ModuleOp module) {
+  module.walk([](bufferization::MaterializeInDestinationOp op) {
+    if (!op.getResult() || !isReadOnly(op.getDest()))
+      return;
+    IRRewriter(op).replaceOpWithNewOp<linalg::CopyOp>(op, op.getSource(), op.getDest());
+  });
+}
+
 } // namespace
 
 LogicalResult bufferize(ModuleOp module, Pipelines &pipelines) {
   hideVectorCopies(module);
+  spareReadOnlyArguments(module);
   if (hasTensors(module) &&
       (failed(decomposeAggregates(module)) ||
        failed(pipelines.run(

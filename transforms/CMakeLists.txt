@@ -8,17 +8,22 @@ add_library(tiletune-transforms STATIC
   DiagnosticLog.cpp
   GpuLaunches.cpp
   GpuThreads.cpp
+  HostBuild.cpp
+  HostScalars.cpp
   LlvmBackend.cpp
   LowerPacks.cpp
   LowerVectors.cpp
   ParallelLoops.cpp
   Payload.cpp
   PayloadArithmetic.cpp
+  PayloadOutline.cpp
   PayloadSignature.cpp
   Pipelines.cpp
   ProveAlignment.cpp
   Ptxas.cpp
-  Schedule.cpp)
+  ReferenceLoops.cpp
+  Schedule.cpp
+  ScheduleAdvice.cpp)
 target_link_libraries(tiletune-transforms PUBLIC tiletune-core llvm-headers)
 
 add_program(tune-compile

@@ -1,6 +1,7 @@
 #include "transforms/CallingConvention.h"
 
 #include "transforms/Bufferize.h"
+#include "transforms/HostScalars.h"
 #include "transforms/Payload.h"
 #include "transforms/Pipelines.h"
 
@@ -116,7 +117,7 @@ void declareAlignments(ModuleOp module, func::FuncOp function) {
 
 } // namespace
 
-LogicalResult adoptCallingConvention(Payload &payload, Pipelines &pipelines,
+LogicalResult adoptCallingConvention(Payload &payload, Pipelines &pipelines, Target target,
                                      std::int64_t &workspaceBytes) {
   ModuleOp module = *payload.module;
   if (!llvm::hasSingleElement(module.getOps<func::FuncOp>()) &&
@@ -137,6 +138,8 @@ LogicalResult adoptCallingConvention(Payload &payload, Pipelines &pipelines,
     return failure();
   entry = payload.entry();
   returnThroughOperands(entry, payload);
+  if (target == Target::Cuda)
+    moveScalarsToDevice(entry);
   workspaceBytes = addWorkspace(entry);
   expandCopies(module);
   declareAlignments(module, entry);

@@ -5,15 +5,19 @@
 #include "transforms/CpuLowering.h"
 #include "transforms/CudaLowering.h"
 #include "transforms/DiagnosticLog.h"
+#include "transforms/HostBuild.h"
 #include "transforms/LlvmBackend.h"
 #include "transforms/Payload.h"
 #include "transforms/Pipelines.h"
 #include "transforms/Ptxas.h"
+#include "transforms/ReferenceLoops.h"
 #include "transforms/Schedule.h"
+#include "transforms/ScheduleAdvice.h"
 
 #include "llvm/Config/llvm-config.h"
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 
 namespace tiletune {
 namespace {
@@ -21,14 +25,24 @@ namespace {
 /// One request's way through the stages. A stage that fails leaves its reason in the log.
 class Compilation {
 public:
-  Compilation(const Compile &request, const Notify &notify, Pipelines &pipelines,
-              LlvmBackend &backend)
-      : request(request), notify(notify), pipelines(pipelines), backend(backend),
+  using Backends = std::function<LlvmBackend &(const Machine &)>;
+
+  Compilation(const Compile &request, const Notify &notify, Pipelines &pipelines, Backends backends)
+      : request(request), notify(notify), pipelines(pipelines), backends(std::move(backends)),
         log(pipelines.context()) {}
 
   Message run() {
-    if (!transform() || (request.mode != Compile::Mode::ScheduleOnly && !generateCode()))
-      return CompileFailure{status, stage, log.firstError()};
+    pipelines.beforeEach = [this](mlir::Operation *op, llvm::StringRef pipeline) {
+      offer("passes " + pipeline.str(), *op);
+    };
+    if (!transform() || (request.mode < Compile::Mode::ScheduleOnly && !generateCode())) {
+      std::vector<Diagnostic> error = log.firstError();
+      if (stage == "parse")
+        adviseOnRenames(error.front(), request.sources);
+      return CompileFailure{status, stage, std::move(error)};
+    }
+    if (request.mode == Compile::Mode::Outline)
+      return outlinePayload(payload);
     result.warnings = log.warnings();
     return std::move(result);
   }
@@ -40,9 +54,12 @@ private:
   }
 
   template <typename Printable>
-  void offer(std::string_view name, const Printable &ir) {
-    if (request.emit == name)
-      llvm::raw_string_ostream(result.emitted) << ir;
+  void offer(const std::string &name, const Printable &ir) {
+    if (!request.snapshots)
+      return;
+    Snapshot snapshot{name};
+    llvm::raw_string_ostream(snapshot.text) << ir;
+    notify(snapshot);
   }
 
   bool transform() {
@@ -50,7 +67,8 @@ private:
     if (failed(parsePayload(request, pipelines, payload)))
       return false;
     result.signature = payload.signature;
-    if (request.mode == Compile::Mode::Reference)
+    offer("payload", *payload.module->getOperation());
+    if (request.mode == Compile::Mode::Reference || request.mode == Compile::Mode::Outline)
       return true;
     begin("transform");
     if (const Status verdict = applySchedule(payload); verdict != Status::Ok) {
@@ -64,30 +82,44 @@ private:
   bool generateCode() {
     begin("lower");
     const bool cuda = request.machine.target == Target::Cuda;
-    const bool reference = request.mode == Compile::Mode::Reference;
-    if (failed(adoptCallingConvention(payload, pipelines, result.kernel.workspaceBytes)))
+    LlvmBackend &backend = backends(request.machine);
+    if (failed(adoptCallingConvention(payload, pipelines, request.machine.target,
+                                      result.kernel.workspaceBytes)))
       return false;
+    offer("bufferized", *payload.module->getOperation());
+    if (request.mode == Compile::Mode::Reference) {
+      // The payload's own parallel loops may race; in the reference they run in order.
+      if (failed(pipelines.run(*payload.module, "scf-forall-to-for")))
+        return false;
+      speedUpReductions(*payload.module);
+    }
     llvm::LLVMContext llvmContext;
     const std::unique_ptr<llvm::Module> module =
         cuda ? lowerForCuda(*payload.module, pipelines, llvmContext, result.kernel.launches)
-             : lowerForCpu(*payload.module, pipelines, llvmContext, reference);
-    offer("lowered", *payload.module->getOperation());
+             : lowerForCpu(*payload.module, pipelines, llvmContext);
     if (!module)
       return false;
+    offer("lowered", *payload.module->getOperation());
 
     begin("codegen");
     if (llvm::Error error = backend.optimize(*module))
       return fail(Status::CompileError, llvm::toString(std::move(error)));
     offer("llvm", *module);
-    const bool asText = cuda || request.emit == "asm";
-    llvm::Expected<std::string> code = backend.emit(*module, asText);
+    if (cuda && request.host &&
+        !take(buildForHost(*module, backends(*request.host)), result.kernel.hostCode))
+      return false;
+    std::string text;
+    if ((cuda || request.snapshots) && !take(backend.emit(*llvm::CloneModule(*module), true), text))
+      return false;
+    offer("asm", text);
+    return cuda ? !request.assemble || assemble(text)
+                : take(backend.emit(*module, false), result.kernel.code);
+  }
+
+  bool take(llvm::Expected<std::string> code, std::string &destination) {
     if (!code)
       return fail(Status::CompileError, llvm::toString(code.takeError()));
-    offer("asm", *code);
-    if (cuda)
-      return !request.emit.empty() || assemble(*code);
-    if (!asText)
-      result.kernel.code = std::move(*code);
+    destination = std::move(*code);
     return true;
   }
 
@@ -106,7 +138,7 @@ private:
   const Compile &request;
   const Notify &notify;
   Pipelines &pipelines;
-  LlvmBackend &backend;
+  Backends backends;
   DiagnosticLog log;
   Payload payload;
   Compiled result;
@@ -124,9 +156,13 @@ Message Compiler::compile(const Compile &request, const Notify &notify) {
   constexpr int usesPerContext = 500;
   if (uses++ % usesPerContext == 0)
     pipelines = std::make_unique<Pipelines>();
-  if (!backend || backend->target() != request.machine)
-    backend = std::make_unique<LlvmBackend>(request.machine);
-  return Compilation(request, notify, *pipelines, *backend).run();
+  const auto backendFor = [this](const Machine &machine) -> LlvmBackend & {
+    for (const std::unique_ptr<LlvmBackend> &backend : backends)
+      if (backend->target() == machine)
+        return *backend;
+    return *backends.emplace_back(std::make_unique<LlvmBackend>(machine));
+  };
+  return Compilation(request, notify, *pipelines, backendFor).run();
 }
 
 Toolchain describeToolchain(Target target) {

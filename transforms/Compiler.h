@@ -21,7 +21,7 @@ public:
 
 private:
   std::unique_ptr<Pipelines> pipelines;
-  std::unique_ptr<LlvmBackend> backend;
+  std::vector<std::unique_ptr<LlvmBackend>> backends;
   int uses = 0;
 };
 

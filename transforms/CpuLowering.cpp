@@ -107,6 +107,18 @@ LogicalResult placeAllocations(ModuleOp module, Pipelines &pipelines) {
                                "buffer-deallocation-pipeline,convert-bufferization-to-memref");
 }
 
+/// What LLVM has no intrinsic for, such as erf, becomes a call to the C library.
+LogicalResult lowerMath(ModuleOp module, Pipelines &pipelines) {
+  const WalkResult walk = module.walk([](Operation *op) {
+    return op->getName().getDialectNamespace() == "math" ? WalkResult::interrupt()
+                                                         : WalkResult::advance();
+  });
+  return walk.wasInterrupted()
+             ? pipelines.run(module,
+                             "convert-math-to-llvm,convert-math-to-funcs,convert-math-to-libm")
+             : success();
+}
+
 bool computesOnVectors(Operation *op) {
   return llvm::any_of(op->getResultTypes(), llvm::IsaPred<VectorType>) &&
          !isa<vector::TransferReadOp, vector::LoadOp>(op) && !op->hasTrait<OpTrait::ConstantLike>();
@@ -151,16 +163,15 @@ LogicalResult refuseGpuOperations(ModuleOp module) {
 } // namespace
 
 std::unique_ptr<llvm::Module> lowerForCpu(ModuleOp module, Pipelines &pipelines,
-                                          llvm::LLVMContext &context, bool sequential) {
+                                          llvm::LLVMContext &context) {
   annotateVectorLoops(module);
   if (failed(refuseGpuOperations(module)) || failed(pipelines.run(module, toAlignedAccesses)))
     return nullptr;
   auto kernel = module.lookupSymbol<func::FuncOp>(kernelName);
   kernel->setAttr(barePointers, UnitAttr::get(module.getContext()));
-  const std::vector<std::string> chunks =
-      sequential ? std::vector<std::string>() : outlineChunks(kernel);
+  const std::vector<std::string> chunks = outlineChunks(kernel);
   if (failed(pipelines.run(module, "scf-forall-to-for")) ||
-      failed(placeAllocations(module, pipelines)) ||
+      failed(placeAllocations(module, pipelines)) || failed(lowerMath(module, pipelines)) ||
       failed(pipelines.run(module, "expand-strided-metadata,lower-affine,convert-scf-to-cf,"
                                    "convert-vector-to-llvm{vector-contract-lowering=outerproduct},"
                                    "arith-expand,convert-to-llvm,reconcile-unrealized-casts")))

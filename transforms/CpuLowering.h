@@ -16,8 +16,8 @@ namespace tiletune {
 class Pipelines;
 
 /// Lowers a module that follows the calling convention to LLVM IR that exports cpuEntrySymbol.
-/// Each outermost scf.forall runs on the runner's threads, unless `sequential`. Null on an error.
+/// Each outermost scf.forall runs on the runner's threads. Null on an error.
 std::unique_ptr<llvm::Module> lowerForCpu(mlir::ModuleOp module, Pipelines &pipelines,
-                                          llvm::LLVMContext &context, bool sequential);
+                                          llvm::LLVMContext &context);
 
 } // namespace tiletune

@@ -38,6 +38,8 @@ LogicalResult outline(gpu::LaunchOp op, func::FuncOp kernel, gpu::GPUModuleOp de
     return op.emitOpError("needs constant grid, block and shared memory sizes");
   if (op.hasClusterSize())
     return op.emitOpError("has clusters, which tiletune does not launch");
+  if (auto tiles = op->getAttrOfType<DenseI64ArrayAttr>(tilesAttribute))
+    launch.tiles = tiles.asArrayRef().vec();
   sinkPureOperations(op.getBody());
   SmallVector<mlir::Value> captured;
   gpu::GPUFuncOp function = outlineKernelFunc(op, launch.function, captured);

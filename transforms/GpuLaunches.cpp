@@ -2,6 +2,7 @@
 
 #include "core/Kernel.h"
 #include "transforms/GpuMapping.h"
+#include "transforms/HostScalars.h"
 #include "transforms/ParallelLoops.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -87,6 +88,8 @@ LogicalResult launchBlocks(IRRewriter &rewriter, scf::ForallOp forall) {
   };
   SmallVector<mlir::Value> indices(order.size());
   if (linear) {
+    launch->setAttr(tilesAttribute, rewriter.getDenseI64ArrayAttr(llvm::map_to_vector(
+                                        order, [&](std::size_t i) { return (*counts)[i]; })));
     const auto basis = llvm::map_to_vector(
         order, [&](std::size_t i) -> OpFoldResult { return rewriter.getIndexAttr((*counts)[i]); });
     for (auto [i, index] : llvm::zip_equal(order, delinearize(rewriter, blockId(0), basis)))
@@ -193,7 +196,7 @@ LogicalResult mapToLaunches(func::FuncOp kernel) {
     return failure();
   SmallVector<Operation *> work;
   for (Operation &op : kernel.front().without_terminator())
-    if (!isMemoryEffectFree(&op) || isa<gpu::LaunchOp>(op))
+    if ((!isMemoryEffectFree(&op) && !isRepeatable(&op)) || isa<gpu::LaunchOp>(op))
       work.push_back(&op);
   IRRewriter rewriter(kernel.getContext());
   return success(

@@ -13,6 +13,9 @@ class LaunchOp;
 
 namespace tiletune {
 
+/// On a launch, the extents of the loops that were folded into its grid's x.
+inline constexpr const char *tilesAttribute = "tiletune.tiles";
+
 /// Puts all the work of a bufferized `kernel` into gpu.launch ops at its top level. Loops with a
 /// GPU mapping get that mapping; other parallel work gets one thread per element; the rest runs on
 /// a single thread.

@@ -66,32 +66,43 @@ std::optional<Dim3> fitBlock(ArrayRef<scf::ForallOp> loops) {
   return block;
 }
 
-bool writes(Operation *op) {
+template <typename Effect>
+bool has(Operation *op) {
   const std::optional<SmallVector<MemoryEffects::EffectInstance>> effects =
       getEffectsRecursively(op);
   return effects && llvm::any_of(*effects, [](const MemoryEffects::EffectInstance &effect) {
-           return isa<MemoryEffects::Write>(effect.getEffect());
+           return isa<Effect>(effect.getEffect());
          });
 }
 
-/// What a block writes outside its thread loops happens once, so one thread does it.
-void giveBlockWritesToOneThread(IRRewriter &rewriter, Region &region) {
+/// What a block does outside its thread loops happens once. One thread does its writes; every
+/// thread does its reads, and waits for the others before anything can be overwritten.
+LogicalResult orderBlockLevelAccesses(IRRewriter &rewriter, Region &region) {
   for (Operation &op : llvm::make_early_inc_range(region.getOps())) {
     if (isa<scf::ForallOp, gpu::BarrierOp>(op))
       continue;
     if (!loopsIn(&op).empty()) {
       for (Region &nested : op.getRegions())
-        giveBlockWritesToOneThread(rewriter, nested);
-    } else if (op.use_empty() && writes(&op)) {
+        if (failed(orderBlockLevelAccesses(rewriter, nested)))
+          return failure();
+    } else if (has<MemoryEffects::Write>(&op)) {
+      if (!op.use_empty())
+        return op.emitOpError("writes memory and has a result, so neither one thread nor all can "
+                              "run it; move it into a loop that is mapped to threads");
       rewriter.setInsertionPoint(&op);
-      gpu::BarrierOp::create(rewriter, op.getLoc());
       const Attribute first =
           gpu::GPUThreadMappingAttr::get(op.getContext(), gpu::MappingId::LinearDim0);
       auto once = scf::ForallOp::create(rewriter, op.getLoc(), {rewriter.getIndexAttr(1)},
                                         ValueRange(), rewriter.getArrayAttr(first));
       op.moveBefore(once.getTerminator());
+      rewriter.setInsertionPoint(once);
+      gpu::BarrierOp::create(rewriter, op.getLoc());
+    } else if (has<MemoryEffects::Read>(&op)) {
+      rewriter.setInsertionPointAfter(&op);
+      gpu::BarrierOp::create(rewriter, op.getLoc());
     }
   }
+  return success();
 }
 
 bool isShared(MemRefType type) {
@@ -163,7 +174,8 @@ LogicalResult mapToThreads(gpu::LaunchOp launch, bool chooseBlock) {
       size->set(arith::ConstantIndexOp::create(rewriter, launch.getLoc(), extent));
     extent = getConstantIntValue(size->get()).value_or(extent);
   }
-  giveBlockWritesToOneThread(rewriter, launch.getBody());
+  if (failed(orderBlockLevelAccesses(rewriter, launch.getBody())))
+    return failure();
   rewriter.setInsertionPointToStart(&launch.getBody().front());
   if (failed(transform::gpu::mapNestedForallToThreadsImpl(rewriter, std::nullopt, launch, *block,
                                                           warpSize, /*syncAfterDistribute=*/true)

@@ -18,6 +18,7 @@
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/Transforms/IPO/AlwaysInliner.h"
+#include "llvm/Transforms/Vectorize/LoadStoreVectorizer.h"
 
 #include <mutex>
 
@@ -100,7 +101,7 @@ LlvmBackend::LlvmBackend(const Machine &machine) : machine(machine) {
 
 LlvmBackend::~LlvmBackend() = default;
 
-Error LlvmBackend::optimize(Module &module) {
+Error LlvmBackend::adopt(Module &module) {
   module.setTargetTriple(targetMachine->getTargetTriple());
   module.setDataLayout(targetMachine->createDataLayout());
   StripDebugInfo(module);
@@ -109,6 +110,12 @@ Error LlvmBackend::optimize(Module &module) {
   std::string problems;
   if (raw_string_ostream stream(problems); verifyModule(module, &stream))
     return createStringError("invalid LLVM IR: " + problems);
+  return Error::success();
+}
+
+Error LlvmBackend::optimize(Module &module) {
+  if (Error error = adopt(module))
+    return error;
   // Otherwise every copy loop would become a call to memcpy, whatever the schedule chose.
   for (Function &function : module)
     if (!function.isDeclaration())
@@ -130,6 +137,9 @@ Error LlvmBackend::optimize(Module &module) {
   AlwaysInlinerPass().run(module, modules);
   modules.clear();
   builder.buildPerModuleDefaultPipeline(OptimizationLevel::O3).run(module, modules);
+  // The back end would merge accesses later; done here, the emulator sees them merged too.
+  if (machine.target == Target::Cuda)
+    createModuleToFunctionPassAdaptor(LoadStoreVectorizerPass()).run(module, modules);
   return Error::success();
 }
 

@@ -21,6 +21,8 @@ public:
   ~LlvmBackend();
 
   const Machine &target() const { return machine; }
+  /// Makes `module` one for this machine, and verifies it. `optimize` does that too.
+  llvm::Error adopt(llvm::Module &module);
   llvm::Error optimize(llvm::Module &module);
   /// Assembly or PTX if `asText`, else an object file.
   llvm::Expected<std::string> emit(llvm::Module &module, bool asText);

@@ -31,6 +31,18 @@ struct LowerVectors : PassWrapper<LowerVectors, OperationPass<>> {
   void runOnOperation() override {
     // Not converging is no error: whatever is left is lowered later, only without an alignment.
     (void)applyPatternsGreedily(getOperation(), patterns);
+    getOperation()->walk([&](Operation *op) {
+      auto type =
+          op->getNumOperands() > 0
+              ? dyn_cast<MemRefType>(op->getOperand(isa<vector::StoreOp>(op) ? 1 : 0).getType())
+              : nullptr;
+      if (type && type.getElementType().isInteger(1) &&
+          isa<vector::LoadOp, vector::StoreOp, vector::MaskedLoadOp, vector::MaskedStoreOp>(op)) {
+        emitError(op->getLoc()) << "a vector of i1 packs its bits, but a buffer gives each a byte; "
+                                   "use i8, or do not vectorize this op";
+        signalPassFailure();
+      }
+    });
   }
 
   FrozenRewritePatternSet patterns;

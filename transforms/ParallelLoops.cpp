@@ -1,5 +1,7 @@
 #include "transforms/ParallelLoops.h"
 
+#include "transforms/HostScalars.h"
+
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -47,7 +49,7 @@ void sinkPureOperations(Region &region) {
     getUsedValuesDefinedAbove(region, region, captured);
     for (const mlir::Value value : captured) {
       Operation *op = value.getDefiningOp();
-      if (!op || op->getNumRegions() > 0 || !isMemoryEffectFree(op))
+      if (!op || !isRepeatable(op))
         continue;
       Operation *copy = OpBuilder::atBlockBegin(&region.front()).clone(*op);
       replaceAllUsesInRegionWith(value, copy->getResult(cast<OpResult>(value).getResultNumber()),

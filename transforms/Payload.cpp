@@ -4,6 +4,7 @@
 #include "transforms/Pipelines.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 
 using namespace mlir;
@@ -11,13 +12,27 @@ using namespace mlir;
 namespace tiletune {
 namespace {
 
+constexpr StringLiteral mainName = "__transform_main";
+
 OwningOpRef<ModuleOp> parse(const Source &source, MLIRContext &context) {
-  return parseSourceString<ModuleOp>(source.text, ParserConfig(&context), source.name);
+  return parseSourceString<ModuleOp>(
+      source.text, ParserConfig(&context, /*verifyAfterParse=*/false), source.name);
+}
+
+/// A named module of sequences that are called as @module::@sequence.
+bool isLibrary(Operation *op) {
+  auto module = dyn_cast<ModuleOp>(op);
+  return module && module.getName() && !module.lookupSymbol(mainName) &&
+         llvm::all_of(module.getOps(), [](Operation &inner) {
+           return inner.getName().getDialectNamespace() == "transform";
+         });
 }
 
 /// Lifts the contents of nested modules to the top level.
 void flatten(ModuleOp module) {
   for (ModuleOp nested : llvm::make_early_inc_range(module.getOps<ModuleOp>())) {
+    if (isLibrary(nested))
+      continue;
     flatten(nested);
     module.getBody()->getOperations().splice(nested->getIterator(),
                                              nested.getBody()->getOperations());
@@ -33,9 +48,40 @@ OwningOpRef<ModuleOp> takeSchedule(ModuleOp module) {
   OwningOpRef<ModuleOp> schedule = ModuleOp::create(module.getLoc());
   schedule.get()->setAttr(marker, UnitAttr::get(module.getContext()));
   for (Operation &op : llvm::make_early_inc_range(module.getOps()))
-    if (op.getName().getDialectNamespace() == "transform")
+    if (op.getName().getDialectNamespace() == "transform" || isLibrary(&op))
       op.moveBefore(schedule->getBody(), schedule->getBody()->end());
   return schedule->getBody()->empty() ? nullptr : std::move(schedule);
+}
+
+/// Moves the sequences of `file` into `schedule`. A definition takes the place of a declaration,
+/// and a later file's entry point that of one in the payload's file.
+void merge(ModuleOp schedule, ModuleOp file) {
+  for (Operation &op : llvm::make_early_inc_range(file.getOps())) {
+    auto symbol = dyn_cast<SymbolOpInterface>(op);
+    auto earlier = dyn_cast_if_present<SymbolOpInterface>(
+        symbol ? schedule.lookupSymbol(symbol.getName()) : nullptr);
+    if (earlier && symbol.isDeclaration())
+      continue;
+    if (earlier && (earlier.isDeclaration() || symbol.getName() == mainName))
+      earlier.erase();
+    op.moveBefore(schedule.getBody(), schedule.getBody()->end());
+  }
+}
+
+LogicalResult parseSchedule(const Compile &request, MLIRContext &context, Payload &payload) {
+  for (const Source &source : llvm::drop_begin(request.sources)) {
+    const OwningOpRef<ModuleOp> file = parse(source, context);
+    if (!file)
+      return failure();
+    OwningOpRef<ModuleOp> sequences = takeSchedule(*file);
+    if (!sequences)
+      return emitError(file.get().getLoc()) << "this file holds no transform.named_sequence";
+    if (payload.schedule)
+      merge(*payload.schedule, *sequences);
+    else
+      payload.schedule = std::move(sequences);
+  }
+  return payload.schedule ? verify(*payload.schedule) : success();
 }
 
 /// The function to tune: the one named, the only one, or the only public one beside a `main`.
@@ -84,20 +130,16 @@ LogicalResult parsePayload(const Compile &request, Pipelines &pipelines, Payload
   if (!payload.module)
     return failure();
   payload.schedule = takeSchedule(*payload.module);
-  if (request.sources.size() > 1 && request.mode != Compile::Mode::Reference) {
-    const OwningOpRef<ModuleOp> file = parse(request.sources[1], pipelines.context());
-    if (!file)
-      return failure();
-    payload.schedule = takeSchedule(*file);
-    if (!payload.schedule)
-      return emitError(file.get().getLoc())
-             << "the schedule holds no transform.named_sequence @__transform_main";
-  }
+  const bool outline = request.mode == Compile::Mode::Outline;
+  if (failed(verify(*payload.module)) ||
+      (request.mode != Compile::Mode::Reference && !outline &&
+       failed(parseSchedule(request, pipelines.context(), payload))))
+    return failure();
   func::FuncOp entry = findEntry(*payload.module, request.entry);
   if (!entry || failed(dropUnusedFunctions(*payload.module, entry, pipelines)))
     return failure();
   payload.entryName = entry.getName();
-  return deriveSignature(payload, request.arguments, pipelines);
+  return outline ? success() : deriveSignature(payload, request.arguments, pipelines);
 }
 
 } // namespace tiletune

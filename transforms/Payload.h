@@ -36,4 +36,6 @@ llvm::LogicalResult specializeArguments(mlir::func::FuncOp function,
 /// Fills in the signature's arithmetic and flops from a module whose shapes are static.
 void analyzeArithmetic(mlir::ModuleOp module, Signature &signature);
 
+PayloadOutline outlinePayload(Payload &payload);
+
 } // namespace tiletune

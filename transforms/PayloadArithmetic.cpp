@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -72,6 +73,23 @@ std::optional<std::int64_t> tripCount(OpFoldResult start, OpFoldResult end, OpFo
   return std::max<std::int64_t>(0, (*last - *first + *stride - 1) / *stride);
 }
 
+/// Whether one turn of `loop` may build on the result of another.
+bool carriesValues(LoopLikeOpInterface loop) {
+  if (isa<scf::ForallOp, scf::ParallelOp>(loop) &&
+      llvm::all_of(loop->getResultTypes(), llvm::IsaPred<TensorType>))
+    return false;
+  const SmallVector<mlir::Value> indices =
+      loop.getLoopInductionVars().value_or(SmallVector<mlir::Value>());
+  const WalkResult walk = loop->walk([&](Operation *op) {
+    const bool overwrites =
+        hasEffect<MemoryEffects::Write>(op) && llvm::none_of(indices, [&](mlir::Value index) {
+          return llvm::is_contained(op->getOperands(), index);
+        });
+    return overwrites ? WalkResult::interrupt() : WalkResult::advance();
+  });
+  return loop->getNumResults() > 0 || walk.wasInterrupted();
+}
+
 /// `longest` is the operands' largest extent. It stands in for counts that are not known.
 Repetition repetitionOf(Operation *op, double longest) {
   Repetition result;
@@ -92,10 +110,10 @@ Repetition repetitionOf(Operation *op, double longest) {
           result.repeat(tripCount(start, end, step), false, longest);
       else
         result.repeat(std::nullopt, false, longest);
-      looped *= before > 0 ? result.total / before : 1;
+      looped *= before > 0 && carriesValues(loop) ? result.total / before : 1;
     }
   }
-  // A plain loop does not say whether it reduces. Assume that the nest does, along one extent.
+  // Such a nest is taken to reduce along at most one extent.
   result.reduced *= std::clamp(looped, 1.0, longest);
   if (isa<linalg::SoftmaxOp, vector::ContractionOp, vector::ReductionOp,
           vector::MultiDimReductionOp>(op)) {
@@ -114,6 +132,44 @@ bool accumulates(Operation *op) {
          });
 }
 
+bool scalesByPowerOfTwo(Operation *op) {
+  APFloat factor(0.0);
+  return isa<arith::MulFOp, arith::DivFOp>(op) &&
+         (matchPattern(op->getOperand(1), m_ConstantFloat(&factor)) ||
+          (isa<arith::MulFOp>(op) && matchPattern(op->getOperand(0), m_ConstantFloat(&factor)))) &&
+         std::abs(factor.getExactLog2Abs() + 0.0) <= 12;
+}
+
+/// Follows the ops in order for as long as they are exact on small integers.
+class LeadingSums {
+public:
+  explicit LeadingSums(Arithmetic &arithmetic) : arithmetic(arithmetic) {}
+
+  void add(Operation *op, Kind kind, double reduced, double error) {
+    const bool scales = scalesByPowerOfTwo(op);
+    ended |= kind == Kind::General && !scales;
+    // Beside unscaled terms, scaled ones may round after all.
+    if (!ended && scaled)
+      arithmetic.integerError += error / std::sqrt(reduced);
+    scaled |= scales;
+    if (ended) {
+      arithmetic.integerError += error;
+    } else if (reduced > 1 && !isa<arith::MulFOp, arith::DivFOp, arith::TruncFOp>(op)) {
+      arithmetic.leadingTerms *= reduced;
+      arithmetic.leadingTermsCancel &= !signsMayAgree && isa<arith::AddFOp, arith::SubFOp>(op);
+    } else {
+      signsMayAgree |=
+          !scales && !isa<arith::AddFOp, arith::SubFOp, arith::ExtFOp, arith::TruncFOp>(op);
+    }
+  }
+
+private:
+  Arithmetic &arithmetic;
+  bool ended = false;
+  bool scaled = false;
+  bool signsMayAgree = false;
+};
+
 } // namespace
 
 void analyzeArithmetic(ModuleOp module, Signature &signature) {
@@ -125,14 +181,17 @@ void analyzeArithmetic(ModuleOp module, Signature &signature) {
   Arithmetic &arithmetic = signature.arithmetic;
   arithmetic.exactIntegers = 0x1p53;
   bool flopsKnown = true;
+  LeadingSums leading(arithmetic);
   module.walk([&](Operation *op) {
     const Kind kind = kindOf(op);
     if (kind == Kind::Movement)
       return;
     arithmetic.kind = std::max(arithmetic.kind, kind);
     arithmetic.reducesByProduct |= isa<arith::MulFOp, arith::MulIOp>(op) && accumulates(op);
-    if (kind == Kind::Exact)
+    if (kind == Kind::Exact) {
+      leading.add(op, kind, 1, 0);
       return;
+    }
     const Repetition repetition = repetitionOf(op, longest);
     const double precision =
         std::ldexp(1.0, static_cast<int>(floatResultOf(op).getFPMantissaWidth()));
@@ -140,6 +199,7 @@ void analyzeArithmetic(ModuleOp module, Signature &signature) {
     // Library functions are allowed a few units in the last place; the basic operations, half of
     // one.
     const double unit = (isa<math::MathDialect>(op->getDialect()) ? 8 : 2) / precision;
+    leading.add(op, kind, repetition.reduced, 2 * unit * std::sqrt(repetition.reduced));
     arithmetic.typicalError += 2 * unit * std::sqrt(repetition.reduced);
     arithmetic.worstError +=
         unit * ((2 * std::sqrt(repetition.reduced)) + (repetition.reduced / 4));

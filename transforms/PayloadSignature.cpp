@@ -124,7 +124,9 @@ LogicalResult analyzeStaticCopy(Payload &payload, std::vector<Operand> &results,
   auto function = copy.get().lookupSymbol<func::FuncOp>(payload.entryName);
   returnSizes(function);
   if (failed(specializeArguments(function, payload.signature.operands)) ||
-      failed(pipelines.run(*copy, "inline,resolve-shaped-type-result-dims,canonicalize")))
+      failed(pipelines.run(
+          *copy,
+          "inline,convert-elementwise-to-linalg,resolve-shaped-type-result-dims,canonicalize")))
     return failure();
   Operation *terminator = function.front().getTerminator();
   auto next = static_cast<unsigned>(results.size());

@@ -55,6 +55,8 @@ LogicalResult Pipelines::run(Operation *op, StringRef pipeline) {
     if (failed(parsePassPipeline(pipeline, *manager)))
       llvm::report_fatal_error("a built-in pipeline does not parse: " + pipeline);
   }
+  if (beforeEach)
+    beforeEach(op, pipeline);
   // Once, not after every pass.
   return success(succeeded(manager->run(op)) && succeeded(verify(op)));
 }

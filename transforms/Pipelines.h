@@ -3,6 +3,7 @@
 #include "llvm/ADT/StringMap.h"
 #include "mlir/IR/MLIRContext.h"
 
+#include <functional>
 #include <memory>
 
 namespace mlir {
@@ -22,6 +23,9 @@ public:
   mlir::MLIRContext &context() { return mlirContext; }
   /// Runs `pipeline`, written as for mlir-opt but without the outermost anchor, on `op`.
   llvm::LogicalResult run(mlir::Operation *op, llvm::StringRef pipeline);
+
+  /// Sees the input of each pipeline.
+  std::function<void(mlir::Operation *, llvm::StringRef)> beforeEach;
 
 private:
   mlir::MLIRContext mlirContext;

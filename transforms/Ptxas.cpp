@@ -8,6 +8,7 @@
 
 #include <csignal>
 #include <regex>
+#include <set>
 #include <sstream>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -89,6 +90,25 @@ void readResources(const std::string &report, Launch &launch) {
   launch.staticSharedBytes = numberIn(section, R"((\d+) bytes smem)");
 }
 
+void readWidths(const std::string &ptx, Launch &launch) {
+  static const std::regex access(
+      R"((ld|st)\.(?:\w+\.)?global[\w.:]*?(?:\.v(\d))?\.[bsuf](\d+)\s|cp\.async\.c[ag]\.[^;]*\], (\d+))");
+  const std::size_t start = std::min(ptx.find(".entry " + launch.function + "("), ptx.size());
+  std::istringstream lines(ptx.substr(start, ptx.find(".entry ", start + 1) - start));
+  std::set<int> loads;
+  std::set<int> stores;
+  std::smatch match;
+  for (std::string line; std::getline(lines, line);) {
+    if (line.find("global") == std::string::npos || !std::regex_search(line, match, access))
+      continue;
+    const int lanes = match[2].matched ? std::stoi(match[2]) : 1;
+    (match[1] == "st" ? stores : loads)
+        .insert(match[4].matched ? 8 * std::stoi(match[4]) : lanes * std::stoi(match[3]));
+  }
+  launch.loadBits.assign(loads.begin(), loads.end());
+  launch.storeBits.assign(stores.begin(), stores.end());
+}
+
 /// Tells a candidate's fault from the machine's: only complaints about the PTX are the candidate's.
 Failure explain(const ProcessResult &result) {
   std::istringstream lines(result.errors);
@@ -114,6 +134,9 @@ Failure explain(const ProcessResult &result) {
 void describePtxas(Toolchain &toolchain) {
   toolchain.ptxasPath = findPtxas();
   const ProcessResult result = runCommand({toolchain.ptxasPath, "--version"}, 60s);
+  if (!result.status.succeeded())
+    throw EnvironmentError(toolchain.ptxasPath +
+                           " does not run: " + abbreviate(trim(result.errors), 300));
   std::smatch match;
   if (!std::regex_search(result.output, match, std::regex(R"(V((\d+)\.(\d+)\.\d+))")) ||
       std::stoi(match[2]) < 12)
@@ -134,8 +157,10 @@ std::optional<Failure> assemblePtx(const std::string &ptx, const std::string &ar
   if (!result.status.succeeded())
     return explain(result);
   kernel.code = output.read();
-  for (Launch &launch : kernel.launches)
+  for (Launch &launch : kernel.launches) {
     readResources(result.errors, launch);
+    readWidths(ptx, launch);
+  }
   return std::nullopt;
 }
 

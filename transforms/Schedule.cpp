@@ -1,6 +1,7 @@
 #include "transforms/Schedule.h"
 
 #include "transforms/Payload.h"
+#include "transforms/ScheduleAdvice.h"
 
 #include "mlir/Dialect/Transform/IR/TransformOps.h"
 #include "mlir/IR/Verifier.h"
@@ -98,6 +99,7 @@ Status applySchedule(Payload &payload) {
           .wasInterrupted())
     return Status::Rejected;
 
+  warnOfIgnoredAttributes(*payload.schedule);
   const OperationFingerPrint before(module);
   if (const Status status = interpret(module, main); status != Status::Ok)
     return status;

@@ -1,7 +1,9 @@
 // tune-compile: the compile worker, and a way to look at each stage of one compilation.
 
+#include "core/Digest.h"
 #include "core/Error.h"
 #include "core/HostMachine.h"
+#include "core/Process.h"
 #include "core/Version.h"
 #include "transforms/Compiler.h"
 
@@ -15,6 +17,20 @@
 namespace tiletune {
 namespace {
 
+/// With $TUNE_HOST_BUILDS set, leaves each cubin's host build in that folder, under the cubin's
+/// digest, for a driver that emulates.
+Message compileKeepingHostBuild(Compiler &compiler, Compile request, const Notify &notify) {
+  const std::optional<std::string> folder = environmentVariable("TUNE_HOST_BUILDS");
+  if (folder && !request.host)
+    request.host = hostMachine();
+  Message answer = compiler.compile(request, notify);
+  if (const auto *compiled = std::get_if<Compiled>(&answer);
+      folder && compiled && !compiled->kernel.hostCode.empty())
+    std::ofstream(*folder + "/" + digest({compiled->kernel.code}), std::ios::binary)
+        << compiled->kernel.hostCode;
+  return answer;
+}
+
 [[noreturn]] void serve() {
   // Otherwise each compilation gives its memory back to the system, and the next faults it in
   // again.
@@ -24,7 +40,7 @@ namespace {
   serveRequests([&](const Message &request, const Notify &notify) -> Message {
     if (const auto *describe = std::get_if<DescribeToolchain>(&request))
       return describeToolchain(describe->target);
-    return compiler.compile(std::get<Compile>(request), notify);
+    return compileKeepingHostBuild(compiler, std::get<Compile>(request), notify);
   });
 }
 
@@ -54,8 +70,14 @@ void printLaunches(const Kernel &kernel) {
              kernel.workspaceBytes);
 }
 
-int compileOnce(const Compile &request) {
-  const Message answer = Compiler().compile(request, [](const Message &) {});
+int compileOnce(const Compile &request, const std::string &emit) {
+  std::string emitted;
+  const Message answer = Compiler().compile(request, [&](const Message &message) {
+    if (const auto *snapshot = std::get_if<Snapshot>(&message); snapshot && snapshot->stage == emit)
+      emitted = snapshot->text;
+  });
+  if (!emitted.empty())
+    fmt::print("{}\n", emitted);
   if (const auto *failure = std::get_if<CompileFailure>(&answer)) {
     for (const Diagnostic &diagnostic : failure->diagnostics)
       print(diagnostic,
@@ -65,10 +87,8 @@ int compileOnce(const Compile &request) {
   const auto &compiled = std::get<Compiled>(answer);
   for (const Diagnostic &warning : compiled.warnings)
     print(warning, "warning");
-  if (request.emit.empty())
+  if (emit.empty())
     printLaunches(compiled.kernel);
-  else
-    fmt::print("{}\n", compiled.emitted);
   return 0;
 }
 
@@ -79,13 +99,14 @@ int run(int argc, char **argv) {
   std::vector<std::string> files;
   std::string target = "cpu";
   std::string arch;
+  std::string emit;
   app.add_flag_callback("--worker", serve, "Serve requests on stdin and stdout");
-  app.add_option("files", files, "PAYLOAD [SCHEDULE], with no ${...} left in them")->expected(1, 2);
+  app.add_option("files", files, "PAYLOAD [SCHEDULE [LIBRARY...]], with no ${...} left in them");
   app.add_option("--target", target, "cpu, unless given")->check(CLI::IsMember({"cpu", "cuda"}));
   app.add_option("--arch", arch, "This CPU or sm_90, unless given");
   app.add_option("--entry", request.entry, "The function, where there are several");
-  app.add_option("--emit", request.emit, "Print one stage; asm is PTX for CUDA")
-      ->check(CLI::IsMember({"scheduled", "lowered", "llvm", "asm"}));
+  app.add_option("--emit", emit, "Print one stage; asm is PTX for CUDA")
+      ->check(CLI::IsMember({"scheduled", "bufferized", "lowered", "llvm", "asm"}));
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError &error) {
@@ -100,9 +121,11 @@ int run(int argc, char **argv) {
     request.machine.arch = arch;
     request.machine.features.clear();
   }
-  if (request.emit == "scheduled")
+  request.snapshots = !emit.empty();
+  request.assemble = emit.empty();
+  if (emit == "scheduled")
     request.mode = Compile::Mode::ScheduleOnly;
-  return compileOnce(request);
+  return compileOnce(request, emit);
 }
 
 } // namespace

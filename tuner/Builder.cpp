@@ -7,25 +7,32 @@
 
 namespace tiletune {
 
-Builder::Results Builder::compile(std::span<const Config> configs, Compile::Mode mode,
+std::vector<Value::List> Builder::variablesOf(std::span<const Config> configs) const {
+  std::vector<Value::List> variables;
+  variables.reserve(configs.size());
+  for (const Config &config : configs)
+    variables.push_back(problem.space.variables(config));
+  return variables;
+}
+
+Builder::Results Builder::compile(const std::vector<Value::List> &variables, Compile::Mode mode,
                                   const Machine &target) {
-  return pool.compile(configs.size(), [&](std::size_t i) {
-    Compile request{mode, {}, file.entry, problem.arguments, target};
-    const Value::List variables = problem.space.variables(configs[i]);
+  return pool.compile(variables.size(), [&](std::size_t i) {
+    Compile request{mode, {}, file.entry, problem.arguments, target, emulatorHost};
     for (const Template &source : file.sources)
-      request.sources.push_back(source.render(variables));
+      request.sources.push_back(source.render(variables[i]));
     return request;
   });
 }
 
-std::string Builder::describe(Diagnostic diagnostic, const Config &config) const {
+std::string Builder::describe(Diagnostic diagnostic, const Value::List &variables) const {
   if (diagnostic.file.empty())
     return diagnostic.message;
   if (diagnostic.line == 0)
     return diagnostic.file + ": " + diagnostic.message;
   for (const Template &source : file.sources) {
     if (source.source().name == diagnostic.file) {
-      source.relocate(diagnostic, problem.space.variables(config));
+      source.relocate(diagnostic, variables);
       break;
     }
   }
@@ -33,10 +40,10 @@ std::string Builder::describe(Diagnostic diagnostic, const Config &config) const
                      diagnostic.message);
 }
 
-Failure Builder::describe(const CompileFailure &failure, const Config &config) const {
+Failure Builder::describe(const CompileFailure &failure, const Value::List &variables) const {
   std::string reason;
   for (const Diagnostic &diagnostic : failure.diagnostics)
-    reason += (reason.empty() ? "" : "\nnote: ") + describe(diagnostic, config);
+    reason += (reason.empty() ? "" : "\nnote: ") + describe(diagnostic, variables);
   return {failure.status, failure.stage, reason};
 }
 
@@ -47,13 +54,13 @@ Config Builder::findUnbroken(const ValidSet &valid, const Config &first) {
   std::vector<Config> batch = {first};
   std::string firstReason;
   for (std::size_t probes = 0; !batch.empty() && probes <= mostProbes;) {
-    const Results results = compile(batch, Compile::Mode::ScheduleOnly, machine);
+    const Results results = compile(variablesOf(batch), Compile::Mode::ScheduleOnly, machine);
     for (std::size_t i = 0; i < batch.size(); ++i, ++probes) {
       const auto *failure = std::get_if<CompileFailure>(&results[i]);
       if (!failure || failure->status != Status::CompileError)
         return batch[i];
       if (probes == 0)
-        firstReason = describe(*failure, first).reason;
+        firstReason = describe(*failure, problem.space.variables(first)).reason;
     }
     batch.clear();
     for (std::optional<Config> config; batch.size() < 8 && (config = order());)
@@ -69,8 +76,14 @@ Config Builder::findUnbroken(const ValidSet &valid, const Config &first) {
 }
 
 Prepare Builder::buildReference(const ValidSet &valid, const Config &first, const Machine &host) {
-  const Config config = findUnbroken(valid, first);
-  Results results = compile({&config, 1}, Compile::Mode::Reference, host);
+  const Config unbroken = findUnbroken(valid, first);
+  Value::List config = referenceVariables(problem);
+  Results results = compile({config}, Compile::Mode::Reference, host);
+  // The default's values may be ones with which a schedule in the payload's file does not parse.
+  if (std::holds_alternative<CompileFailure>(results[0])) {
+    config = problem.space.variables(unbroken);
+    results = compile({config}, Compile::Mode::Reference, host);
+  }
   if (const auto *failure = std::get_if<CompileFailure>(results.data()))
     throw InputError(
         describe(*failure, config).reason +
@@ -83,9 +96,10 @@ Prepare Builder::buildReference(const ValidSet &valid, const Config &first, cons
 }
 
 std::vector<Build> Builder::build(std::span<const Config> configs) {
+  const std::vector<Value::List> variables = variablesOf(configs);
   std::vector<Build> builds;
-  for (auto &result : compile(configs, Compile::Mode::Candidate, machine)) {
-    const Config &config = configs[builds.size()];
+  for (auto &result : compile(variables, Compile::Mode::Candidate, machine)) {
+    const Value::List &config = variables[builds.size()];
     if (const auto *failure = std::get_if<CompileFailure>(&result)) {
       builds.emplace_back(describe(*failure, config));
       continue;

@@ -11,9 +11,9 @@ namespace tiletune {
 class Builder {
 public:
   Builder(const SpaceFile &file, const Problem &problem, CompilePool &pool, Machine machine,
-          std::function<void(const std::string &)> warn)
+          std::optional<Machine> emulatorHost, std::function<void(const std::string &)> warn)
       : file(file), problem(problem), pool(pool), machine(std::move(machine)),
-        warn(std::move(warn)) {}
+        emulatorHost(std::move(emulatorHost)), warn(std::move(warn)) {}
 
   /// Compiles the payload without its schedule, for `host`. Tries `first`, then samples of `valid`,
   /// and throws InputError if the payload or the schedule is broken for them all.
@@ -24,15 +24,18 @@ public:
 private:
   using Results = std::vector<std::variant<Compiled, CompileFailure>>;
 
-  Results compile(std::span<const Config> configs, Compile::Mode mode, const Machine &target);
+  std::vector<Value::List> variablesOf(std::span<const Config> configs) const;
+  Results compile(const std::vector<Value::List> &variables, Compile::Mode mode,
+                  const Machine &target);
   Config findUnbroken(const ValidSet &valid, const Config &first);
-  std::string describe(Diagnostic diagnostic, const Config &config) const;
-  Failure describe(const CompileFailure &failure, const Config &config) const;
+  std::string describe(Diagnostic diagnostic, const Value::List &variables) const;
+  Failure describe(const CompileFailure &failure, const Value::List &variables) const;
 
   const SpaceFile &file;
   const Problem &problem;
   CompilePool &pool;
   Machine machine;
+  std::optional<Machine> emulatorHost;
   std::function<void(const std::string &)> warn;
   std::vector<Operand> operands;
 };

@@ -4,7 +4,10 @@ add_library(tiletune-tuner STATIC
   Finals.cpp
   Ledger.cpp
   LiveEvaluator.cpp
+  NewFiles.cpp
   Provenance.cpp
+  Rebuild.cpp
+  Repro.cpp
   Summary.cpp
   TuningLoop.cpp
   expression/Expression.cpp
@@ -12,11 +15,16 @@ add_library(tiletune-tuner STATIC
   expression/Operators.cpp
   expression/Parser.cpp
   expression/Tokens.cpp
+  init/Plan.cpp
+  init/ScheduleWriter.cpp
+  init/SpaceWriter.cpp
   search/Order.cpp
   search/Strategy.cpp
+  space/Choices.cpp
   space/Formula.cpp
   space/JsonField.cpp
   space/LenientJson.cpp
+  space/MlirText.cpp
   space/Problem.cpp
   space/Space.cpp
   space/SpaceFile.cpp
@@ -35,9 +43,13 @@ add_program(tune
     cli/Console.cpp
     cli/Devices.cpp
     cli/DoctorCommand.cpp
+    cli/InitCommand.cpp
     cli/Query.cpp
+    cli/ShowCommand.cpp
     cli/SpaceCommand.cpp
+    cli/SummaryJson.cpp
     cli/SummaryText.cpp
+    cli/TrialText.cpp
     cli/TrialsCommand.cpp
     cli/TuneCommand.cpp
     cli/main.cpp

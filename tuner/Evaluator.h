@@ -40,7 +40,7 @@ public:
   /// Comes once, before any kernel is built or run.
   virtual Work prepare() = 0;
   virtual std::vector<Build> build(std::span<const Config> configs) = 0;
-  /// Verifies, then times briefly. `best` is the time to beat.
+  /// Verifies, then times briefly unless this is a check. `best` is the time to beat.
   virtual Verdict measure(const Kernel &kernel, std::optional<Micros> best) = 0;
   virtual std::variant<Retimed, Culprit> retime(const Retime &request) = 0;
 };

@@ -86,7 +86,8 @@ const Trial *findBest(const Ledger &ledger, RowId winner) {
 std::vector<Trial> findTies(const Ledger &ledger, const Trial &best) {
   std::vector<Trial> ties;
   for (const Trial *trial : ledger.ranked())
-    if (trial->id != best.id && trial->finals == best.finals && !best.clearlyBeats(*trial))
+    if (trial->id != best.id && trial->finals == best.finals && !best.clearlyBeats(*trial) &&
+        !trial->clearlyBeats(best))
       ties.push_back(*trial);
   return ties;
 }

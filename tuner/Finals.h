@@ -26,7 +26,7 @@ void holdFinals(const FinalsPlan &plan, Ledger &ledger, StudyStore &store, Evalu
 /// The study's winner if it is in the ledger, else the best that is. Null if nothing has a time.
 const Trial *findBest(const Ledger &ledger, RowId winner);
 
-/// The trials timed beside `best` that it does not clearly beat, fastest first.
+/// The trials timed beside `best` that neither beat it nor lose to it clearly, fastest first.
 std::vector<Trial> findTies(const Ledger &ledger, const Trial &best);
 
 /// Stores a failure of a trial that had passed before.

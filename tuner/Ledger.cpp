@@ -18,7 +18,8 @@ std::vector<Config> Ledger::absorb(const std::vector<Trial> &stored) {
                          (trial.status == Status::TimedOut && trial.timeout < timeout);
       if (again)
         retries.push_back(*config);
-      if (again || trial.status == Status::Checked || (duplicates && !findByKernel(trial.kernel))) {
+      if (again || (trial.status == Status::Checked && !checkOnly) ||
+          (duplicates && !findByKernel(trial.kernel))) {
         stale.insert(*config);
         continue;
       }
@@ -47,6 +48,11 @@ void Ledger::insert(const Config &config, const Trial &trial) {
   } else if (trial.time) {
     fastest = std::min(trial.median(), fastest.value_or(trial.median()));
   }
+}
+
+std::size_t Ledger::passed() const {
+  return std::ranges::count_if(byKernel,
+                               [](const auto &entry) { return entry.second->coverage > 0; });
 }
 
 const Trial *Ledger::find(const Config &config) const {

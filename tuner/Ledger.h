@@ -13,8 +13,8 @@ class Ledger {
 public:
   /// A stored trial is not current if its status is in `retry`, or it timed out sooner than
   /// `timeout`.
-  Ledger(const Space &space, std::set<Status> retry, Seconds timeout)
-      : space(space), retry(std::move(retry)), timeout(timeout) {}
+  Ledger(const Space &space, std::set<Status> retry, Seconds timeout, bool checkOnly)
+      : space(space), retry(std::move(retry)), timeout(timeout), checkOnly(checkOnly) {}
 
   /// Takes in trials that other runs have stored. Returns the configurations that now count.
   std::vector<Config> absorb(const std::vector<Trial> &stored);
@@ -24,6 +24,7 @@ public:
   const std::map<Config, Trial> &trials() const { return byConfig; }
   /// How many of them came from the store.
   std::size_t reused() const { return reusedCount; }
+  std::size_t passed() const;
   const Trial *find(const Config &config) const;
   const Trial *findById(RowId id) const;
   /// The trial in which this code was run.
@@ -45,6 +46,7 @@ private:
   const Space &space;
   std::set<Status> retry;
   Seconds timeout;
+  bool checkOnly; ///< If not, a trial that was only checked is not current either.
   std::map<Config, Trial> byConfig;
   std::map<RowId, const Trial *> byId;
   std::map<std::string, const Trial *> byKernel;

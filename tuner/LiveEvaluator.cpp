@@ -15,6 +15,8 @@ Verdict LiveEvaluator::measure(const Kernel &kernel, std::optional<Micros> best)
   RunnerLink::Result result = runner.run(Measure{kernel, best});
   if (const auto *failure = std::get_if<Failure>(&result.answer))
     return {*failure, result.note};
+  if (const auto *checked = std::get_if<Checked>(&std::get<Message>(result.answer)))
+    return {*checked, result.note};
   return {std::get<Measurement>(std::get<Message>(result.answer)), result.note};
 }
 

@@ -8,7 +8,7 @@ namespace tiletune {
 /// Evaluates candidates with real workers.
 class LiveEvaluator final : public Evaluator {
 public:
-  /// `first` is the configuration that the reference is taken from, if it parses.
+  /// `first` is the configuration whose error is reported if all have one.
   LiveEvaluator(Builder &builder, RunnerLink &runner, const Problem &problem, const ValidSet &valid,
                 Config first)
       : builder(builder), runner(runner), problem(problem), valid(valid), first(std::move(first)) {}

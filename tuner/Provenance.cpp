@@ -28,22 +28,34 @@ std::string gitCommitOf(const std::filesystem::path &file) {
 
 } // namespace
 
-Study describeStudy(const SpaceFile &file, const Bindings &problem, const Conditions &conditions) {
-  const auto &[device, machine, toolchain, cache] = conditions;
+Study describeStudy(const SpaceFile &file, const Problem &problem, const Conditions &conditions) {
+  const auto &[device, machine, toolchain, cache, emulated] = conditions;
+  const Bindings &sizes = problem.space.problem;
   Study study{.space = file.name,
               .spaceDigest = file.digest,
-              .problem = problem,
+              .problem = sizes,
               .target = std::string(nameOf(machine.target)),
-              .device = device.name,
+              .device = emulated ? emulatorName : device.name,
               .arch = machine.arch,
-              .driver = device.driver,
+              .driver = emulated ? "" : device.driver,
               .toolchain = toolchain.versions + ", verifier " + std::string(verifierVersion()),
-              .cache = std::string(nameOf(cache)),
-              .threads = device.threads};
-  study.key = digest({study.space, file.kernelDigest, canonicalKey(problem), study.target,
+              .cache = std::string(nameOf(emulated ? CacheMode::Cold : cache)),
+              .threads = device.threads,
+              .source = emulated ? "emulated" : "measured"};
+  // Where the payload has parameters, they decide what the reference is.
+  const std::string reference =
+      file.sources.at(0).payloadFillings(sizes.size(), referenceVariables(problem));
+  study.key = digest({study.space, file.kernelDigest, reference, canonicalKey(sizes), study.target,
                       study.device, study.arch, machine.triple, machine.features, study.driver,
                       study.toolchain, study.cache, std::to_string(study.threads), study.source});
   return study;
+}
+
+Recipe describeRecipe(const SpaceFile &file, const Problem &problem, const Machine &machine) {
+  Recipe recipe{{}, file.entry, problem.arguments, machine};
+  for (const Template &source : file.sources)
+    recipe.sources.push_back(source.source());
+  return recipe;
 }
 
 Run describeRun(const SpaceFile &file, const std::vector<std::string> &command) {

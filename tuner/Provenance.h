@@ -1,7 +1,7 @@
 #pragma once
 
 #include "results/Records.h"
-#include "tuner/space/SpaceFile.h"
+#include "tuner/space/Problem.h"
 
 namespace tiletune {
 
@@ -11,9 +11,11 @@ struct Conditions {
   Machine machine; ///< The device's, unless --arch names another.
   Toolchain toolchain;
   CacheMode cache = CacheMode::Cold;
+  bool emulated = false;
 };
 
-Study describeStudy(const SpaceFile &file, const Bindings &problem, const Conditions &conditions);
+Study describeStudy(const SpaceFile &file, const Problem &problem, const Conditions &conditions);
+Recipe describeRecipe(const SpaceFile &file, const Problem &problem, const Machine &machine);
 
 /// `command` is the program's arguments.
 Run describeRun(const SpaceFile &file, const std::vector<std::string> &command);

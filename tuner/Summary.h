@@ -24,6 +24,9 @@ struct Summary {
   std::optional<Trial> defaultTrial;
   std::optional<Trial> defaultOriginal; ///< The same, unless the default is a duplicate.
   std::vector<ReasonGroup> reasons;     ///< The commonest first.
+  std::size_t passed = 0;               ///< Distinct kernels.
+  bool isCheck = false;
+  std::vector<Trial> verdicts; ///< In a check, every trial.
   bool interrupted = false;
 };
 

@@ -1,6 +1,7 @@
 #include "tuner/TuningLoop.h"
 
 #include "core/Interrupt.h"
+#include "results/LaunchFacts.h"
 #include "tuner/Finals.h"
 
 #include <fmt/format.h>
@@ -18,7 +19,8 @@ public:
   TuningLoop(const ValidSet &valid, Strategy &strategy, Evaluator &evaluator, StudyStore &store,
              Observer &observer, const LoopOptions &options)
       : valid(valid), strategy(strategy), evaluator(evaluator), store(store), observer(observer),
-        options(options), ledger(valid.space(), options.retry, options.timeout) {}
+        options(options), ledger(valid.space(), options.retry, options.timeout, options.checkOnly) {
+  }
 
   Summary run() {
     bool interrupted = false;
@@ -31,6 +33,15 @@ public:
       interrupted = true;
     }
     Summary summary = summarize(ledger, store.study(), options.defaultConfig);
+    if (options.checkOnly) {
+      summary.best.reset();
+      summary.ties.clear();
+      for (const auto &[config, trial] : ledger.trials())
+        summary.verdicts.push_back(trial);
+      std::ranges::sort(summary.verdicts, {}, &Trial::id);
+    }
+    summary.isCheck = options.checkOnly;
+    summary.passed = ledger.passed();
     summary.declared = valid.space().declared();
     summary.valid = valid.size();
     summary.validIsEstimate = !valid.isCounted();
@@ -50,7 +61,12 @@ private:
 
   bool isOutOfTime() const {
     const auto *time = std::get_if<Seconds>(&options.budget);
-    return time && newTrials() > 0 && now() - start >= *time - (1.3 * finalsAllowance());
+    if (!time || newTrials() == 0)
+      return false;
+    // However slow a kernel is, the finals run each of about seven at least ten times.
+    const Seconds finals =
+        std::max<Seconds>(1.3 * finalsAllowance(), 70 * ledger.bestTime().value_or(0s));
+    return now() - start >= *time - (options.checkOnly ? 0s : std::min(finals, *time / 2));
   }
 
   std::size_t trialsLeft() const {
@@ -62,6 +78,8 @@ private:
     Standing result{ledger.trials().size(), valid.size(), ledger.bestTime()};
     if (const auto *count = std::get_if<std::size_t>(&options.budget))
       result.total = std::min(result.total, static_cast<double>(*count));
+    if (options.checkOnly)
+      result.passed = ledger.passed();
     const Seconds pace = (now() - searchStart) / std::max<std::size_t>(1, newTrials());
     result.left = pace * std::max(0.0, result.total - static_cast<double>(result.done));
     if (const auto *time = std::get_if<Seconds>(&options.budget))
@@ -90,8 +108,8 @@ private:
 
   /// A version of the space that never gets as far as a trial does not displace the one before.
   void makeCurrent() {
-    if (!std::exchange(isCurrent, true))
-      store.makeCurrent(options.inSpace);
+    if (!options.checkOnly && !std::exchange(isCurrent, true))
+      needsFinals |= store.makeCurrent(options.inSpace);
   }
 
   void resume() {
@@ -162,20 +180,30 @@ private:
     } else if (const Trial *original = ledger.findByKernel(trial.kernel)) {
       verdict.outcome = Failure{Status::Duplicate};
       trial.duplicateOf = original->id;
+    } else if (const auto wrong = options.ruledOut.find(trial.kernel);
+               wrong != options.ruledOut.end()) {
+      verdict = {Failure{Status::WrongResult, "check", wrong->second.reason},
+                 fmt::format("not run: the emulator ruled it out in trial {}", wrong->second.id)};
     } else {
       verdict = evaluator.measure(*kernel, ledger.bestTime());
     }
     trial.note = verdict.note;
     Measurement samples;
+    std::vector<AccessCounts> counts;
     if (const auto *failure = std::get_if<Failure>(&verdict.outcome)) {
       trial.status = failure->status;
       trial.stage = failure->stage;
       trial.reason = failure->reason;
+    } else if (const auto *checked = std::get_if<Checked>(&verdict.outcome)) {
+      trial.status = Status::Checked;
+      trial.coverage = checked->coverage;
+      counts = checked->counts;
     } else {
       samples = std::get<Measurement>(verdict.outcome);
       trial.coverage = 1;
-      hasNewTimes = true;
+      needsFinals = true;
     }
+    trial.launches = kernel ? dumpLaunchFacts(*kernel, counts) : "";
     trial = store.record(trial, kernel, samples, ledger.isStale(config));
     makeCurrent();
     ledger.put(trial);
@@ -184,7 +212,7 @@ private:
 
   /// Times one kernel again now and then. If its time has moved, the others' are not comparable.
   void watchForDrift() {
-    if (now() - lastControl < 10s || hasDrifted || isOutOfTime())
+    if (options.checkOnly || now() - lastControl < 10s || hasDrifted || isOutOfTime())
       return;
     if (!control.time) {
       const std::vector<const Trial *> ranked = ledger.ranked();
@@ -214,13 +242,16 @@ private:
   void finish() {
     const Summary before = summarize(ledger, store.study(), options.defaultConfig);
     const Trial usual = before.defaultOriginal.value_or(Trial());
-    if (!before.best ||
-        (!hasNewTimes && before.best->finals != 0 && (!usual.time || usual.finals != 0)))
+    if (options.checkOnly || !before.best ||
+        (!needsFinals && before.best->finals != 0 &&
+         (!usual.time || usual.finals == before.best->finals)))
       return;
     evaluator.acquire();
     prepare();
     observer.began("retiming the finalists");
-    holdFinals({hasDrifted ? 10U : 5U, usual.id, incumbent, finalsAllowance(), options.seed},
+    const double affordable = std::max(2.0, 2 * finalsAllowance() / (6 * before.best->median()));
+    holdFinals({static_cast<std::size_t>(std::min(hasDrifted ? 10.0 : 5.0, affordable)), usual.id,
+                incumbent, finalsAllowance(), options.seed},
                ledger, store, evaluator,
                [&](const Trial &trial) { observer.ended(trial, standing()); });
     evaluator.release();
@@ -243,7 +274,7 @@ private:
   RowId incumbent = 0;
   bool isCurrent = false;
   bool isPrepared = false;
-  bool hasNewTimes = false;
+  bool needsFinals = false;
   bool hasDrifted = false;
 };
 

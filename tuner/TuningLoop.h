@@ -14,6 +14,7 @@ struct Standing {
   double total = 0; ///< The most that it may try.
   std::optional<Micros> best;
   Seconds left{};
+  std::optional<std::size_t> passed; ///< In a check, which has no best.
 };
 
 /// Hears what a run does. This one says nothing.
@@ -34,6 +35,9 @@ struct LoopOptions {
   std::optional<Config> defaultConfig;
   /// Whether a stored configuration outside this run's pins still belongs to the space.
   std::function<bool(const Bindings &)> inSpace;
+  bool checkOnly = false; ///< The evaluator verifies, and does not time.
+  /// Trials that a check found wrong, by their kernel's digest. Those kernels are not run.
+  std::map<std::string, Trial> ruledOut;
   Clock clock = steadyNow;
 };
 

@@ -72,12 +72,7 @@ public:
   const DeviceInfo &info() const override { return description; }
   std::string identity() const override { return "cpu"; }
 
-  std::unique_ptr<Memory> allocate(std::size_t bytes) override {
-    // Linux grants more than it has, and kills the process when the pages are touched.
-    if (static_cast<double>(bytes) > 0.45 * availableMemory())
-      return nullptr;
-    return std::make_unique<HostMemory>(bytes);
-  }
+  std::unique_ptr<Memory> allocate(std::size_t bytes) override { return allocateOnHost(bytes); }
 
   std::unique_ptr<Runnable> load(const Kernel &kernel, std::vector<Argument> arguments) override {
     auto code = std::make_shared<NativeCode>(

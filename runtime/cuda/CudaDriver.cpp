@@ -22,7 +22,7 @@ struct KnownError {
 // A stub library cannot even name an error, so the meanings are kept here.
 constexpr auto knownErrors = std::to_array<KnownError>({
     {1, Blame::Kernel, "an invalid value"},
-    {2, Blame::Limit, "the GPU is out of memory"},
+    {2, Blame::Machine, "the GPU is out of memory; is another program using it?"},
     {34, Blame::Machine,
      "libcuda.so.1 is the Toolkit's stub; take its folder off the library path"},
     {36, Blame::Machine, "the driver is too old; update it"},

@@ -1,5 +1,6 @@
 #include "runtime/cuda/CudaStopwatch.h"
 
+#include <algorithm>
 #include <atomic>
 
 namespace tiletune {
@@ -64,7 +65,7 @@ count:
 CudaStopwatch::CudaStopwatch(const CudaContext &context)
     : context(context),
       flushBytes(static_cast<std::size_t>(context.attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE))),
-      usualHertz(1e3 * context.attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE)) {
+      ratedHertz(1e3 * context.attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE)) {
   constexpr const char *what = "setting up the stopwatch";
   const CudaDriver &driver = context.driver;
   void *memory = nullptr;
@@ -127,8 +128,7 @@ bool CudaStopwatch::wasThrottled() {
       1e9 * static_cast<double>(mailbox->cycles) / static_cast<double>(mailbox->nanoseconds);
   if (hertz < 0.75 * usualHertz && ++throttledInARow <= 5)
     return true;
-  if (throttledInARow > 5)
-    usualHertz = hertz;
+  usualHertz = throttledInARow > 5 ? hertz : std::max(usualHertz, std::min(hertz, ratedHertz));
   throttledInARow = 0;
   return false;
 }

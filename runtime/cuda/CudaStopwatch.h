@@ -41,7 +41,8 @@ private:
   CUevent stop = nullptr;
   CUdeviceptr flushBuffer = 0;
   std::size_t flushBytes;
-  double usualHertz;
+  double ratedHertz;
+  double usualHertz = ratedHertz;
   int throttledInARow = 0;
 };
 

@@ -21,4 +21,5 @@ def gpu(bench):
         pytest.skip("built without CUDA")
     bench.env["LD_LIBRARY_PATH"] = str(folder)
     bench.env["STAND_IN_LOG"] = str(bench.folder / "calls.log")
+    bench.env["TUNE_HOST_BUILDS"] = str(bench.folder)
     return bench

@@ -64,6 +64,7 @@ class Bench:
         self.env = {
             **{name: value for name, value in os.environ.items() if name != "TUNE_DB"},
             "TUNE_LOCK_DIR": str(folder),
+            "TUNE_CACHE_DIR": str(folder / "cache"),
             "CUDA_VISIBLE_DEVICES": "",
         }
         self.started = []

@@ -153,7 +153,6 @@ def test_the_stopwatchs_own_ptx_assembles(gpu):
 
 def test_the_gpu_check_goes_on_after_a_failed_step_and_leaves_its_files(gpu):
     gpu.env["GPU_CHECK_OPTIONS"] = " ".join([*SMALL, "--budget", "3"])
-    gpu.env["GTEST_FILTER"] = "Gpu.NamesTheLimitOfAnOversizedBlock"
     gpu.bin = ROOT / "scripts"
     # The stand-in's kernels are slower than its copy, so the target is missed.
     table = gpu.run("out", program="gpu-check.sh", status=1).stdout

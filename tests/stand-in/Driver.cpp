@@ -70,10 +70,11 @@ CUresult copyNow(void *to, const void *from, CUdeviceptr onDevice, std::size_t b
   return result;
 }
 
-CUresult enqueueOn(CUdeviceptr address, std::size_t bytes, std::function<void()> work) {
+CUresult enqueueOn(CUdeviceptr address, std::size_t bytes, const std::function<void()> &work) {
   if (!gpu().owns(address, bytes))
     return CUDA_ERROR_INVALID_VALUE;
-  gpu().enqueue(15, std::move(work));
+  work();
+  gpu().enqueue(15, [] {});
   return CUDA_SUCCESS;
 }
 

@@ -1,5 +1,6 @@
 #include "tests/stand-in/StandInGpu.h"
 
+#include "core/Digest.h"
 #include "core/Process.h"
 
 #include <fmt/format.h>
@@ -103,21 +104,46 @@ CUresult StandInGpu::launch(const StandInLaunch &launch) {
   return CUDA_SUCCESS;
 }
 
-/// Every kernel copies its first buffer to its second, and takes 10 us plus 6400 over its threads.
+/// Runs every block at once, on the emulator. Returns false if one of them faults.
+bool StandInGpu::emulate(const StandInLaunch &call) {
+  const std::string name = digest({call.function->code});
+  if (!programs.contains(name)) {
+    std::ostringstream hostCode;
+    hostCode << std::ifstream(environmentVariable("TUNE_HOST_BUILDS").value_or(".") + "/" + name)
+                    .rdbuf();
+    programs.try_emplace(name, hostCode.str(), EmulatedLaunch::hooks());
+  }
+  Launch launch{.function = call.function->name, .dynamicSharedBytes = call.sharedBytes};
+  std::ranges::copy(call.grid, launch.grid.begin());
+  std::ranges::copy(call.block, launch.block.begin());
+  std::vector<Region> regions;
+  regions.reserve(allocations.size());
+  for (const auto &[start, size] : allocations)
+    regions.push_back({"an allocation", start, size});
+  try {
+    EmulatedLaunch emulation(programs.at(name), launch, regions, call.parameters);
+    AccessCounts unused;
+    for (std::int64_t block = 0; block < emulation.blocks(); ++block)
+      emulation.runBlock(block, Scrutiny::Bounds, unused);
+    return true;
+  } catch (const KernelFailure &) {
+    return false;
+  }
+}
+
+/// A kernel is said to take 10 us plus 6400 over its threads. A fault shows when the stream gets
+/// there.
 void StandInGpu::launchKernel(const StandInLaunch &launch) {
   const long threads = long{launch.block[0]} * launch.block[1] * launch.block[2];
-  const bool faults = threads == setting("fault-block") || (++launches == setting("fault-launch") &&
-                                                            mkdir("fault-has-happened", 0700) == 0);
-  const CUdeviceptr from = *static_cast<CUdeviceptr *>(launch.parameters[0]);
-  const CUdeviceptr to = *static_cast<CUdeviceptr *>(launch.parameters[1]);
+  const bool planted =
+      threads == setting("fault-block") ||
+      (++launches == setting("fault-launch") && mkdir("fault-has-happened", 0700) == 0);
+  const bool faults = planted || !emulate(launch);
   enqueue(10 + (6400.0 / static_cast<double>(threads)), [=, this] {
     while (threads == setting("hang-block"))
       pause();
-    const auto &[start, size] = *std::prev(allocations.upper_bound(from));
     if (faults)
       stickyError = CUDA_ERROR_ILLEGAL_ADDRESS;
-    else
-      std::memcpy(hostPointer(to), hostPointer(from), size - (2 * (from - start)));
   });
 }
 

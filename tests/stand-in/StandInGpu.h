@@ -3,6 +3,7 @@
 // The machine behind the stand-in libcuda.so.1. Its memory is the host's, and its times are made
 // up: nothing that it reports is a measurement.
 //
+// Kernels run on the emulator, from the host builds that tune-compile leaves in $TUNE_HOST_BUILDS.
 // $STAND_IN_LOG names a file that gets a line for each call.
 // $STAND_IN holds settings as NAME=NUMBER words:
 //   cuInit=100, ...    that function returns this error
@@ -18,6 +19,8 @@
 //   launch-error=N     launching a kernel returns this error
 //   throttle=N         the clock is low for the first N samples
 //   give-up=N          the hold gives up in the first N samples
+
+#include "runtime/emulator/EmulatedLaunch.h"
 
 #include <cuda.h>
 
@@ -57,7 +60,7 @@ public:
   /// Whether the range lies within one allocation.
   bool owns(CUdeviceptr address, std::size_t bytes) const;
 
-  /// Work waits in the stream until something synchronizes, as on a GPU that is held.
+  /// Memory changes at once, but times and faults wait in the stream until something synchronizes.
   void enqueue(double microseconds, std::function<void()> work);
   CUresult launch(const StandInLaunch &launch);
   CUresult drain();
@@ -65,10 +68,12 @@ public:
 
 private:
   StandInGpu();
+  bool emulate(const StandInLaunch &call);
   void launchKernel(const StandInLaunch &launch);
 
   std::map<std::string, long> settings;
   std::map<CUdeviceptr, std::size_t> allocations;
+  std::map<std::string, DeviceProgram> programs;
   std::deque<std::function<void()>> stream;
   const volatile std::uint32_t *released = nullptr;
   CUresult stickyError = CUDA_SUCCESS;

@@ -18,9 +18,10 @@ using namespace std::chrono_literals;
 void put(const std::string &text) { std::fputs(text.c_str(), stderr); }
 
 std::string describe(const Standing &standing) {
+  const std::string best = standing.best ? formatTime(*standing.best) : "none yet";
   const double seconds = std::ceil(standing.left.count());
-  return fmt::format("{} of {:.15g}, best {}, {} left", standing.done, standing.total,
-                     standing.best ? formatTime(*standing.best) : "none yet",
+  return fmt::format("{} of {:.15g}, {}, {} left", standing.done, standing.total,
+                     standing.passed ? fmt::format("{} passed", *standing.passed) : "best " + best,
                      seconds < 120 ? fmt::format("{:.0f} s", seconds)
                                    : fmt::format("{:.0f} min", seconds / 60));
 }

@@ -7,9 +7,10 @@
 namespace tiletune {
 
 OpenedDevice openDevice(const Options &options, Console &console) {
-  const auto open = [&](Target target) {
+  const auto open = [&](Target target, const std::string &emulatedArch = "") {
     return std::make_unique<RunnerLink>(
-        workerCommand("tune-run"), OpenDevice{target, options.threads, cacheModeOf(options)},
+        workerCommand("tune-run"),
+        OpenDevice{target, options.threads, cacheModeOf(options), !options.checkOnly, emulatedArch},
         Seconds(options.timeout), [&console](const std::string &text) { console.warn(text); });
   };
   const bool gpuArch = options.arch.starts_with("sm_");
@@ -17,9 +18,14 @@ OpenedDevice openDevice(const Options &options, Console &console) {
     throw InputError(fmt::format("--arch {} is not for --target {}", options.arch, options.target));
   if (options.target == "cpu" || (!options.arch.empty() && !gpuArch))
     return {open(Target::Cpu)};
+  if (options.checkOnly && gpuArch)
+    return {open(Target::Cuda, options.arch)};
   try {
-    return {open(Target::Cuda)};
+    std::unique_ptr<RunnerLink> gpu = open(Target::Cuda);
+    return {options.checkOnly ? open(Target::Cuda, gpu->device().machine.arch) : std::move(gpu)};
   } catch (const EnvironmentError &error) {
+    if (options.checkOnly && options.target == "cuda")
+      return {open(Target::Cuda, "sm_90")};
     if (options.target == "cuda" || gpuArch)
       throw EnvironmentError(fmt::format(
           "timing CUDA kernels needs a GPU: {}\n`tune check` verifies them without one, and "

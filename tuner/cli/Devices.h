@@ -11,7 +11,8 @@ struct OpenedDevice {
   std::string whyNotCuda; ///< Set if --target auto fell back to the CPU.
 };
 
-/// Opens the device that the options name. Throws EnvironmentError.
+/// Opens the device that the options name; in a check for CUDA, the emulator. Throws
+/// EnvironmentError.
 OpenedDevice openDevice(const Options &options, Console &console);
 
 inline CacheMode cacheModeOf(const Options &options) {

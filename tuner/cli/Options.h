@@ -27,10 +27,19 @@ struct Options {
   bool json = false;
   bool list = false;
   std::size_t sample = 0;
+  bool checkOnly = false;
+  std::int64_t trial = 0;
+  std::string emit;
+  std::string repro;
+  std::string entry;
+  bool force = false;
 };
 
 // Each command returns its exit status.
 int runTune(const Options &options);
+int runCheck(const Options &options);
+int runInit(const Options &options);
+int runShow(const Options &options);
 int runSpace(const Options &options);
 int runBest(const Options &options);
 int runTrials(const Options &options);

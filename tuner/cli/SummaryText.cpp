@@ -1,6 +1,7 @@
 #include "tuner/cli/SummaryText.h"
 
 #include "core/Text.h"
+#include "tuner/cli/TrialText.h"
 
 #include <fmt/format.h>
 
@@ -26,11 +27,17 @@ public:
   explicit SummaryWriter(const Summary &summary) : summary(summary), study(summary.study) {}
 
   std::string write() {
-    text = headingOf(study) + "\n";
-    if (summary.best)
+    for (const Trial &trial : summary.verdicts)
+      text += describeBriefly(trial);
+    text += headingOf(study) + "\n";
+    if (summary.passed == 0)
+      line(summary.isCheck ? "passed" : "best",
+           summary.tried == 0 ? "nothing was tried" : "none: no candidate passed");
+    else if (summary.best)
       writeBest(*summary.best);
     else
-      line("best", summary.tried == 0 ? "nothing was tried" : "none: no candidate passed");
+      line("passed", fmt::format("{} distinct kernel{}; nothing was timed", summary.passed,
+                                 summary.passed == 1 ? "" : "s"));
     if (summary.defaultOriginal)
       writeDefault(*summary.defaultOriginal);
     writeCounts();
@@ -119,9 +126,11 @@ std::string headingOf(const Study &study) {
   const std::string threads = study.threads == 0 ? ""
                                                  : fmt::format("{} thread{}, ", study.threads,
                                                                study.threads == 1 ? "" : "s");
-  return printable(fmt::format("{}{}{} on {} ({}, {}{} cache)", study.space,
+  const std::string conditions =
+      study.source == "emulated" ? study.arch : threads + study.cache + " cache";
+  return printable(fmt::format("{}{}{} on {} ({}, {})", study.space,
                                study.problem.empty() ? "" : " ", describe(study.problem),
-                               study.device, study.target, threads, study.cache));
+                               study.device, study.target, conditions));
 }
 
 std::string describeSpeed(const Trial &trial, const Study &study) {

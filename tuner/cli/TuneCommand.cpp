@@ -1,14 +1,14 @@
-// tune --space F
+// tune --space F, and tune check --space F
 
 #include "core/Error.h"
 #include "core/Interrupt.h"
 #include "core/Text.h"
 #include "results/Queries.h"
-#include "results/TrialJson.h"
 #include "tuner/LiveEvaluator.h"
 #include "tuner/Provenance.h"
 #include "tuner/cli/Devices.h"
 #include "tuner/cli/JsonOutput.h"
+#include "tuner/cli/SummaryJson.h"
 #include "tuner/cli/SummaryText.h"
 
 #include <fmt/format.h>
@@ -40,7 +40,7 @@ public:
       std::fputs(describe(summary).c_str(), options.json ? stderr : stdout);
       std::fflush(stdout);
       results.push_back(toJson(summary, database));
-      status = summary.best ? status : AnswerIsNo;
+      status = summary.passed > 0 ? status : AnswerIsNo;
       if (summary.interrupted) {
         status = WasInterrupted;
         break;
@@ -74,7 +74,9 @@ private:
     const DeviceInfo &device = opened.runner->device();
     conditions = {device, device.machine, pool.describe(device.machine.target),
                   cacheModeOf(options)};
-    requireCompatible(device, conditions.toolchain);
+    conditions.emulated = options.checkOnly && device.machine.target == Target::Cuda;
+    if (!conditions.emulated)
+      requireCompatible(device, conditions.toolchain);
     if (!options.arch.empty() && options.arch != device.machine.arch)
       conditions.machine = {device.machine.target, options.arch, device.machine.triple};
     console.say(
@@ -98,6 +100,18 @@ private:
     return config;
   }
 
+  std::map<std::string, Trial> findRuledOut(const Problem &problem, Database &database) const {
+    std::map<std::string, Trial> wrong;
+    if (conditions.machine.target != Target::Cuda)
+      return wrong;
+    Conditions emulator = conditions;
+    emulator.emulated = true;
+    forEachTrial(database,
+                 {.status = "wrong_result", .studyKey = describeStudy(file, problem, emulator).key},
+                 [&](const TrialReport &report) { wrong[report.trial.kernel] = report.trial; });
+    return wrong;
+  }
+
   Summary tune(const Bindings &bindings, Database &database, RowId run) {
     const Problem problem = instantiate(file, bindings, settings);
     const ValidSet valid(problem.space);
@@ -109,13 +123,18 @@ private:
                      .inSpace = [&](const Bindings &config) {
                        return problem.fileSpace.find(config) || problem.space.find(config);
                      }};
+    loop.checkOnly = options.checkOnly;
     for (const std::string &name : options.retry)
       loop.retry.insert(parseStatus(name).value_or(Status::Checked));
+    if (!options.checkOnly && !loop.retry.contains(Status::WrongResult))
+      loop.ruledOut = findRuledOut(problem, database);
     Builder builder(file, problem, pool, conditions.machine,
+                    conditions.emulated ? std::optional(conditions.device.host) : std::nullopt,
                     [&](const std::string &text) { console.warn(text); });
     LiveEvaluator evaluator(builder, *opened.runner, problem, valid,
                             loop.defaultConfig ? *loop.defaultConfig : valid.nearest({}));
-    StudyStore store(database, run, describeStudy(file, bindings, conditions));
+    StudyStore store(database, run, describeStudy(file, problem, conditions),
+                     describeRecipe(file, problem, conditions.machine));
     Summary summary = tuneProblem(valid, *makeStrategy(options.strategy, valid, options.seed),
                                   evaluator, store, console, loop);
     warnOfImpossibleRate(summary);
@@ -130,31 +149,6 @@ private:
           fmt::format("the best rate is above the memory's rated {:.0f} GB/s: the data fits in "
                       "the cache, or the payload touches fewer \"bytes\" than its operands hold",
                       peak / 1e9));
-  }
-
-  static Json toJson(const Summary &summary, Database &database) {
-    const auto trialJson = [&](const std::optional<Trial> &trial) {
-      const std::optional<TrialReport> report = findTrial(database, trial ? trial->id : 0);
-      return report ? tiletune::toJson(*report) : Json();
-    };
-    Json statuses = Json::object();
-    for (const auto &[status, count] : summary.statuses)
-      statuses[std::string(nameOf(status))] = count;
-    Json ties = Json::array();
-    for (const Trial &tie : summary.ties)
-      ties.push_back(tie.id);
-    return {{"problem", tiletune::toJson(summary.study.problem)},
-            {"declared", countToJson(summary.declared)},
-            {"valid", countToJson(summary.valid)},
-            {"valid_is_estimate", summary.validIsEstimate},
-            {"tried", summary.tried},
-            {"reused", summary.reused},
-            {"statuses", statuses},
-            {"best", trialJson(summary.best)},
-            {"default", trialJson(summary.defaultTrial)},
-            {"ties", ties},
-            {"copy_gb_per_s",
-             summary.study.copyRate > 0 ? Json(summary.study.copyRate / 1e9) : Json()}};
   }
 
   const Options &options;
@@ -176,6 +170,12 @@ int runTune(const Options &options) {
   // A file size limit is then an error that SQLite handles, like a full disk.
   std::signal(SIGXFSZ, SIG_IGN);
   return TuneCommand(options).run();
+}
+
+int runCheck(const Options &options) {
+  Options checking = options;
+  checking.checkOnly = true;
+  return runTune(checking);
 }
 
 } // namespace tiletune

@@ -41,6 +41,13 @@ public:
     app.add_option("--space", options.space, "The space file to tune, or a shipped one")
         ->type_name("FILE");
     addSearchOptions(app);
+    addJson(app);
+    CLI::App &check =
+        addCommand("check", "Compile and verify without timing; for CUDA, without a GPU", runCheck);
+    check.add_option("file,--space", options.space, "The space file")->required();
+    addSearchOptions(check);
+    addInitCommand();
+    addShowCommand();
     addSpaceCommand();
     addQueryOptions(addCommand("best", "Show the winner of each problem", runBest));
     CLI::App &trials = addCommand("trials", "List the stored trials", runTrials);
@@ -113,6 +120,12 @@ private:
     to.add_option("--cache", options.cache, cache)->check(CLI::IsMember({"cold", "warm"}));
   }
 
+  void addTimeout(CLI::App &to) {
+    to.add_option("--timeout", options.timeout,
+                  "Seconds for one candidate's compile or run; 30 if not given")
+        ->check(between(0.001, 1e6));
+  }
+
   void addSearchOptions(CLI::App &to) {
     addTarget(to);
     to.add_option("--arch", options.arch, "Compile for this architecture, not the device's own");
@@ -126,15 +139,12 @@ private:
     to.add_option("--jobs", options.jobs, "Compile workers")->check(between<std::size_t>(1, 256));
     addConditions(to, "The most threads that a CPU kernel may use",
                   "Time with cold (the default) or warm caches");
-    to.add_option("--timeout", options.timeout,
-                  "Seconds for one candidate's compile or run; 30 if not given")
-        ->check(between(0.001, 1e6));
+    addTimeout(to);
     to.add_option("--retry", options.retry, "Redo the stored trials with this status; repeats")
         ->check(isStatus())
         ->delimiter(',')
         ->allow_extra_args(false)
         ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
-    addJson(to);
   }
 
   void addSpaceCommand() {
@@ -148,6 +158,32 @@ private:
         ->check(between<std::size_t>(1, 1'000'000))
         ->excludes(list);
     addSeed(space);
+  }
+
+  void addForce(CLI::App &to) {
+    to.add_flag("--force", options.force, "Overwrite files that exist");
+  }
+
+  void addInitCommand() {
+    CLI::App &init =
+        addCommand("init", "Write a space and its schedules beside a payload", runInit);
+    init.add_option("payload", options.space, "An MLIR file")->required();
+    init.add_option("--entry", options.entry, "The function, where there are several");
+    addForce(init);
+  }
+
+  void addShowCommand() {
+    CLI::App &show =
+        addCommand("show", "Show one trial, its code, or how to reproduce it", runShow);
+    show.add_option("id", options.trial, "The trial's number")->required();
+    addDatabase(show);
+    show.add_option("--emit", options.emit, "Print its MLIR at each stage, its LLVM IR or its code")
+        ->check(CLI::IsMember({"ir", "llvm", "ptx", "asm"}));
+    show.add_option("--repro", options.repro,
+                    "Write a folder that reproduces it with stock mlir-opt")
+        ->type_name("DIR");
+    addTimeout(show);
+    addForce(show);
   }
 
   void addQueryOptions(CLI::App &to) {

@@ -2,6 +2,7 @@
 
 #include "core/Error.h"
 #include "core/Text.h"
+#include "tuner/space/ValidSet.h"
 
 #include <fmt/format.h>
 
@@ -54,6 +55,16 @@ Value::List domainOf(const ParameterDefinition &parameter, const Value::List &va
     parameter.values.fail(fmt::format("there are no values{}{}, so the space is empty; add one",
                                       problem.empty() ? "" : " for ", describe(problem)));
   return distinct;
+}
+
+void requireAmongOptions(const Parameter &parameter, const Formula &options,
+                         const Value::List &variables) {
+  const Value allowed = options.evaluate(variables);
+  for (const Value &value : parameter.values)
+    if (allowed.isList() && std::ranges::find(allowed.list(), value) == allowed.list().end())
+      options.fail(
+          fmt::format("{} is not among the options of '{}', {}; add it here, or leave it out",
+                      value.literal(), parameter.name, abbreviate(allowed.literal(), 100)));
 }
 
 /// A string is an expression over the problem, unless the parameter's values are strings.
@@ -136,6 +147,15 @@ std::vector<Bindings> selectProblems(const SpaceFile &file, const Bindings &sett
   return problems;
 }
 
+Value::List referenceVariables(const Problem &problem) {
+  try {
+    return problem.fileSpace.variables(ValidSet(problem.fileSpace).nearest(problem.filePreferred));
+  } catch (const InputError &) {
+    // A pin may make a space valid that is not so by itself.
+    return problem.space.variables(ValidSet(problem.space).nearest(problem.filePreferred));
+  }
+}
+
 Problem instantiate(const SpaceFile &file, const Bindings &problem, const Bindings &settings) {
   Problem result{.fileSpace = {problem, {}, file.constraints}};
   const Value::List variables = result.fileSpace.variables({});
@@ -148,14 +168,18 @@ Problem instantiate(const SpaceFile &file, const Bindings &problem, const Bindin
       definition.values.fail(
           fmt::format("the parameters are over the limit of {} values in all", maxValuesInAll));
     result.fileSpace.parameters.push_back(parameter);
+    if (definition.preferred)
+      result.filePreferred.push_back(
+          {parameter.name, preferredValue(*definition.preferred, parameter, file, variables)});
     if (const Value *pin = lookup(settings, parameter.name)) {
       requireSameKind({parameter.name, *pin}, parameter.values);
       parameter.values = {asListed(*pin, parameter.values)};
       preferred.push_back({parameter.name, parameter.values[0]});
     } else if (definition.preferred) {
-      preferred.push_back(
-          {parameter.name, preferredValue(*definition.preferred, parameter, file, variables)});
+      preferred.push_back(result.filePreferred.back());
     }
+    if (definition.options)
+      requireAmongOptions(parameter, *definition.options, variables);
     result.space.parameters.push_back(std::move(parameter));
   }
   if (file.hasDefault)

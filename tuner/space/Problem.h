@@ -7,9 +7,10 @@ namespace tiletune {
 
 /// A space file with its formulas worked out for one problem.
 struct Problem {
-  Space space;     ///< With the pinned parameters down to their one value.
-  Space fileSpace; ///< As the file has it.
-  std::optional<Bindings> preferred;
+  Space space;                       ///< With the pinned parameters down to their one value.
+  Space fileSpace;                   ///< As the file has it.
+  std::optional<Bindings> preferred; ///< The default, with the pins.
+  Bindings filePreferred;
   std::vector<ArgumentSpec> arguments;
   std::optional<double> bytes;
   std::optional<double> flops;
@@ -22,6 +23,10 @@ Bindings parseSettings(const std::vector<std::string> &options);
 /// The file's problems with `settings` applied and equal ones merged. Throws InputError for a
 /// setting that is neither a problem's name nor a parameter.
 std::vector<Bindings> selectProblems(const SpaceFile &file, const Bindings &settings);
+
+/// The variables with which the payload is the reference: those of the file's own default, or else
+/// of its first configuration. No pin can thus make a kernel its own reference.
+Value::List referenceVariables(const Problem &problem);
 
 /// Throws InputError.
 Problem instantiate(const SpaceFile &file, const Bindings &problem, const Bindings &settings);

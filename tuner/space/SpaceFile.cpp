@@ -20,13 +20,15 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t maxSpaceBytes = std::size_t{4} << 20;
 constexpr std::size_t maxMlirBytes = std::size_t{8} << 20;
+constexpr std::size_t maxFiles = 32;
 constexpr std::size_t maxProblems = 10'000;
 constexpr std::size_t maxConstraints = 1000;
 constexpr std::size_t maxArguments = 1000;
 
 std::vector<std::string> keysWith(std::vector<std::string> keys) {
-  keys.insert(keys.end(), {"name", "payload", "schedule", "problems", "parameters", "constraints",
-                           "default", "entry", "arguments", "tolerance", "bytes", "flops"});
+  keys.insert(keys.end(),
+              {"name", "payload", "schedule", "libraries", "problems", "parameters", "constraints",
+               "default", "entry", "arguments", "tolerance", "bytes", "flops"});
   return keys;
 }
 
@@ -50,10 +52,12 @@ public:
     if (name && space.name.empty())
       name->fail("the name is empty; leave it out to use the file's");
     readProblems();
-    readParameters();
+    const std::vector<Source> sources = readSources();
+    readParameters(sources);
     readConstraints();
     readDefault();
-    readSources();
+    for (const Source &source : sources)
+      space.sources.emplace_back(source, space.names);
     readArguments();
     readTolerance();
     if (const std::optional<JsonField> field = find("entry"))
@@ -62,7 +66,8 @@ public:
       space.bytes = problemFormula(*field);
     if (const std::optional<JsonField> field = find("flops"))
       space.flops = problemFormula(*field);
-    space.kernelDigest = digest({kernelFacts, space.entry});
+    space.kernelDigest = digest({kernelFacts, space.entry, space.bytes ? space.bytes->text() : "",
+                                 space.flops ? space.flops->text() : ""});
     space.digest = digest({space.kernelDigest, spaceFacts});
     return std::move(space);
   }
@@ -93,8 +98,8 @@ private:
     return result;
   }
 
-  void declare(const JsonField &field) {
-    if (!isName(field.key()))
+  void declare(const JsonField &field, bool isChoice = false) {
+    if (!isName(field.key()) && !isChoice)
       field.fail("a name is made of letters, digits and _, starts with no digit and is no keyword");
     if (std::ranges::find(space.names, field.key()) != space.names.end())
       field.fail("the problems have this name too; rename one of them");
@@ -126,16 +131,41 @@ private:
     }
   }
 
-  void readParameters() {
+  void readParameters(const std::vector<Source> &sources) {
+    std::vector<Choice> choices;
+    for (const Source &source : sources)
+      std::ranges::move(findChoices(source), std::back_inserter(choices));
+    const std::vector<std::string> problemNames = space.names;
     const std::optional<JsonField> parameters = find("parameters");
-    if (!parameters)
-      return;
-    for (const JsonField &field : parameters->members())
-      declare(field);
-    for (const JsonField &field : parameters->members()) {
+    const std::vector<JsonField> fields =
+        parameters ? parameters->members() : std::vector<JsonField>();
+    for (const JsonField &field : fields)
+      declare(field, std::ranges::find(choices, field.key(), &Choice::name) != choices.end());
+    for (const JsonField &field : fields) {
       space.parameters.push_back({field.key(), problemFormula(field)});
       spaceFacts += digest({field.key(), space.parameters.back().values.text()});
     }
+    for (const Choice &choice : choices)
+      addChoice(choice, problemNames);
+  }
+
+  /// A choice that is named like a problem's value takes that value.
+  void addChoice(const Choice &choice, const std::vector<std::string> &problemNames) {
+    std::optional<Formula> options;
+    if (!choice.options.empty())
+      options.emplace(choice.place, choice.options, problemNames);
+    if (std::ranges::find(space.names, choice.name) == space.names.end()) {
+      if (!options)
+        throw InputError(fmt::format(
+            R"({}: the options of '{}' are not a list; give its values under "parameters")",
+            choice.place, choice.name));
+      space.names.push_back(choice.name);
+      space.parameters.push_back({choice.name, *options});
+    }
+    const auto parameter =
+        std::ranges::find(space.parameters, choice.name, &ParameterDefinition::name);
+    if (parameter != space.parameters.end() && !parameter->options)
+      parameter->options = options;
   }
 
   void readConstraints() {
@@ -161,20 +191,27 @@ private:
         parameter.preferred.emplace(field->place(), field->value());
   }
 
-  void readSources() {
-    if (!find("payload"))
+  std::vector<Source> readSources() {
+    std::vector<JsonField> fields;
+    if (const std::optional<JsonField> payload = find("payload"))
+      fields.push_back(*payload);
+    else
       root.fail(R"("payload" is missing; name the MLIR file to tune, as in "payload": "x.mlir")");
-    for (const char *key : {"payload", "schedule"}) {
-      const std::optional<JsonField> field = find(key);
-      if (!field)
-        continue;
-      const fs::path path = (space.path.parent_path() / field->string());
+    if (const std::optional<JsonField> schedule = find("schedule"))
+      fields.push_back(*schedule);
+    if (const std::optional<JsonField> libraries = find("libraries"))
+      std::ranges::move(libraries->items(), std::back_inserter(fields));
+    std::vector<Source> sources;
+    for (const JsonField &field : fields) {
+      const fs::path path = space.path.parent_path() / field.string();
       if (std::error_code ignored; !fs::exists(path, ignored))
-        field->fail(path.string() + " does not exist; paths are relative to the space file");
-      space.sources.emplace_back(Source{path.string(), readTextFile(path, maxMlirBytes)},
-                                 space.names);
-      kernelFacts += digest({space.sources.back().source().text});
+        field.fail(path.string() + " does not exist; paths are relative to the space file");
+      if (sources.size() == maxFiles)
+        field.fail(fmt::format("the space is over the limit of {} MLIR files", maxFiles));
+      sources.push_back(readMlirFile(path));
+      kernelFacts += digest({sources.back().text});
     }
+    return sources;
   }
 
   ArgumentDefinition readArgument(const JsonField &field) {
@@ -242,6 +279,10 @@ private:
 
 } // namespace
 
+Source readMlirFile(const fs::path &path) {
+  return {path.string(), readTextFile(path, maxMlirBytes)};
+}
+
 fs::path findSpaceFile(const std::string &given) {
   std::error_code error;
   if (fs::exists(given, error) && !fs::is_directory(given, error))
@@ -265,9 +306,8 @@ fs::path findSpaceFile(const std::string &given) {
 
 SpaceFile readSpaceFile(const fs::path &path, Target target) {
   if (path.extension() == ".mlir")
-    throw InputError(
-        fmt::format(R"({}: this is MLIR; a space file is JSON, as in {{"payload": "{}"}})",
-                    path.string(), path.filename().string()));
+    throw InputError(fmt::format(R"({}: this is MLIR; `tune init {}` writes a space file for it)",
+                                 path.string(), path.string()));
   const Json json = parseLenientJson(readTextFile(path, maxSpaceBytes), path.string());
   return SpaceReader(json, path, target).read();
 }

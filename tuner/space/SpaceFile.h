@@ -11,6 +11,7 @@ struct ParameterDefinition {
   std::string name;
   Formula values;
   std::optional<Formula> preferred; ///< Its entry under "default".
+  std::optional<Formula> options;   ///< Those of the knob or alternatives that it decides.
 };
 
 struct ArgumentDefinition {
@@ -31,18 +32,21 @@ struct SpaceFile {
   bool hasDefault = false;
   bool dependsOnTarget = false;
 
-  std::vector<Template> sources; ///< The payload, then the schedule if it has a file of its own.
+  std::vector<Template> sources; ///< The payload, then the schedule and libraries, if any.
   std::string entry;
   std::map<std::size_t, ArgumentDefinition> arguments;
   std::optional<Tolerance> tolerance;
   std::optional<Formula> bytes;
   std::optional<Formula> flops;
 
-  /// Covers what decides a candidate's outcome: the MLIR, the entry, arguments and tolerance.
+  /// Covers what decides a candidate's outcome: the MLIR, and the keys that go with it.
   std::string kernelDigest;
   /// The space's version. Also covers the parameters and constraints, but not the problems.
   std::string digest;
 };
+
+/// Throws InputError.
+Source readMlirFile(const std::filesystem::path &path);
 
 /// `given` if it exists, else the shipped space of that name. Throws InputError.
 std::filesystem::path findSpaceFile(const std::string &given);

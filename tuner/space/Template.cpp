@@ -1,6 +1,7 @@
 #include "tuner/space/Template.h"
 
 #include "core/Error.h"
+#include "tuner/space/MlirText.h"
 
 #include <fmt/format.h>
 
@@ -12,53 +13,45 @@ namespace {
 constexpr std::size_t nowhere = std::string::npos;
 constexpr std::size_t maxHoles = 20'000;
 
-/// The brace that closes an expression starting at `at`; braces in its strings do not count.
-std::size_t findClose(std::string_view text, std::size_t at) {
-  for (char quote = 0; at < text.size() && text[at] != '\n'; ++at) {
-    if (quote == 0 && text[at] == '}')
-      return at;
-    if (quote == 0 && (text[at] == '\'' || text[at] == '"'))
-      quote = text[at];
-    else if (text[at] == '\\')
-      ++at;
-    else if (text[at] == quote)
-      quote = 0;
-  }
-  return nowhere;
-}
-
 } // namespace
 
 Template::Template(Source source, const std::vector<std::string> &names)
     : original(std::move(source)) {
-  const std::string_view text = original.text;
+  const std::string mask = maskOf(original);
   std::size_t line = 1;
   std::size_t lineStart = 0;
-  bool inString = false;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const std::string_view rest = text.substr(at);
-    if (rest.starts_with("${")) {
-      std::string place = fmt::format("{}:{}:{}", original.name, line, at - lineStart + 1);
-      const std::size_t close = findClose(text, at + 2);
-      if (close == nowhere)
-        throw InputError(place + ": this ${ is not closed on its line; add }");
-      if (holes.size() == maxHoles)
-        throw InputError(
-            fmt::format("{}: the file is over the limit of {} substitutions", place, maxHoles));
-      holes.push_back({at, close + 1, {std::move(place), rest.substr(2, close - at - 2), names}});
-      at = close;
-    } else if (rest[0] == '\n') {
+  bool inSchedule = false;
+  for (std::size_t at = 0; at < mask.size(); ++at) {
+    const std::string_view rest = std::string_view(mask).substr(at);
+    if (rest[0] == '\n') {
       ++line;
       lineStart = at + 1;
-      inString = false;
-    } else if (rest[0] == '"') {
-      inString = !inString;
-    } else if (inString && (rest.starts_with("\\\"") || rest.starts_with("\\\\"))) {
-      ++at;
-    } else if (!inString && rest.starts_with("//")) {
-      at += std::min(rest.find('\n'), rest.size()) - 1;
+    } else if (rest.starts_with("func.func") || rest.starts_with("transform.named_sequence")) {
+      inSchedule = rest[0] == 't';
+    } else if (rest.starts_with("${")) {
+      const std::size_t length = rest.find('}') + 1;
+      const Formula formula(fmt::format("{}:{}:{}", original.name, line, at - lineStart + 1),
+                            std::string_view(original.text).substr(at + 2, length - 3), names);
+      if (holes.size() == maxHoles)
+        formula.fail(fmt::format("the file is over the limit of {} substitutions", maxHoles));
+      holes.push_back(
+          {at,
+           at + length,
+           {formula.variables().begin(), formula.variables().end()},
+           [formula](std::span<const Value> values) { return formula.evaluate(values).text(); },
+           inSchedule});
     }
   }
+  for (const Choice &choice : findChoices(original))
+    if (const std::size_t variable = std::ranges::find(names, choice.name) - names.begin();
+        variable < names.size())
+      holes.push_back({choice.offset,
+                       choice.offset,
+                       {variable},
+                       [choice, variable](std::span<const Value> values) {
+                         return choice.selection(values[variable]);
+                       }});
+  std::ranges::sort(holes, {}, &Hole::begin);
 }
 
 Source Template::render(std::span<const Value> values) const {
@@ -67,12 +60,13 @@ Source Template::render(std::span<const Value> values) const {
   std::size_t copied = 0;
   for (const Hole &hole : holes) {
     result.text.append(original.text, copied, hole.begin - copied);
-    result.text += hole.formula.evaluate(values).text();
+    result.text += hole.fill(values);
     if (result.text.size() > original.text.size() + maxGrowth)
-      hole.formula.fail("the substitutions are over the limit of 16 MiB");
+      throw InputError(placeIn(original, hole.begin) +
+                       ": the substitutions are over the limit of 16 MiB");
     copied = hole.end;
   }
-  result.text.append(original.text, copied);
+  result.text.append(original.text, copied, nowhere);
   return result;
 }
 
@@ -88,7 +82,7 @@ void Template::relocate(Diagnostic &diagnostic, std::span<const Value> values) c
   for (const Hole &hole : holes) {
     if (offset < hole.begin)
       break;
-    const std::size_t end = hole.begin + hole.formula.evaluate(values).text().size();
+    const std::size_t end = hole.begin + hole.fill(values).size();
     offset = offset < end ? hole.begin : offset - end + hole.end;
   }
   const std::string_view before = std::string_view(original.text).substr(0, offset);
@@ -98,8 +92,16 @@ void Template::relocate(Diagnostic &diagnostic, std::span<const Value> values) c
 
 bool Template::uses(std::size_t variable) const {
   return std::ranges::any_of(holes, [&](const Hole &hole) {
-    return std::ranges::binary_search(hole.formula.variables(), variable);
+    return std::ranges::binary_search(hole.variables, variable);
   });
+}
+
+std::string Template::payloadFillings(std::size_t first, std::span<const Value> values) const {
+  std::string fillings;
+  for (const Hole &hole : holes)
+    if (!hole.inSchedule && !hole.variables.empty() && hole.variables.back() >= first)
+      fillings += hole.fill(values) + "\n";
+  return fillings;
 }
 
 } // namespace tiletune

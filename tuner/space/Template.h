@@ -1,11 +1,13 @@
 #pragma once
 
-#include "core/Protocol.h"
+#include "tuner/space/Choices.h"
 #include "tuner/space/Formula.h"
+
+#include <functional>
 
 namespace tiletune {
 
-/// MLIR text with `${expression}` in it. Comments are left alone.
+/// MLIR text with `${expression}` and open choices in it. Comments are left alone.
 class Template {
 public:
   /// Throws an InputError that gives the file, line and column.
@@ -16,12 +18,16 @@ public:
   /// Moves a place in what `render` gave to the place in the user's own text.
   void relocate(Diagnostic &diagnostic, std::span<const Value> values) const;
   bool uses(std::size_t variable) const;
+  /// What goes into the holes that use a variable from `first` on and lie outside any schedule.
+  std::string payloadFillings(std::size_t first, std::span<const Value> values) const;
 
 private:
   struct Hole {
     std::size_t begin;
     std::size_t end;
-    Formula formula;
+    std::vector<std::size_t> variables;
+    std::function<std::string(std::span<const Value>)> fill;
+    bool inSchedule = true;
   };
 
   Source original;

@@ -106,7 +106,8 @@ Reply Worker::call(const Message &request, Deadline deadline, const Listener &li
       if (const auto *step = std::get_if<Progress>(&*message)) {
         progress = *step;
         end = deadline.perStep ? steadyNow() + deadline.limit : end;
-      } else if (!std::holds_alternative<Warning>(*message)) {
+      } else if (!std::holds_alternative<Warning>(*message) &&
+                 !std::holds_alternative<Snapshot>(*message)) {
         return std::move(*message);
       }
       if (listener)

@@ -34,7 +34,7 @@ struct Deadline {
 /// A child that speaks the protocol. It is killed when this object goes.
 class Worker {
 public:
-  /// Hears a request's Progress and Warning messages.
+  /// Hears a request's Progress, Warning and Snapshot messages.
   using Listener = std::function<void(const Message &)>;
 
   /// Waits for the greeting. Throws EnvironmentError if none comes, or it is of another version.

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "core/HostBuild.h"
+#include "runtime/cpu/NativeCode.h"
+#include "runtime/emulator/WarpIntrinsics.h"
+
+namespace tiletune {
+
+/// What the emulator does at one site.
+struct Operation {
+  enum class Kind : std::uint8_t {
+    Missing, ///< The emulator lacks it.
+    Scalar,
+    Warp,
+    WarpBarrier,
+    Barrier,
+    StartCopy,
+    CommitCopies,
+    AwaitCopies,
+    AwaitAllCopies,
+    Trap,
+  };
+  Kind kind = Kind::Missing;
+  std::string name;
+  std::function<void(Slots)> scalar;
+  WarpIntrinsic warp;
+  unsigned copyBytes = 0;
+  bool hasSourceSize = false;
+};
+
+/// A kernel's host build, linked to the emulator.
+class DeviceProgram {
+public:
+  using Entry = void (*)(void **parameters);
+
+  /// Throws KernelFailure.
+  DeviceProgram(const std::string &hostCode, const NativeCode::Imports &hooks);
+
+  Entry entry(const std::string &function);
+  const hostbuild::Description &description() const { return *facts; }
+  const Operation &operationAt(std::size_t site) const { return *sites[site]; }
+  std::uint32_t *registers() const { return registerFile; }
+
+private:
+  NativeCode code;
+  const hostbuild::Description *facts;
+  std::uint32_t *registerFile;
+  std::map<std::string, Operation> operations;
+  std::vector<const Operation *> sites;
+};
+
+} // namespace tiletune

@@ -1,0 +1,69 @@
+#include "runtime/emulator/EmulatedDevice.h"
+
+#include "core/Error.h"
+#include "runtime/HostMemory.h"
+#include "runtime/LaunchLimits.h"
+#include "runtime/emulator/KernelCheck.h"
+
+namespace tiletune {
+namespace {
+
+[[noreturn]] void cannotTime() { throw EnvironmentError("the GPU emulator measures no times"); }
+
+LaunchLimits limitsOf(const std::string &arch) {
+  std::int64_t sharedKibibytes = 227;
+  for (const auto &[prefix, size] : {std::pair("sm_7", 96),
+                                     {"sm_75", 64},
+                                     {"sm_8", 99},
+                                     {"sm_80", 163},
+                                     {"sm_87", 163},
+                                     {"sm_12", 99}})
+    sharedKibibytes = arch.starts_with(prefix) ? size : sharedKibibytes;
+  return {{INT32_MAX, 65535, 65535}, {1024, 1024, 64}, 1024, sharedKibibytes * 1024};
+}
+
+class EmulatedKernel final : public Runnable {
+public:
+  EmulatedKernel(Kernel kernel, std::vector<Argument> arguments)
+      : kernel(std::move(kernel)), arguments(std::move(arguments)) {}
+
+  void run() override { result = emulateKernel(kernel, arguments); }
+  std::optional<Micros> time(CacheMode) override { cannotTime(); }
+  Checked findings() const override { return result; }
+
+private:
+  Kernel kernel;
+  std::vector<Argument> arguments;
+  Checked result;
+};
+
+class EmulatedDevice final : public Device {
+public:
+  explicit EmulatedDevice(const std::string &arch)
+      : description{.name = emulatorName, .machine = {Target::Cuda, arch}} {}
+
+  const DeviceInfo &info() const override { return description; }
+  /// It would disturb a measurement on the CPU.
+  std::string identity() const override { return "cpu"; }
+  std::unique_ptr<Memory> allocate(std::size_t bytes) override { return allocateOnHost(bytes); }
+
+  std::unique_ptr<Runnable> load(const Kernel &kernel, std::vector<Argument> arguments) override {
+    for (const Launch &launch : kernel.launches)
+      checkLimits(launch, limitsOf(description.machine.arch));
+    return std::make_unique<EmulatedKernel>(kernel, std::move(arguments));
+  }
+
+  std::unique_ptr<Runnable> loadCopy(Address, Address, std::size_t) override { cannotTime(); }
+  std::unique_ptr<Runnable> loadNothing() override { cannotTime(); }
+
+private:
+  DeviceInfo description;
+};
+
+} // namespace
+
+std::unique_ptr<Device> openEmulatedDevice(const std::string &arch) {
+  return std::make_unique<EmulatedDevice>(arch);
+}
+
+} // namespace tiletune

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "runtime/Device.h"
+
+namespace tiletune {
+
+/// A GPU of the architecture `arch`, emulated on the host. It verifies, and cannot time.
+std::unique_ptr<Device> openEmulatedDevice(const std::string &arch);
+
+} // namespace tiletune

@@ -1,0 +1,198 @@
+#include "runtime/emulator/KernelCheck.h"
+
+#include "runtime/emulator/EmulatedLaunch.h"
+
+#include <fmt/format.h>
+
+#include <numeric>
+#include <set>
+
+namespace tiletune {
+namespace {
+
+// Work is counted in accesses, not in time, so that a check repeats exactly.
+constexpr double watchedEffort = 8e6;
+/// What is left of a launch is run, unwatched, if it makes no more accesses than this...
+constexpr double cheapAccesses = 20e6;
+/// ... or than this, if the blocks that ran hint at a hole in the output.
+constexpr double affordableAccesses = 500e6;
+
+/// The blocks at the start, the middle and the end of each dimension.
+std::set<std::int64_t> edgeBlocks(const Launch &launch) {
+  std::vector<std::int64_t> extents = launch.tiles;
+  if (extents.empty())
+    extents.assign(launch.grid.rbegin(), launch.grid.rend());
+  std::erase(extents, 1);
+  std::set<std::int64_t> blocks = {0};
+  for (const std::int64_t extent : extents) {
+    std::set<std::int64_t> longer;
+    for (const std::int64_t block : blocks)
+      for (const std::int64_t index :
+           {std::int64_t{0}, extents.size() > 3 ? 0 : extent / 2, extent - 1})
+        longer.insert((block * extent) + index);
+    blocks = std::move(longer);
+  }
+  return blocks;
+}
+
+class LaunchCheck {
+public:
+  LaunchCheck(DeviceProgram &program, const Launch &launch, std::vector<Argument> &arguments)
+      : launch(launch), arguments(arguments), parameters(parametersOf(launch, arguments)),
+        emulation(program, launch, regionsOf(arguments), parameters.data()),
+        edges(edgeBlocks(launch)), stride(strideFor(emulation.blocks())),
+        mostWritten(arguments.size()) {}
+
+  std::int64_t blocks() const { return emulation.blocks(); }
+
+  /// Returns how many blocks were watched.
+  std::int64_t run(bool mustFinish, AccessCounts &counts) {
+    for (const std::int64_t block : edges)
+      watch(block, Scrutiny::RacesAndCounts, counts);
+    for (; step < blocks() && static_cast<double>(emulation.memory().effort()) < watchedEffort;
+         ++step)
+      if (!edges.contains(blockAt(step)))
+        watch(blockAt(step), Scrutiny::Races, counts);
+    if (watched == blocks())
+      return watched;
+    const double accessesLeft = static_cast<double>(emulation.memory().accesses()) /
+                                static_cast<double>(watched) *
+                                static_cast<double>(blocks() - watched);
+    if (mustFinish || accessesLeft <= (mayHaveHoles() ? affordableAccesses : cheapAccesses))
+      runTheRest(counts);
+    else
+      fillInTheRest();
+    return watched;
+  }
+
+private:
+  static std::vector<void *> parametersOf(const Launch &launch, std::vector<Argument> &arguments) {
+    std::vector<void *> pointers;
+    pointers.reserve(launch.operands.size());
+    for (const int operand : launch.operands)
+      pointers.push_back(&arguments.at(operand).value);
+    return pointers;
+  }
+
+  static std::vector<Region> regionsOf(const std::vector<Argument> &arguments) {
+    std::vector<Region> regions;
+    regions.reserve(arguments.size());
+    for (const Argument &argument : arguments)
+      regions.push_back({argument.name, argument.isScalar ? 0 : argument.value, argument.bytes,
+                         argument.isInput ? Region::Kind::Input : Region::Kind::Global});
+    return regions;
+  }
+
+  /// Steps of this length visit every block, and spread the first ones evenly.
+  static std::int64_t strideFor(std::int64_t blocks) {
+    auto stride = static_cast<std::int64_t>(0.618 * static_cast<double>(blocks));
+    while (std::gcd(stride, blocks) != 1)
+      ++stride;
+    return stride;
+  }
+
+  std::int64_t blockAt(std::int64_t position) const {
+    return static_cast<std::int64_t>(static_cast<__uint128_t>(position) * stride % blocks());
+  }
+
+  const RaceDetector &historyOf(std::size_t operand) const {
+    return emulation.memory().history(operand);
+  }
+
+  void watch(std::int64_t block, Scrutiny scrutiny, AccessCounts &counts) {
+    std::vector<std::size_t> before(arguments.size());
+    for (std::size_t i = 0; i < before.size(); ++i)
+      before[i] = historyOf(i).writtenPieces();
+    emulation.runBlock(block, scrutiny, counts);
+    for (std::size_t i = 0; i < before.size(); ++i)
+      mostWritten[i] = std::max(mostWritten[i], historyOf(i).writtenPieces() - before[i]);
+    ++watched;
+  }
+
+  void runTheRest(AccessCounts &counts) {
+    std::vector<bool> done(blocks());
+    for (std::int64_t position = 0; position < step; ++position)
+      done[blockAt(position)] = true;
+    for (std::int64_t block = 0; block < blocks(); ++block)
+      if (!done[block] && !edges.contains(block))
+        emulation.runBlock(block, Scrutiny::Bounds, counts);
+  }
+
+  bool isOutput(int operand) const {
+    return !arguments[operand].expected.empty() && !arguments[operand].isInput;
+  }
+
+  /// Whether the blocks would leave some of an output unwritten even if all were like the busiest.
+  bool isShort(int operand) const {
+    return mostWritten[operand] * emulation.memory().pieceBytes() * blocks() <
+           arguments[operand].bytes;
+  }
+
+  /// Whether the output's first or last byte is neither written nor right.
+  bool lacksAnEnd(int operand) const {
+    const Argument &output = arguments[operand];
+    return std::ranges::any_of(
+        std::array{std::size_t{0}, output.bytes - 1}, [&](std::size_t offset) {
+          return !historyOf(operand).wasWritten(offset / emulation.memory().pieceBytes()) &&
+                 *bytesAt(output.value + offset) != output.expected[offset];
+        });
+  }
+
+  bool mayHaveHoles() const {
+    return std::ranges::any_of(launch.operands, [&](int operand) {
+      return isOutput(operand) && (isShort(operand) || lacksAnEnd(operand));
+    });
+  }
+
+  void fillInTheRest() {
+    const std::size_t piece = emulation.memory().pieceBytes();
+    for (const int operand : launch.operands) {
+      if (!isOutput(operand))
+        continue;
+      const Argument &output = arguments[operand];
+      if (mostWritten[operand] > 0 && isShort(operand) && lacksAnEnd(operand))
+        throw KernelFailure(
+            Status::WrongResult,
+            fmt::format("an end of {} was not written, and {} blocks like the {} that "
+                        "ran could not cover it",
+                        output.name, blocks(), watched));
+      for (std::size_t begin = 0; begin < output.bytes;) {
+        const std::size_t end =
+            std::min(output.bytes, piece * historyOf(operand).nextWritten(begin / piece));
+        std::memcpy(bytesAt(output.value + begin), &output.expected[begin], end - begin);
+        begin = end + piece;
+      }
+    }
+  }
+
+  const Launch &launch;
+  const std::vector<Argument> &arguments;
+  std::vector<void *> parameters;
+  EmulatedLaunch emulation;
+  std::set<std::int64_t> edges;
+  std::int64_t stride;
+  std::vector<std::size_t> mostWritten; ///< By one block, in pieces, for each operand.
+  std::int64_t step = 0;
+  std::int64_t watched = 0;
+};
+
+} // namespace
+
+Checked emulateKernel(const Kernel &kernel, std::vector<Argument> arguments) {
+  DeviceProgram program(kernel.hostCode, EmulatedLaunch::hooks());
+  Checked result;
+  double watched = 0;
+  double blocks = 0;
+  for (const Launch &launch : kernel.launches) {
+    // A later launch, or another block's atomic update, may depend on any block.
+    const bool mustFinish =
+        &launch != &kernel.launches.back() || program.description().hasAtomics != 0;
+    LaunchCheck check(program, launch, arguments);
+    watched += static_cast<double>(check.run(mustFinish, result.counts.emplace_back()));
+    blocks += static_cast<double>(check.blocks());
+  }
+  result.coverage = blocks > 0 ? watched / blocks : 1;
+  return result;
+}
+
+} // namespace tiletune

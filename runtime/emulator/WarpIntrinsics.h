@@ -1,0 +1,27 @@
+#pragma once
+
+#include "runtime/emulator/ScalarIntrinsics.h"
+
+#include <array>
+
+namespace tiletune {
+
+inline constexpr unsigned warpSize = 32;
+
+/// Each lane's slots; null for a lane that does not take part.
+using Lanes = std::array<Slots, warpSize>;
+
+/// An operation that the lanes of a warp carry out together.
+struct WarpIntrinsic {
+  std::function<void(const Lanes &)> apply;
+  /// The argument that names the lanes. Without one, all 32 must take part.
+  int maskArgument = -1;
+  /// How many lanes pass the address of 16 bytes of shared memory that it reads.
+  unsigned addressLanes = 0;
+};
+
+/// Shuffles, votes, reductions, ldmatrix and mma. `name` is without "llvm.nvvm.". The result has no
+/// `apply` if it is none of them.
+WarpIntrinsic findWarpIntrinsic(std::string_view name);
+
+} // namespace tiletune

@@ -1,0 +1,18 @@
+// Packs all three operands into tiles.
+!a = tensor<128x128xf32>
+!b = tensor<128x128xf32>
+!c = tensor<128x128xf32>
+func.func @matmul(%a: !a, %b: !b, %c: !c) -> !c {
+  %r = linalg.matmul ins(%a, %b : !a, !b) outs(%c : !c) -> !c
+  return %r : !c
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
+    %op = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    %packed = transform.structured.pack %op packed_sizes = [${m}, ${n}, ${k}]
+      : (!op) -> !op
+    transform.yield
+  }
+}

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+
+namespace tiletune {
+
+/// Writes all of `files` or none. A .sh file becomes executable. Unless `overwrite`, throws
+/// InputError if one exists.
+void writeFiles(const std::map<std::filesystem::path, std::string> &files, bool overwrite);
+
+} // namespace tiletune

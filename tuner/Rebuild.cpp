@@ -1,0 +1,52 @@
+#include "tuner/Rebuild.h"
+
+#include "tuner/space/Template.h"
+#include "tuner/workers/Worker.h"
+
+#include <algorithm>
+
+namespace tiletune {
+
+const std::string *Rebuilt::find(std::string_view stage) const {
+  const auto found = std::ranges::find(snapshots, stage, &Snapshot::stage);
+  return found == snapshots.end() ? nullptr : &found->text;
+}
+
+Rebuilt rebuild(const TrialReport &report, const Recipe &recipe, Seconds timeout) {
+  std::vector<std::string> names;
+  Value::List values;
+  for (const Bindings *bindings : {&report.study.problem, &report.trial.config}) {
+    for (const auto &[name, value] : *bindings) {
+      names.push_back(name);
+      values.push_back(value);
+    }
+  }
+  Rebuilt rebuilt{.machine = recipe.machine};
+  for (const Source &source : recipe.sources)
+    rebuilt.sources.push_back(Template(source, names).render(values));
+
+  Worker worker(workerCommand("tune-compile"));
+  // The CPU's toolchain is what shapes the IR, and needs no ptxas.
+  const Reply toolchain = worker.call(DescribeToolchain{}, {Seconds(120)});
+  if (const auto *today = std::get_if<Toolchain>(std::get_if<Message>(&toolchain));
+      today && !report.study.toolchain.starts_with(today->versions))
+    rebuilt.caveat =
+        "the trial was built with " + report.study.toolchain + "; this is from " + today->versions;
+  const Compile request{.sources = rebuilt.sources,
+                        .entry = recipe.entry,
+                        .arguments = recipe.arguments,
+                        .machine = recipe.machine,
+                        .snapshots = true,
+                        .assemble = false};
+  const Reply reply = worker.call(request, {timeout}, [&](const Message &message) {
+    if (const auto *snapshot = std::get_if<Snapshot>(&message))
+      rebuilt.snapshots.push_back(*snapshot);
+  });
+  if (const auto *end = std::get_if<WorkerEnd>(&reply))
+    rebuilt.failure = end->toFailure();
+  else if (const auto *failure = std::get_if<CompileFailure>(&std::get<Message>(reply)))
+    rebuilt.failure = Failure{failure->status, failure->stage, failure->diagnostics.at(0).message};
+  return rebuilt;
+}
+
+} // namespace tiletune

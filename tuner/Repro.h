@@ -1,0 +1,12 @@
+#pragma once
+
+#include "tuner/Rebuild.h"
+
+#include <map>
+
+namespace tiletune {
+
+/// The files, by name, that reproduce a trial with the stock tools. `account` describes the trial.
+std::map<std::string, std::string> reproFiles(const Rebuilt &rebuilt, const std::string &account);
+
+} // namespace tiletune

@@ -1,0 +1,141 @@
+#include "core/Json.h"
+#include "tuner/init/Plan.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+namespace tiletune {
+namespace {
+
+using Lines = std::vector<std::string>;
+
+std::int64_t largestDivisor(std::int64_t number, std::int64_t most) {
+  while (number % most != 0)
+    --most;
+  return most;
+}
+
+std::string block(const char *key, const char *brackets, const Lines &lines,
+                  const std::string &indent) {
+  const std::string inner = "\n" + indent + "  ";
+  return fmt::format("{}\"{}\": {}{}{}{}{}", indent, key, brackets[0], lines.empty() ? "" : inner,
+                     fmt::join(lines, "," + inner), lines.empty() ? "" : "\n" + indent,
+                     brackets[1]);
+}
+
+/// One target's parameters, constraints and default.
+class TargetWriter {
+public:
+  explicit TargetWriter(Target target) : cuda(target == Target::Cuda) {}
+
+  void add(const NestPlan &plan) {
+    Lines threads;
+    Lines lanes;
+    std::int64_t threadsLeft = 256;
+    for (auto loop = plan.parallel.rbegin(); loop != plan.parallel.rend(); ++loop) {
+      const bool last = loop == plan.parallel.rbegin();
+      const bool wide = last && (plan.parallel.size() == 2 || plan.reducing.empty());
+      const std::int64_t most =
+          std::min<std::int64_t>(plan.parallel.size() == 1 ? 256 : 64, cuda ? threadsLeft : 256);
+      std::int64_t tile = largestDivisor(loop->extent, most);
+      if (tile < 8 && loop->extent > 32 && most >= 32)
+        tile = 32;
+      const std::int64_t width = cuda ? 4 : 16;
+      const std::int64_t vector = largestDivisor(tile, wide ? width : 2);
+      threadsLeft /= tile / vector;
+      const int largest = plan.parallel.size() == 1 ? 4096 : 256;
+      addParameter(
+          loop->tile,
+          fmt::format("[t for t in range(1, min({0}, {1}) + 1) if {0} % t == 0 or t in (32, 128)]",
+                      loop->extent, largest),
+          tile);
+      addParameter(loop->vector,
+                   fmt::format("[v for v in (1, 2, 3, 4, 5, 6, 7, 8, 16, 32) if v <= {}]",
+                               std::min<std::int64_t>(loop->extent, last && !cuda ? 32 : 8)),
+                   vector > 8 && vector < 16 ? largestDivisor(tile, 8) : vector);
+      constraints.push_back(fmt::format("\"{} % {} == 0\"", loop->tile, loop->vector));
+      threads.push_back(fmt::format("({} // {})", loop->tile, loop->vector));
+      lanes.push_back(loop->vector);
+    }
+    for (const TunedLoop &loop : plan.reducing) {
+      const bool contiguous =
+          std::cmp_equal(plan.nest.innermost, loop.position) && plan.parallel.size() < 2;
+      addParameter(loop.vector, fmt::format("[v for v in divisors({}) if v <= 16]", loop.extent),
+                   contiguous ? largestDivisor(loop.extent, 8) : 1);
+      lanes.push_back(loop.vector);
+    }
+    if (lanes.size() > 1)
+      constraints.push_back(fmt::format("\"{} <= {}\"", fmt::join(lanes, " * "), cuda ? 64 : 128));
+    if (cuda && !threads.empty())
+      constraints.push_back(fmt::format("\"{} <= 1024\"", fmt::join(threads, " * ")));
+  }
+
+  std::string write(const std::string &schedule, const std::string &indent) const {
+    return fmt::format("{}\"schedule\": {},\n{},\n{},\n{}", indent, dumpJson(schedule),
+                       block("parameters", "{}", parameters, indent),
+                       block("constraints", "[]", constraints, indent),
+                       block("default", "{}", defaults, indent));
+  }
+
+private:
+  void addParameter(const std::string &name, const std::string &values, std::int64_t usual) {
+    parameters.push_back(fmt::format(R"("{}": "{}")", name, values));
+    defaults.push_back(fmt::format(R"("{}": {})", name, usual));
+  }
+
+  bool cuda;
+  Lines parameters;
+  Lines constraints;
+  Lines defaults;
+};
+
+std::string writeArguments(const PayloadOutline &outline) {
+  Lines lines;
+  for (std::size_t i = 0; i < outline.shapes.size(); ++i) {
+    std::vector<std::int64_t> shape = outline.shapes[i];
+    std::ranges::replace(shape, 0, proposedSize);
+    if (shape == std::vector<std::int64_t>{-1})
+      lines.push_back(fmt::format(R"("{}": {{"value": 1}})", i));
+    else if (shape != outline.shapes[i])
+      lines.push_back(fmt::format(R"("{}": {{"shape": [{}]}})", i, fmt::join(shape, ", ")));
+  }
+  return lines.empty() ? ""
+                       : "  // The payload leaves these open. They are guesses: put in the values "
+                         "to tune for.\n" +
+                             block("arguments", "{}", lines, "  ") + ",\n";
+}
+
+} // namespace
+
+std::string writeSpace(const PayloadOutline &outline, const std::string &payloadName,
+                       const std::string &stem, const std::string &entry) {
+  TargetWriter cpu(Target::Cpu);
+  TargetWriter cuda(Target::Cuda);
+  for (const NestPlan &plan : planNests(outline)) {
+    cpu.add(plan);
+    cuda.add(plan);
+  }
+  return fmt::format(
+      R"(// tile_N and vector_N are sizes along an op's loop N. A tile is one block's share on a GPU, and one
+// chunk of work on the CPU. A vector is what one thread handles at a time.
+{{
+  "payload": {},
+{}{}
+  // For CUDA. The constraints keep vectors whole and in registers, and blocks within 1024 threads.
+  // The default runs first, and gains are measured from it.
+{},
+
+  // On the CPU these take the place of the keys above.
+  "targets": {{
+    "cpu": {{
+{}
+    }}
+  }}
+}}
+)",
+      dumpJson(payloadName), entry.empty() ? "" : "  \"entry\": " + dumpJson(entry) + ",\n",
+      writeArguments(outline), cuda.write(stem + ".cuda.mlir", "  "),
+      cpu.write(stem + ".cpu.mlir", "      "));
+}
+
+} // namespace tiletune
