@@ -97,10 +97,11 @@ std::unique_ptr<llvm::Module> lowerForCuda(ModuleOp module, Pipelines &pipelines
                                    "convert-nvgpu-to-nvvm,convert-scf-to-cf")))
     return nullptr;
   numberMemorySpaces(device);
-  if (failed(pipelines.run(module, "gpu.module(convert-vector-to-llvm{vector-contract-lowering="
-                                   "outerproduct},arith-expand,"
-                                   "convert-gpu-to-nvvm{use-bare-ptr-memref-call-conv},"
-                                   "convert-nvvm-to-llvm,reconcile-unrealized-casts)")))
+  if (failed(pipelines.run(
+          module, "gpu.module(convert-vector-to-llvm{vector-contract-lowering="
+                  "outerproduct},arith-expand,"
+                  "convert-gpu-to-nvvm{use-bare-ptr-memref-call-conv},"
+                  "convert-math-to-llvm,convert-nvvm-to-llvm,reconcile-unrealized-casts)")))
     return nullptr;
   return translateModuleToLLVMIR(device, context, "kernel");
 }

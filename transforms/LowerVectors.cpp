@@ -1,5 +1,9 @@
 #include "transforms/Passes.h"
 
+#include "llvm/ADT/TypeSwitch.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
 #include "mlir/Dialect/Vector/Transforms/VectorRewritePatterns.h"
@@ -10,6 +14,47 @@ using namespace mlir;
 
 namespace tiletune {
 namespace {
+
+/// A vector of i1 packs its bits, but a buffer gives each a byte, so each is moved by itself.
+template <typename Access>
+void splitBooleanAccess(Access access) {
+  const VectorType type = access.getVectorType();
+  if (!access.getMemRefType().getElementType().isInteger(1) || type.getRank() != 1 ||
+      access.getIndices().empty())
+    return;
+  IRRewriter rewriter(access);
+  const Location location = access.getLoc();
+  mlir::Value mask =
+      arith::ConstantOp::create(rewriter, location, DenseElementsAttr::get(type, true));
+  mlir::Value values = mask;
+  if constexpr (requires { access.getMask(); })
+    mask = access.getMask();
+  if constexpr (requires { access.getPassThru(); })
+    values = access.getPassThru();
+  if constexpr (requires { access.getValueToStore(); })
+    values = access.getValueToStore();
+  const bool loads = access->getNumResults() == 1;
+  for (std::int64_t lane = 0; lane < type.getNumElements(); ++lane) {
+    SmallVector<mlir::Value> indices = access.getIndices();
+    indices.back() =
+        arith::AddIOp::create(rewriter, location, indices.back(),
+                              arith::ConstantIndexOp::create(rewriter, location, lane));
+    const mlir::Value given = vector::ExtractOp::create(rewriter, location, values, lane);
+    const auto move = [&](OpBuilder &builder, Location) {
+      mlir::Value moved = given;
+      if (loads)
+        moved = memref::LoadOp::create(builder, location, access.getBase(), indices);
+      else
+        memref::StoreOp::create(builder, location, given, access.getBase(), indices);
+      scf::YieldOp::create(builder, location, moved);
+    };
+    auto choice = scf::IfOp::create(
+        rewriter, location, vector::ExtractOp::create(rewriter, location, mask, lane), move,
+        [&](OpBuilder &builder, Location) { scf::YieldOp::create(builder, location, given); });
+    values = vector::InsertOp::create(rewriter, location, choice.getResult(0), values, lane);
+  }
+  rewriter.replaceOp(access, ValueRange(values).take_front(loads ? 1 : 0));
+}
 
 /// convert-vector-to-llvm would do this too, but by then it is too late to prove an alignment.
 struct LowerVectors : PassWrapper<LowerVectors, OperationPass<>> {
@@ -31,17 +76,10 @@ struct LowerVectors : PassWrapper<LowerVectors, OperationPass<>> {
   void runOnOperation() override {
     // Not converging is no error: whatever is left is lowered later, only without an alignment.
     (void)applyPatternsGreedily(getOperation(), patterns);
-    getOperation()->walk([&](Operation *op) {
-      auto type =
-          op->getNumOperands() > 0
-              ? dyn_cast<MemRefType>(op->getOperand(isa<vector::StoreOp>(op) ? 1 : 0).getType())
-              : nullptr;
-      if (type && type.getElementType().isInteger(1) &&
-          isa<vector::LoadOp, vector::StoreOp, vector::MaskedLoadOp, vector::MaskedStoreOp>(op)) {
-        emitError(op->getLoc()) << "a vector of i1 packs its bits, but a buffer gives each a byte; "
-                                   "use i8, or do not vectorize this op";
-        signalPassFailure();
-      }
+    getOperation()->walk([](Operation *op) {
+      llvm::TypeSwitch<Operation *>(op)
+          .Case<vector::LoadOp, vector::StoreOp, vector::MaskedLoadOp, vector::MaskedStoreOp>(
+              [](auto access) { splitBooleanAccess(access); });
     });
   }
 

@@ -53,6 +53,11 @@ OwningOpRef<ModuleOp> takeSchedule(ModuleOp module) {
   return schedule->getBody()->empty() ? nullptr : std::move(schedule);
 }
 
+bool isDeclaration(Operation *op) {
+  auto sequence = dyn_cast<FunctionOpInterface>(op);
+  return sequence && sequence.isExternal();
+}
+
 /// Moves the sequences of `file` into `schedule`. A definition takes the place of a declaration,
 /// and a later file's entry point that of one in the payload's file.
 void merge(ModuleOp schedule, ModuleOp file) {
@@ -60,9 +65,9 @@ void merge(ModuleOp schedule, ModuleOp file) {
     auto symbol = dyn_cast<SymbolOpInterface>(op);
     auto earlier = dyn_cast_if_present<SymbolOpInterface>(
         symbol ? schedule.lookupSymbol(symbol.getName()) : nullptr);
-    if (earlier && symbol.isDeclaration())
+    if (earlier && isDeclaration(symbol))
       continue;
-    if (earlier && (earlier.isDeclaration() || symbol.getName() == mainName))
+    if (earlier && (isDeclaration(earlier) || symbol.getName() == mainName))
       earlier.erase();
     op.moveBefore(schedule.getBody(), schedule.getBody()->end());
   }

@@ -51,6 +51,23 @@ LogicalResult checkDomains(Operation *op) {
   return success();
 }
 
+/// Checks `op` and what it runs. A branch that is not taken may hold any values.
+LogicalResult checkReachable(Operation *op, SmallPtrSetImpl<Operation *> &seen) {
+  if (!seen.insert(op).second)
+    return success();
+  SmallVector<Operation *> next;
+  auto selected = op->getAttrOfType<IntegerAttr>("selected_region_attr");
+  const bool chooses = op->getName().getStringRef() == "transform.tune.alternatives";
+  for (Region &region : op->getRegions())
+    if (!chooses || (selected && std::cmp_equal(selected.getInt(), region.getRegionNumber())))
+      llvm::append_range(next, llvm::make_pointer_range(region.getOps()));
+  if (auto include = dyn_cast<transform::IncludeOp>(op))
+    next.push_back(SymbolTable::lookupNearestSymbolFrom(op, include.getTarget()));
+  return success(succeeded(checkDomains(op)) && llvm::all_of(next, [&](Operation *inner) {
+                   return !inner || succeeded(checkReachable(inner, seen));
+                 }));
+}
+
 transform::TransformOpInterface findMain(ModuleOp schedule) {
   if (auto main = schedule.lookupSymbol<transform::NamedSequenceOp>("__transform_main"))
     return main;
@@ -95,8 +112,7 @@ Status applySchedule(Payload &payload) {
   const transform::TransformOpInterface main = findMain(*payload.schedule);
   if (!main)
     return Status::CompileError;
-  if (payload.schedule->walk([](Operation *op) { return WalkResult(checkDomains(op)); })
-          .wasInterrupted())
+  if (SmallPtrSet<Operation *, 32> seen; failed(checkReachable(main, seen)))
     return Status::Rejected;
 
   warnOfIgnoredAttributes(*payload.schedule);
@@ -104,7 +120,8 @@ Status applySchedule(Payload &payload) {
   if (const Status status = interpret(module, main); status != Status::Ok)
     return status;
   if (OperationFingerPrint(module) == before)
-    emitWarning(main->getLoc()) << "the schedule changed nothing; does its match find an op?";
+    emitWarning(main->getLoc()) << "for some values the schedule changes nothing; if that is not "
+                                   "meant, check that its match finds an op";
   return succeeded(verify(module)) ? Status::Ok : Status::CompileError;
 }
 

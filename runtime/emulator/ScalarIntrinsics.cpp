@@ -108,6 +108,15 @@ Intrinsic findBitwise(std::string_view name) {
       {"mulhi.ull", [](Slots s) { s[0] = (__uint128_t{s[0]} * s[1]) >> 64U; }},
       {"mulhi.ll", [](Slots s) { s[0] = (Wide{slotAs<long>(s[0])} * slotAs<long>(s[1])) >> 64; }},
       {"prmt", permuteBytes},
+      {"asm bfind.shiftamt.u32 $0, $1;",
+       [](Slots s) {
+         s[0] = s[0] == 0 ? UINT32_MAX : std::countl_zero(slotAs<std::uint32_t>(s[0]));
+       }},
+      {"asm { .reg .pred __$$temp3;\n  setp.equ.f64 __$$temp3, $1, $2;\n  selp.f64 $0, $3, $4, "
+       "__$$temp3;}",
+       [](Slots s) {
+         s[0] = std::islessgreater(slotAs<double>(s[0]), slotAs<double>(s[1])) ? s[3] : s[2];
+       }},
       // One 64-bit multiply-add in two instructions, with which sin and cos reduce a large angle.
       {"asm {\n\tmad.lo.cc.u32   $0, $2, $3, $4;\n\tmadc.hi.u32     $1, $2, $3,  0;\n\t}",
        [](Slots s) {

@@ -60,6 +60,17 @@ def test_a_sample_is_flushed_then_queued_behind_a_held_stream(gpu, cache):
     ]
 
 
+def test_warm_finals_run_a_kernel_again_after_another_has_displaced_it(gpu):
+    gpu.run(*COPIES, "--budget", 1, "--cache", "warm")
+    work = [
+        (state, name)
+        for _, state, name, detail in calls(gpu)
+        if "DtoD" in name or "_kernel" in detail
+    ]
+    for before, sample in zip(work, work[1:], strict=False):
+        assert sample[0] == "free" or before[1] == sample[1]
+
+
 @pytest.mark.parametrize("setting", ["throttle=2", "give-up=2"])
 def test_a_void_sample_is_taken_again(gpu, setting):
     gpu.env["STAND_IN"] = setting

@@ -90,6 +90,7 @@ def test_a_time_budget_ends_a_space_that_would_never_end(bench):
         {"payload": COPY.replace("f32", "i16")},
         {"schedule": TILE.replace("[0, ${tile}]", "[${tile}, 0]")},
         {"tolerance": 0.5},
+        {"bytes": 1000},
         {"arguments": {"0": {"range": [0, 1]}}},
     ],
 )
@@ -177,3 +178,13 @@ def test_without_a_gpu_doctor_passes_and_cuda_is_status_3(bench):
     )
     bench.run("doctor", "--target", "cuda", status=3)
     assert "tune check" in bench.refusal(*SMALL_COPY, "--target", "cuda", status=3)
+
+
+def test_a_checked_trial_never_counts_toward_timing(bench):
+    space = bench.space(**TILES)
+    checked = bench.tune("check", *space)
+    assert (checked["statuses"], checked["best"]) == ({"checked": 3}, None)
+    assert bench.tune("check", *space)["reused"] == 3
+    timed = bench.tune(*space, "--budget", 2)
+    assert (timed["reused"], timed["statuses"]) == (0, {"ok": 2})
+    assert len(bench.json("trials")) == 3

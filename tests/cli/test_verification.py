@@ -131,3 +131,65 @@ def test_the_spaces_tolerance_decides(bench):
 def test_a_payload_without_an_effect_is_refused(bench):
     payload = "func.func @nothing(%x: memref<4xf32>) { return }"
     assert "nothing to verify" in bench.refusal(*bench.space(payload, None))
+
+
+@pytest.mark.parametrize("element", ["f16", "bf16"])
+def test_a_long_low_precision_sum_is_strictly_checked_before_an_epilogue(bench, element):
+    payload = """func.func @mean(%in: memref<16x4096xT>, %out: memref<16xT>) {
+  %zero = arith.constant 0.0 : T
+  %factor = arith.constant 0.3 : T
+  affine.for %row = 0 to 16 {
+    %sum = affine.for %i = 0 to ${4096 - dropped} iter_args(%s = %zero) -> T {
+      %x = affine.load %in[%row, %i] : memref<16x4096xT>
+      %next = arith.addf %s, %x : T
+      affine.yield %next : T
+    }
+    %mean = arith.mulf %sum, %factor : T
+    affine.store %mean, %out[%row] : memref<16xT>
+  }
+  return
+}""".replace("T", element)
+    space = bench.space(payload, None, parameters={"dropped": [0, 1, 4095]})
+    assert bench.tune("check", *space)["statuses"] == {"checked": 1, "wrong_result": 2}
+
+
+def test_an_elementwise_loop_gets_no_reductions_tolerance(bench):
+    payload = """func.func @halve(%x: memref<4096xbf16>) {
+  %factor = arith.constant ${factor} : bf16
+  affine.for %i = 0 to 4096 {
+    %old = affine.load %x[%i] : memref<4096xbf16>
+    %new = arith.mulf %old, %factor : bf16
+    affine.store %new, %x[%i] : memref<4096xbf16>
+  }
+  return
+}"""
+    space = bench.space(payload, None, parameters={"factor": [0.6, 0.7]})
+    assert bench.tune("check", *space)["statuses"] == {"checked": 1, "wrong_result": 1}
+
+
+def test_a_pin_cannot_make_a_kernel_its_own_reference(bench):
+    space = bench.space(LOOP, None, parameters={"fault": ["none", "short"]})
+    assert bench.tune(*space, "--set", "fault=short", status=1)["statuses"] == {"wrong_result": 1}
+    other = bench.space(LOOP, None, parameters={"fault": ["short"]})
+    assert bench.tune(*other)["reused"] == 0
+
+
+def test_a_slow_reference_is_cached_and_a_damaged_file_is_passed_over(bench):
+    payload = """func.func @slow(%x: f64) -> f64 {
+  %y = affine.for %i = 0 to 5000000 iter_args(%s = %x) -> f64 {
+    %next = math.cos %s : f64
+    affine.yield %next : f64
+  }
+  return %y : f64
+}"""
+    space = bench.space(payload, None)
+    bench.run("check", *space)
+    files = {
+        path: (path.stat().st_ino, path.read_bytes()) for path in bench.folder.glob("cache/*/*")
+    }
+    damaged, *others = files
+    damaged.write_bytes(files[damaged][1][:-2] + b"xx")
+    assert bench.tune("check", *space, "--db", "second.db")["statuses"] == {"checked": 1}
+    assert damaged.read_bytes() == files[damaged][1]
+    assert others
+    assert all(path.stat().st_ino == files[path][0] for path in others)

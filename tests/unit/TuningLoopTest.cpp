@@ -23,11 +23,10 @@ protected:
     space = makeSpace({{"n", values}});
     const ValidSet valid(space);
     Database database(file, Database::Mode::Write);
-    StudyStore store(database, recordRun(database, {}),
-                     {.key = "key", .space = "test", .spaceDigest = version});
+    StudyStore store(database, recordRun(database, {}), {.key = "key", .space = "test"});
     options.budget = budget;
     options.clock = [this] { return now; };
-    options.inSpace = [this](const Bindings &config) { return space.find(config).has_value(); };
+    options.inSpace = [this](const Bindings &config) { return pinned || space.find(config); };
     measured.clear();
     retimings = 0;
     return tuneProblem(valid, *makeStrategy("exhaustive", valid, 0), *this, store, *this, options);
@@ -79,7 +78,7 @@ protected:
   std::function<double(int)> screened = [](int n) { return 100 + (5 * n); };
   std::function<double(int)> retimed = [this](int n) { return screened(n); };
   int flaky = -1;
-  std::string version = "1";
+  bool pinned = false; ///< Whether the values are pins within a larger space.
   LoopOptions options;
 
   std::filesystem::path file = testing::TempDir() + "tiletune-loop-" + std::to_string(getpid());
@@ -143,14 +142,34 @@ TEST_F(TuningLoop, AFinalistThatFailsIsDemoted) {
   EXPECT_EQ(summary.statuses.at(Status::WrongResult), 1U);
 }
 
-TEST_F(TuningLoop, APinnedRunLeavesTheWinnerButAnEditedSpaceDoesNot) {
+TEST_F(TuningLoop, APinnedRunLeavesTheWinner) {
   const RowId winner = tune("range(4)").study.winner;
-  const Summary pinned = tune("[2, 3]");
-  EXPECT_EQ(best(pinned), 2);
-  EXPECT_EQ(pinned.study.winner, winner);
-  version = "2";
-  const Summary edited = tune("[2, 3]");
-  EXPECT_EQ(edited.study.winner, edited.best.value_or(Trial()).id);
+  pinned = true;
+  const Summary summary = tune("[2, 3]");
+  EXPECT_EQ(best(summary), 2);
+  EXPECT_EQ(summary.study.winner, winner);
+}
+
+TEST_F(TuningLoop, TheWinnerFollowsTheSpaceThereAndBack) {
+  const RowId winner = tune("range(4)").study.winner;
+  const Summary narrowed = tune("[2, 3]");
+  EXPECT_EQ(best(narrowed), 2);
+  EXPECT_EQ(narrowed.study.winner, narrowed.best.value_or(Trial()).id);
+  const Summary widened = tune("range(4)");
+  EXPECT_EQ(best(widened), 0);
+  EXPECT_EQ(widened.study.winner, winner);
+}
+
+TEST_F(TuningLoop, TheDefaultIsRetimedBesideTheBestThatItIsComparedWith) {
+  options.defaultConfig = Config{2};
+  tune("range(3)");
+  pinned = true;
+  options.defaultConfig.reset();
+  tune("[9]");
+  pinned = false;
+  options.defaultConfig = Config{2};
+  const Summary summary = tune("range(3)");
+  EXPECT_EQ(summary.defaultTrial.value_or(Trial()).finals, summary.best.value_or(Trial()).finals);
 }
 
 TEST_F(TuningLoop, RetriesOnlyWhatIsDue) {

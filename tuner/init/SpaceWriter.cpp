@@ -15,6 +15,16 @@ std::int64_t largestDivisor(std::int64_t number, std::int64_t most) {
   return most;
 }
 
+/// The divisors of `extent`, and where it has few, some sizes that leave a ragged last tile.
+std::string sizesUpTo(std::int64_t largest, std::int64_t extent) {
+  std::string sizes = fmt::format("divisors({})", extent);
+  if (largest < extent)
+    sizes = fmt::format("[t for t in {} if t <= {}]", sizes, largest);
+  if (extent > 32 && extent % 32 != 0)
+    sizes += extent > 128 ? " + [32, 128]" : " + [32]";
+  return sizes;
+}
+
 std::string block(const char *key, const char *brackets, const Lines &lines,
                   const std::string &indent) {
   const std::string inner = "\n" + indent + "  ";
@@ -41,18 +51,16 @@ public:
       if (tile < 8 && loop->extent > 32 && most >= 32)
         tile = 32;
       const std::int64_t width = cuda ? 4 : 16;
-      const std::int64_t vector = largestDivisor(tile, wide ? width : 2);
+      const std::int64_t rows = cuda ? 2 : 4;
+      const std::int64_t vector = largestDivisor(tile, wide ? width : rows);
       threadsLeft /= tile / vector;
-      const int largest = plan.parallel.size() == 1 ? 4096 : 256;
-      addParameter(
-          loop->tile,
-          fmt::format("[t for t in range(1, min({0}, {1}) + 1) if {0} % t == 0 or t in (32, 128)]",
-                      loop->extent, largest),
-          tile);
+      const std::int64_t largest =
+          std::min<std::int64_t>(loop->extent, plan.parallel.size() == 1 ? 4096 : 256);
+      addParameter(loop->tile, sizesUpTo(largest, loop->extent), tile);
       addParameter(loop->vector,
-                   fmt::format("[v for v in (1, 2, 3, 4, 5, 6, 7, 8, 16, 32) if v <= {}]",
-                               std::min<std::int64_t>(loop->extent, last && !cuda ? 32 : 8)),
-                   vector > 8 && vector < 16 ? largestDivisor(tile, 8) : vector);
+                   fmt::format("range(1, {})",
+                               std::min<std::int64_t>(loop->extent, last && !cuda ? 32 : 8) + 1),
+                   vector);
       constraints.push_back(fmt::format("\"{} % {} == 0\"", loop->tile, loop->vector));
       threads.push_back(fmt::format("({} // {})", loop->tile, loop->vector));
       lanes.push_back(loop->vector);
