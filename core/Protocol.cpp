@@ -32,7 +32,7 @@ FIELDS(DeviceInfo, name, driver, machine, host, threads, cudaVersion, cacheBytes
        peakBytesPerSecond)
 FIELDS(Operand, kind, type, shape)
 FIELDS(Arithmetic, kind, typicalError, worstError, exactIntegers, reductionLength, reducesByProduct,
-       leadingTerms, leadingTermsCancel, integerError)
+       leadingTerms, leadingTermsCancel, integerError, shiftsByData)
 FIELDS(Signature, operands, arithmetic, flops)
 FIELDS(ArgumentSpec, shape, low, high)
 FIELDS(Tolerance, relative, absolute)
@@ -46,7 +46,7 @@ FIELDS(AccessCounts, loads, stores, sharedRequests, bankConflicts, activeThreads
 FIELDS(Checked, coverage, counts)
 FIELDS(Snapshot, stage, text)
 FIELDS(LoopNest, name, extents, reduces, innermost, isTopLevel)
-FIELDS(PayloadOutline, nests, shapes)
+FIELDS(PayloadOutline, nests, shapes, hasSoftmax, hasTensorArithmetic)
 FIELDS(Progress, stage, index)
 FIELDS(Warning, text)
 FIELDS(Fault, isInput, message)

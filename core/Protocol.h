@@ -80,7 +80,7 @@ struct Compile {
   bool assemble = true; ///< If not, a CUDA compilation ends with the PTX.
 };
 
-/// A linalg op. A dynamic extent is 0.
+/// A linalg op. A dynamic extent is 0, and that of a loop which cannot be tiled is 1.
 struct LoopNest {
   std::string name;
   std::vector<std::int64_t> extents;
@@ -93,6 +93,9 @@ struct PayloadOutline {
   std::vector<LoopNest> nests; ///< In the order in which transform.structured.match finds them.
   /// For each argument, its shape, with 0 for a dynamic size. An index has the shape {-1}.
   std::vector<std::vector<std::int64_t>> shapes;
+  // These ops are among the nests only once the schedule has turned them into linalg ops.
+  bool hasSoftmax = false;
+  bool hasTensorArithmetic = false;
 };
 
 struct Diagnostic {

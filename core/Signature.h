@@ -49,6 +49,7 @@ struct Arithmetic {
   double exactIntegers = 0;
   std::int64_t reductionLength = 1;
   bool reducesByProduct = false;
+  bool shiftsByData = false;
   /// For a General payload that starts with sums: how many terms may feed one of them, whether
   /// their signs cancel, and the error of the whole on small integers, where those sums are exact.
   double leadingTerms = 1;

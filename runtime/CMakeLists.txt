@@ -10,6 +10,7 @@ add_library(tiletune-runtime STATIC
   Runner.cpp
   Sampling.cpp
   TestData.cpp
+  Tolerances.cpp
   Workbench.cpp
   cpu/CacheEvictor.cpp
   cpu/CpuDevice.cpp

@@ -41,7 +41,7 @@ std::optional<std::string> findMismatch(const Operand &operand, Bytes got, Bytes
   const double largest = largestOf(type);
   const auto passes = [&](std::size_t i) {
     return std::memcmp(&got[i], &want[i], size) == 0 ||
-           (tolerance && isFloat(type) &&
+           (tolerance && (isFloat(type) || tolerance->absolute > 0) &&
             isClose(readElement(type, &got[i]), readElement(type, &want[i]), *tolerance, largest));
   };
   std::size_t wrong = 0;
@@ -57,10 +57,14 @@ std::optional<std::string> findMismatch(const Operand &operand, Bytes got, Bytes
   if (wrong == 0)
     return std::nullopt;
   const bool untouched = std::memcmp(&got[first], &before[first], size) == 0;
-  return fmt::format("{} of {} elements differ; {} {} where {} is right", wrong, operand.elements(),
-                     describeIndex(first / size, operand.shape),
+  const bool near = tolerance && isFloat(type) &&
+                    isClose(readElement(type, &got[first]), readElement(type, &want[first]),
+                            {8 * tolerance->relative, 8 * tolerance->absolute}, largest);
+  return fmt::format("{} of {} elements differ; {} {} where {} is right{}", wrong,
+                     operand.elements(), describeIndex(first / size, operand.shape),
                      untouched ? "was not written," : "is " + describeElement(type, &got[first]),
-                     describeElement(type, &want[first]));
+                     describeElement(type, &want[first]),
+                     near ? R"( (if that is rounding, give a "tolerance"))" : "");
 }
 
 } // namespace tiletune

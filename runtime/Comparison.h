@@ -6,7 +6,7 @@
 namespace tiletune {
 
 /// Says how `got` differs from `want`, or nothing if it passes. Without a tolerance every bit
-/// counts. With one, floats compare by value and a NaN matches a NaN; integers must still be equal.
+/// counts. With one, elements compare by value and a NaN matches a NaN.
 /// `before` is what the buffer held when the kernel started.
 std::optional<std::string> findMismatch(const Operand &operand, Bytes got, Bytes want, Bytes before,
                                         std::optional<Tolerance> tolerance);

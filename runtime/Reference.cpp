@@ -4,6 +4,7 @@
 #include "core/Text.h"
 #include "runtime/Elements.h"
 #include "runtime/ReferenceCache.h"
+#include "runtime/Tolerances.h"
 #include "runtime/cpu/HostLimits.h"
 
 #include <fmt/format.h>
@@ -16,7 +17,6 @@ namespace tiletune {
 namespace {
 
 using Kind = Distribution::Kind;
-using Contents = std::vector<std::shared_ptr<const HostMemory>>;
 
 bool equal(const HostMemory &a, const HostMemory &b) {
   return std::memcmp(a.bytes().data(), b.bytes().data(), a.bytes().size()) == 0;
@@ -35,20 +35,6 @@ void forEachValue(ElementType type, const HostMemory &memory, const Visit &visit
   const Bytes bytes = memory.bytes();
   for (std::size_t i = 0, size = sizeOf(type); i < bytes.size(); i += size)
     visit(readElement(type, &bytes[i]));
-}
-
-/// The median of the magnitudes that are finite and not zero, from a sample. A mean would let a few
-/// huge results excuse errors in all the others.
-double typicalMagnitude(ElementType type, const HostMemory &memory) {
-  const std::size_t size = sizeOf(type);
-  const std::size_t count = memory.bytes().size() / size;
-  std::vector<double> magnitudes;
-  for (std::size_t i = 0; i < count; i += (count / 65521) | 1U)
-    if (const double value = readElement(type, &memory.bytes()[i * size]);
-        std::isfinite(value) && value != 0)
-      magnitudes.push_back(std::abs(value));
-  std::ranges::sort(magnitudes);
-  return magnitudes.empty() ? 0 : magnitudes[magnitudes.size() / 2];
 }
 
 class ReferenceBuilder {
@@ -70,8 +56,8 @@ public:
         addExactDataset();
       else if (arithmetic.leadingTerms > 1 && !arithmetic.reducesByProduct)
         addLeadingSumsDataset();
-      warnIfWeak();
-      chooseTolerances();
+      chooseTolerances(
+          reference, request, [this](const Contents &inputs) { return evaluate(inputs); }, notify);
     }
     for (std::size_t i = 0; i < operands.size(); ++i)
       reference.access.push_back(findAccess(i));
@@ -166,64 +152,32 @@ private:
     }
   }
 
+  /// Data so sparse that the results are nearly all zeros and NaNs shows nothing.
+  bool isTelling(const Dataset &dataset) const {
+    double all = 0;
+    double telling = 0;
+    for (std::size_t i = 0; i < operands.size(); ++i)
+      if (dataset.operands[i].isWritten())
+        forEachValue(operands[i].type, *dataset.operands[i].after, [&](double value) {
+          all += 1;
+          telling += std::isfinite(value) && value != 0 ? 1 : 0;
+        });
+    return telling > all / 1000;
+  }
+
   /// Only what follows the sums rounds on this data, so the tolerance does not grow with them.
   void addLeadingSumsDataset() {
     const double terms = arithmetic.leadingTermsCancel ? std::pow(arithmetic.exactIntegers / 8, 2)
                                                        : arithmetic.exactIntegers / 8;
     Dataset dataset = makeDataset({Kind::Units, std::min(1.0, terms / arithmetic.leadingTerms)});
-    if (isExact(dataset, /*inputsOnly=*/true))
+    if (isExact(dataset, /*inputsOnly=*/true) && isTelling(dataset))
       reference.datasets.push_back(std::move(dataset));
-  }
-
-  void warnIfWeak() const {
-    const bool hasUnits = reference.datasets.back().distribution.kind == Kind::Units;
-    const double error = hasUnits ? arithmetic.integerError : arithmetic.typicalError;
-    if (error > 0.1 && !request.tolerance)
-      notify(Warning{
-          fmt::format("rounding may move this payload's results by {:.0f}%, so a wrong kernel "
-                      "can pass; accumulate in a wider type, or give a \"tolerance\"",
-                      100 * error)});
-  }
-
-  Tolerance toleranceFor(const Dataset &dataset, std::size_t i) const {
-    const Kind kind = dataset.distribution.kind;
-    const ElementType type = operands[i].type;
-    if (request.tolerance)
-      return *request.tolerance;
-    if (arithmetic.kind == Arithmetic::Kind::Exact || !isFloat(type) ||
-        (kind == Kind::Units && arithmetic.kind == Arithmetic::Kind::Polynomial))
-      return {};
-    if (kind == Kind::Units) {
-      const double magnitude = typicalMagnitude(type, *dataset.operands[i].after);
-      return {arithmetic.integerError, (arithmetic.integerError * magnitude) + smallestOf(type)};
-    }
-    // A result that cancels to nearly nothing still carries the rounding of its terms. The sum of
-    // positive terms tells how large those are, even if there is only one result.
-    const double positive = typicalMagnitude(type, *reference.datasets[2].operands[i].after);
-    const double scale =
-        std::max(typicalMagnitude(type, *dataset.operands[i].after),
-                 positive / std::sqrt(static_cast<double>(arithmetic.reductionLength)));
-    const double error = kind == Kind::Mixed ? arithmetic.typicalError : arithmetic.worstError;
-    return {error, (error * scale) + smallestOf(type)};
-  }
-
-  bool isWritten(std::size_t i) const {
-    return std::ranges::any_of(reference.datasets, [&](const Dataset &dataset) {
-      return dataset.operands[i].isWritten();
-    });
-  }
-
-  void chooseTolerances() {
-    for (std::size_t i = 0; i < operands.size(); ++i)
-      if (isWritten(i))
-        for (Dataset &dataset : reference.datasets)
-          dataset.operands[i].tolerance = toleranceFor(dataset, i);
   }
 
   /// A buffer is only written if no result depends on what it held. A maximum may hide that on data
   /// of one sign, so every dataset is tried.
   Access findAccess(std::size_t index) const {
-    if (!isWritten(index))
+    if (!reference.isWritten(index))
       return Access::Read;
     for (const Dataset &dataset : reference.datasets) {
       Contents inputs;
@@ -262,6 +216,11 @@ private:
 };
 
 } // namespace
+
+bool Reference::isWritten(std::size_t i) const {
+  return std::ranges::any_of(
+      datasets, [&](const Dataset &dataset) { return dataset.operands[i].isWritten(); });
+}
 
 double Reference::traffic() const {
   double bytes = 0;

@@ -6,6 +6,9 @@
 
 namespace tiletune {
 
+/// What each operand holds.
+using Contents = std::vector<std::shared_ptr<const HostMemory>>;
+
 /// One operand in one check.
 struct Expectation {
   std::shared_ptr<const HostMemory> before;
@@ -29,6 +32,7 @@ struct Reference {
   std::vector<Access> access;
   std::vector<Dataset> datasets; ///< Kernels are timed on the first.
 
+  bool isWritten(std::size_t i) const;
   /// The bytes read plus the bytes written.
   double traffic() const;
 };

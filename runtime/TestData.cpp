@@ -58,6 +58,8 @@ double drawFromRange(double low, double high, bool whole, Kind kind, double frac
 /// Never zero, which would hide a term or be divided by.
 double drawMagnitude(bool whole, const Arithmetic &arithmetic, double fraction) {
   // A long product of odd numbers never wraps to zero, and one of numbers near 1 stays finite.
+  if (whole && arithmetic.shiftsByData)
+    return 1 + std::floor(fraction * 7);
   if (whole)
     return 1 + (arithmetic.reducesByProduct ? 2 * std::floor(fraction * 4)
                                             : std::floor(fraction * 100));
@@ -94,7 +96,7 @@ void generateData(std::span<std::byte> bytes, const Operand &operand, const Argu
     if (ranged)
       return drawFromRange(low, high, !isFloat(type), kind, uniform(bits));
     const bool negative = kind == Kind::Negative || (kind != Kind::Positive && (bits & 1U) != 0);
-    const double sign = negative ? -1 : 1;
+    const double sign = negative && (isFloat(type) || !arithmetic.shiftsByData) ? -1 : 1;
     if (kind == Kind::Units)
       return uniform(bits) < density ? sign : 0;
     return sign * drawMagnitude(!isFloat(type), arithmetic, uniform(bits));

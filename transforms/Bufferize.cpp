@@ -29,20 +29,6 @@ bool hasTensors(ModuleOp module) {
       .wasInterrupted();
 }
 
-/// Some linalg ops have no loop form, and are taken apart into ones that have.
-LogicalResult decomposeAggregates(ModuleOp module) {
-  IRRewriter rewriter(module.getContext());
-  const WalkResult walk = module.walk([&](linalg::AggregatedOpInterface op) {
-    rewriter.setInsertionPoint(op);
-    const FailureOr<SmallVector<mlir::Value>> values = op.decomposeOperation(rewriter);
-    if (failed(values))
-      return WalkResult(op->emitError("cannot decompose this op"));
-    rewriter.replaceOp(op, values.value_or(SmallVector<mlir::Value>()));
-    return WalkResult::advance();
-  });
-  return failure(walk.wasInterrupted());
-}
-
 /// On tensors, a read that is written straight back folds into a plain copy, and the vector width
 /// that the schedule chose is lost. A cast of two values to one folds nowhere, and hides the pair.
 void hideVectorCopies(ModuleOp module) {
@@ -91,6 +77,19 @@ void spareReadOnlyArguments(ModuleOp module) {
 }
 
 } // namespace
+
+LogicalResult decomposeAggregates(ModuleOp module) {
+  IRRewriter rewriter(module.getContext());
+  const WalkResult walk = module.walk([&](linalg::AggregatedOpInterface op) {
+    rewriter.setInsertionPoint(op);
+    const FailureOr<SmallVector<mlir::Value>> values = op.decomposeOperation(rewriter);
+    if (failed(values))
+      return WalkResult(op->emitError("cannot decompose this op"));
+    rewriter.replaceOp(op, values.value_or(SmallVector<mlir::Value>()));
+    return WalkResult::advance();
+  });
+  return failure(walk.wasInterrupted());
+}
 
 LogicalResult bufferize(ModuleOp module, Pipelines &pipelines) {
   hideVectorCopies(module);

@@ -6,6 +6,9 @@ namespace tiletune {
 
 class Pipelines;
 
+/// Some linalg ops have no loop form, and are taken apart into ones that have.
+llvm::LogicalResult decomposeAggregates(mlir::ModuleOp module);
+
 /// Bufferizes whatever the schedule left on tensors. No memref.dealloc remains.
 llvm::LogicalResult bufferize(mlir::ModuleOp module, Pipelines &pipelines);
 

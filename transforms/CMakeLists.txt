@@ -13,6 +13,7 @@ add_library(tiletune-transforms STATIC
   LlvmBackend.cpp
   LowerPacks.cpp
   LowerVectors.cpp
+  MathOps.cpp
   ParallelLoops.cpp
   Payload.cpp
   PayloadArithmetic.cpp

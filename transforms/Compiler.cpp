@@ -42,7 +42,7 @@ public:
       return CompileFailure{status, stage, std::move(error)};
     }
     if (request.mode == Compile::Mode::Outline)
-      return outlinePayload(payload);
+      return outlinePayload(payload, pipelines);
     result.warnings = log.warnings();
     return std::move(result);
   }

@@ -2,6 +2,7 @@
 
 #include "transforms/CallingConvention.h"
 #include "transforms/CpuGlue.h"
+#include "transforms/MathOps.h"
 #include "transforms/ParallelLoops.h"
 #include "transforms/Passes.h"
 #include "transforms/Pipelines.h"
@@ -107,18 +108,6 @@ LogicalResult placeAllocations(ModuleOp module, Pipelines &pipelines) {
                                "buffer-deallocation-pipeline,convert-bufferization-to-memref");
 }
 
-/// What LLVM has no intrinsic for, such as erf, becomes a call to the C library.
-LogicalResult lowerMath(ModuleOp module, Pipelines &pipelines) {
-  const WalkResult walk = module.walk([](Operation *op) {
-    return op->getName().getDialectNamespace() == "math" ? WalkResult::interrupt()
-                                                         : WalkResult::advance();
-  });
-  return walk.wasInterrupted()
-             ? pipelines.run(module,
-                             "convert-math-to-llvm,convert-math-to-funcs,convert-math-to-libm")
-             : success();
-}
-
 bool computesOnVectors(Operation *op) {
   return llvm::any_of(op->getResultTypes(), llvm::IsaPred<VectorType>) &&
          !isa<vector::TransferReadOp, vector::LoadOp>(op) && !op->hasTrait<OpTrait::ConstantLike>();
@@ -171,7 +160,8 @@ std::unique_ptr<llvm::Module> lowerForCpu(ModuleOp module, Pipelines &pipelines,
   kernel->setAttr(barePointers, UnitAttr::get(module.getContext()));
   const std::vector<std::string> chunks = outlineChunks(kernel);
   if (failed(pipelines.run(module, "scf-forall-to-for")) ||
-      failed(placeAllocations(module, pipelines)) || failed(lowerMath(module, pipelines)) ||
+      failed(placeAllocations(module, pipelines)) ||
+      failed(lowerMath(module, pipelines, Target::Cpu)) ||
       failed(pipelines.run(module, "expand-strided-metadata,lower-affine,convert-scf-to-cf,"
                                    "convert-vector-to-llvm{vector-contract-lowering=outerproduct},"
                                    "arith-expand,convert-to-llvm,reconcile-unrealized-casts")))

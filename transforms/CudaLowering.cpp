@@ -2,6 +2,7 @@
 
 #include "transforms/CallingConvention.h"
 #include "transforms/GpuMapping.h"
+#include "transforms/MathOps.h"
 #include "transforms/ParallelLoops.h"
 #include "transforms/Passes.h"
 #include "transforms/Pipelines.h"
@@ -78,7 +79,8 @@ std::unique_ptr<llvm::Module> lowerForCuda(ModuleOp module, Pipelines &pipelines
                                            llvm::LLVMContext &context,
                                            std::vector<Launch> &launches) {
   auto kernel = module.lookupSymbol<func::FuncOp>(kernelName);
-  if (failed(mapToLaunches(kernel)) || failed(pipelines.run(module, toAlignedAccesses)))
+  if (failed(mapToLaunches(kernel)) || failed(pipelines.run(module, toAlignedAccesses)) ||
+      failed(lowerMath(module, pipelines, Target::Cuda)))
     return nullptr;
 
   auto builder = OpBuilder::atBlockEnd(module.getBody());

@@ -36,6 +36,7 @@ llvm::LogicalResult specializeArguments(mlir::func::FuncOp function,
 /// Fills in the signature's arithmetic and flops from a module whose shapes are static.
 void analyzeArithmetic(mlir::ModuleOp module, Signature &signature);
 
-PayloadOutline outlinePayload(Payload &payload);
+/// Turns softmax and arithmetic on tensors into linalg ops first.
+PayloadOutline outlinePayload(Payload &payload, Pipelines &pipelines);
 
 } // namespace tiletune

@@ -147,7 +147,9 @@ public:
 
   void add(Operation *op, Kind kind, double reduced, double error) {
     const bool scales = scalesByPowerOfTwo(op);
-    ended |= kind == Kind::General && !scales;
+    // A sum of scaled sums, as for a variance, is no longer exact.
+    ended |= !scales && (kind == Kind::General ||
+                         (scaled && reduced > 1 && termsBehind(op->getParentOp()) > 1));
     // Beside unscaled terms, scaled ones may round after all.
     if (!ended && scaled)
       arithmetic.integerError += error / std::sqrt(reduced);
@@ -155,7 +157,9 @@ public:
     if (ended) {
       arithmetic.integerError += error;
     } else if (reduced > 1 && !isa<arith::MulFOp, arith::DivFOp, arith::TruncFOp>(op)) {
-      arithmetic.leadingTerms *= reduced;
+      Operation *parent = op->getParentOp();
+      terms[parent] = reduced * termsBehind(parent);
+      arithmetic.leadingTerms = std::max(arithmetic.leadingTerms, terms[parent]);
       arithmetic.leadingTermsCancel &= !signsMayAgree && isa<arith::AddFOp, arith::SubFOp>(op);
     } else {
       signsMayAgree |=
@@ -164,7 +168,26 @@ public:
   }
 
 private:
+  /// How many terms may feed one element of the inputs of `op`. On buffers, any earlier sum may.
+  double termsBehind(Operation *op) {
+    if (llvm::none_of(op->getResultTypes(), llvm::IsaPred<TensorType>))
+      return arithmetic.leadingTerms;
+    double most = 1;
+    for (const mlir::Value operand : op->getOperands()) {
+      Operation *source = operand.getDefiningOp();
+      if (!source || !isa<TensorType>(operand.getType()))
+        continue;
+      if (!terms.contains(source)) {
+        const double behind = termsBehind(source);
+        terms[source] = behind;
+      }
+      most = std::max(most, terms[source]);
+    }
+    return most;
+  }
+
   Arithmetic &arithmetic;
+  DenseMap<Operation *, double> terms;
   bool ended = false;
   bool scaled = false;
   bool signsMayAgree = false;
@@ -188,6 +211,8 @@ void analyzeArithmetic(ModuleOp module, Signature &signature) {
       return;
     arithmetic.kind = std::max(arithmetic.kind, kind);
     arithmetic.reducesByProduct |= isa<arith::MulFOp, arith::MulIOp>(op) && accumulates(op);
+    arithmetic.shiftsByData |= isa<arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(op) &&
+                               !matchPattern(op->getOperand(1), m_Constant());
     if (kind == Kind::Exact) {
       leading.add(op, kind, 1, 0);
       return;

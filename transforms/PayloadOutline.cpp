@@ -1,6 +1,8 @@
 // Describes a payload's loops, for `tune init`.
 
+#include "transforms/Bufferize.h"
 #include "transforms/Payload.h"
+#include "transforms/Pipelines.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
@@ -16,10 +18,33 @@ std::vector<std::int64_t> withZeroForDynamic(ArrayRef<std::int64_t> sizes) {
   return result;
 }
 
+/// MLIR's tiling takes the wrong slice for a loop whose index is divided.
+void hideDividedLoops(linalg::LinalgOp op, LoopNest &nest) {
+  for (const AffineMap map : op.getIndexingMapsArray())
+    for (const AffineExpr index : map.getResults())
+      index.walk([&](AffineExpr part) {
+        const bool divides = llvm::is_contained(
+            {AffineExprKind::FloorDiv, AffineExprKind::CeilDiv, AffineExprKind::Mod},
+            part.getKind());
+        for (unsigned loop = 0; divides && loop < nest.extents.size(); ++loop)
+          nest.extents[loop] = part.isFunctionOfDim(loop) ? 1 : nest.extents[loop];
+      });
+}
+
 } // namespace
 
-PayloadOutline outlinePayload(Payload &payload) {
+PayloadOutline outlinePayload(Payload &payload, Pipelines &pipelines) {
   PayloadOutline outline;
+  payload.module->walk([&](Operation *op) {
+    outline.hasSoftmax |= isa<linalg::SoftmaxOp>(op);
+    outline.hasTensorArithmetic |=
+        OpTrait::hasElementwiseMappableTraits(op) &&
+        llvm::any_of(op->getResultTypes(), llvm::IsaPred<RankedTensorType>);
+  });
+  // What fails here fails in the schedule too, and is reported from there.
+  (void)decomposeAggregates(*payload.module);
+  if (outline.hasTensorArithmetic)
+    (void)pipelines.run(*payload.module, "convert-elementwise-to-linalg");
   for (const Type type : payload.entry().getArgumentTypes()) {
     outline.shapes.emplace_back(type.isIndex() ? 1 : 0, -1);
     if (auto shaped = dyn_cast<ShapedType>(type); shaped && shaped.hasRank())
@@ -29,6 +54,7 @@ PayloadOutline outlinePayload(Payload &payload) {
     LoopNest nest{op->getName().stripDialect().str(), withZeroForDynamic(op.getStaticLoopRanges())};
     for (const utils::IteratorType iterator : op.getIteratorTypesArray())
       nest.reduces.push_back(iterator == utils::IteratorType::reduction);
+    hideDividedLoops(op, nest);
     const ArrayRef<AffineExpr> indices = op.getIndexingMapsArray().front().getResults();
     if (auto last = indices.empty() ? nullptr : dyn_cast<AffineDimExpr>(indices.back()))
       nest.innermost = static_cast<int>(last.getPosition());

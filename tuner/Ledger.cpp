@@ -80,7 +80,8 @@ std::vector<const Trial *> Ledger::ranked() const {
   for (const auto &[id, trial] : byId)
     if (trial->time)
       timed.push_back(trial);
-  std::ranges::stable_sort(timed, {}, &Trial::median);
+  std::ranges::sort(timed, {},
+                    [](const Trial *trial) { return std::pair(trial->median(), trial->id); });
   return timed;
 }
 

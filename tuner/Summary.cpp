@@ -30,7 +30,9 @@ Summary summarize(const Ledger &ledger, Study study, const std::optional<Config>
   }
   for (auto &[gist, group] : groups)
     summary.reasons.push_back(std::move(group));
-  std::ranges::stable_sort(summary.reasons, std::greater(), &ReasonGroup::count);
+  std::ranges::sort(summary.reasons, std::greater(), [](const ReasonGroup &group) {
+    return std::pair(group.count, -group.example.id);
+  });
 
   if (const Trial *best = findBest(ledger, summary.study.winner)) {
     summary.best = *best;

@@ -102,12 +102,14 @@ EmulatedLaunch::EmulatedLaunch(DeviceProgram &program, const Launch &launch,
 void EmulatedLaunch::runBlock(std::int64_t block, Scrutiny scrutiny, AccessCounts &counts) {
   running = this;
   current = {static_cast<std::uint32_t>(block + 1)};
-  warpSyncedAt = {};
+  const bool hadWarpBarriers = std::exchange(hasWarpBarriers, false);
   setCoordinates(program.registers() + 5, block, launch.grid);
   deviceMemory.beginBlock(scrutiny);
   for (Thread &thread : threads) {
     thread.state = Thread::State::Ready;
     thread.copies.clear();
+    if (hadWarpBarriers)
+      thread.metLaneAt = {};
   }
   do {
     for (std::size_t first = 0; first < threads.size(); first += warpSize) {
@@ -132,7 +134,7 @@ void EmulatedLaunch::runThread(std::size_t index) {
     thread.fiber->reset([](void *) { running->entry(running->parameters); }, nullptr);
   }
   current.thread = static_cast<std::uint16_t>(index);
-  current.warpSyncedAt = warpSyncedAt[index / warpSize];
+  current.metLaneAt = &thread.metLaneAt;
   std::ranges::copy(thread.registers, program.registers());
   thread.fiber->resume();
   if (failure)
@@ -178,13 +180,22 @@ bool EmulatedLaunch::releaseLanes(std::size_t first, const Thread &leader) {
   if (!lanes[leader.registers[3]])
     return false;
   if (operation.kind == Operation::Kind::WarpBarrier)
-    warpSyncedAt[first / warpSize] = ++current.time;
+    meet(first, lanes);
   else
     operation.warp.apply(lanes);
   for (std::size_t lane = 0; lane < warpSize; ++lane)
     if (lanes[lane])
       threads[first + lane].state = Thread::State::Ready;
   return true;
+}
+
+void EmulatedLaunch::meet(std::size_t first, const Lanes &lanes) {
+  hasWarpBarriers = true;
+  ++current.time;
+  for (std::size_t lane = 0; lane < warpSize; ++lane)
+    for (std::size_t other = 0; lanes[lane] && other < warpSize; ++other)
+      if (lanes[other])
+        threads[first + lane].metLaneAt[other] = current.time;
 }
 
 bool EmulatedLaunch::releaseBarrier() {

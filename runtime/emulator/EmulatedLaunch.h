@@ -41,6 +41,7 @@ private:
     Slots slots = nullptr;
     std::vector<Copy> copies;
     unsigned committedGroups = 0;
+    std::array<std::uint32_t, warpSize> metLaneAt{};
   };
 
   struct Hooks;
@@ -48,6 +49,7 @@ private:
   void runThread(std::size_t index);
   bool releaseWarp(std::size_t first);
   bool releaseLanes(std::size_t first, const Thread &leader);
+  void meet(std::size_t first, const Lanes &lanes);
   bool releaseBarrier();
   void wait(Thread::State state, Slots slots, std::size_t site);
 
@@ -67,7 +69,7 @@ private:
   std::deque<Fiber> fibers;
   std::vector<Fiber *> idleFibers;
   Accessor current;
-  std::array<std::uint32_t, 32> warpSyncedAt{};
+  bool hasWarpBarriers = false;
   std::optional<KernelFailure> failure;
 };
 

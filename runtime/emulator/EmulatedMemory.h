@@ -46,7 +46,7 @@ public:
   std::uint64_t accesses() const { return accessCount; }
 
 private:
-  void track(std::size_t region, AccessKind kind, Address address, std::size_t bytes,
+  void track(std::size_t index, AccessKind kind, Address address, std::size_t bytes,
              const Accessor &by, const std::byte *value);
 
   std::vector<Region> regions;

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include <functional>
 #include <numeric>
 #include <set>
 
@@ -14,7 +15,7 @@ namespace {
 constexpr double watchedEffort = 8e6;
 /// What is left of a launch is run, unwatched, if it makes no more accesses than this...
 constexpr double cheapAccesses = 20e6;
-/// ... or than this, if the blocks that ran hint at a hole in the output.
+/// ... or than this, if the blocks that ran seem too few to cover an output.
 constexpr double affordableAccesses = 500e6;
 
 /// The blocks at the start, the middle and the end of each dimension.
@@ -45,8 +46,8 @@ public:
 
   std::int64_t blocks() const { return emulation.blocks(); }
 
-  /// Returns how many blocks were watched.
-  std::int64_t run(bool mustFinish, AccessCounts &counts) {
+  /// `touched` are the operands of earlier launches. Returns how many blocks were watched.
+  std::int64_t run(bool mustFinish, const std::set<int> &touched, AccessCounts &counts) {
     for (const std::int64_t block : edges)
       watch(block, Scrutiny::RacesAndCounts, counts);
     for (; step < blocks() && static_cast<double>(emulation.memory().effort()) < watchedEffort;
@@ -58,7 +59,14 @@ public:
     const double accessesLeft = static_cast<double>(emulation.memory().accesses()) /
                                 static_cast<double>(watched) *
                                 static_cast<double>(blocks() - watched);
-    if (mustFinish || accessesLeft <= (mayHaveHoles() ? affordableAccesses : cheapAccesses))
+    const bool anyShort = anyOutput([&](int operand) { return isShort(operand); });
+    if (!mustFinish && accessesLeft > affordableAccesses)
+      refuseCertainHoles(touched);
+    // Filling in would hide a hole, or the part of an output that an earlier launch made.
+    mustFinish |= sawIdleBlock || anyOutput([&](int operand) {
+                    return lacksAnEnd(operand) || (isShort(operand) && touched.contains(operand));
+                  });
+    if (mustFinish || accessesLeft <= (anyShort ? affordableAccesses : cheapAccesses))
       runTheRest(counts);
     else
       fillInTheRest();
@@ -104,8 +112,13 @@ private:
     for (std::size_t i = 0; i < before.size(); ++i)
       before[i] = historyOf(i).writtenPieces();
     emulation.runBlock(block, scrutiny, counts);
-    for (std::size_t i = 0; i < before.size(); ++i)
-      mostWritten[i] = std::max(mostWritten[i], historyOf(i).writtenPieces() - before[i]);
+    std::size_t total = 0;
+    for (std::size_t i = 0; i < before.size(); ++i) {
+      const std::size_t written = historyOf(i).writtenPieces() - before[i];
+      mostWritten[i] = std::max(mostWritten[i], written);
+      total += written;
+    }
+    sawIdleBlock |= total == 0;
     ++watched;
   }
 
@@ -138,10 +151,20 @@ private:
         });
   }
 
-  bool mayHaveHoles() const {
-    return std::ranges::any_of(launch.operands, [&](int operand) {
-      return isOutput(operand) && (isShort(operand) || lacksAnEnd(operand));
-    });
+  bool anyOutput(const std::function<bool(int)> &holds) const {
+    return std::ranges::any_of(launch.operands,
+                               [&](int operand) { return isOutput(operand) && holds(operand); });
+  }
+
+  void refuseCertainHoles(const std::set<int> &touched) const {
+    for (const int operand : launch.operands)
+      if (isOutput(operand) && !touched.contains(operand) && mostWritten[operand] > 0 &&
+          isShort(operand) && lacksAnEnd(operand))
+        throw KernelFailure(
+            Status::WrongResult,
+            fmt::format("an end of {} was not written, and {} blocks like the {} that "
+                        "ran could not cover it",
+                        arguments[operand].name, blocks(), watched));
   }
 
   void fillInTheRest() {
@@ -150,12 +173,6 @@ private:
       if (!isOutput(operand))
         continue;
       const Argument &output = arguments[operand];
-      if (mostWritten[operand] > 0 && isShort(operand) && lacksAnEnd(operand))
-        throw KernelFailure(
-            Status::WrongResult,
-            fmt::format("an end of {} was not written, and {} blocks like the {} that "
-                        "ran could not cover it",
-                        output.name, blocks(), watched));
       for (std::size_t begin = 0; begin < output.bytes;) {
         const std::size_t end =
             std::min(output.bytes, piece * historyOf(operand).nextWritten(begin / piece));
@@ -172,6 +189,7 @@ private:
   std::set<std::int64_t> edges;
   std::int64_t stride;
   std::vector<std::size_t> mostWritten; ///< By one block, in pieces, for each operand.
+  bool sawIdleBlock = false;
   std::int64_t step = 0;
   std::int64_t watched = 0;
 };
@@ -181,6 +199,7 @@ private:
 Checked emulateKernel(const Kernel &kernel, std::vector<Argument> arguments) {
   DeviceProgram program(kernel.hostCode, EmulatedLaunch::hooks());
   Checked result;
+  std::set<int> touched;
   double watched = 0;
   double blocks = 0;
   for (const Launch &launch : kernel.launches) {
@@ -188,8 +207,9 @@ Checked emulateKernel(const Kernel &kernel, std::vector<Argument> arguments) {
     const bool mustFinish =
         &launch != &kernel.launches.back() || program.description().hasAtomics != 0;
     LaunchCheck check(program, launch, arguments);
-    watched += static_cast<double>(check.run(mustFinish, result.counts.emplace_back()));
+    watched += static_cast<double>(check.run(mustFinish, touched, result.counts.emplace_back()));
     blocks += static_cast<double>(check.blocks());
+    touched.insert(launch.operands.begin(), launch.operands.end());
   }
   result.coverage = blocks > 0 ? watched / blocks : 1;
   return result;

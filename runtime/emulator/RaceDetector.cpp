@@ -12,7 +12,8 @@ std::optional<RaceDetector::Spread> RaceDetector::unordered(const Record &record
     return std::nullopt;
   if (record.thread / 32 != by.thread / 32 || record.spread == Spread::Block)
     return Spread::Block;
-  if (record.time < by.warpSyncedAt ||
+  // Of several lanes only the last is known. If it has been met, so are they taken to be.
+  if (record.time < (*by.metLaneAt)[record.thread % 32] ||
       (record.thread == by.thread && record.spread == Spread::Thread))
     return std::nullopt;
   return Spread::Warp;

@@ -14,7 +14,8 @@ struct Accessor {
   std::uint16_t thread = 0;
   std::uint32_t time = 0;
   std::uint32_t blockSyncedAt = 0;
-  std::uint32_t warpSyncedAt = 0;
+  /// When it last met each lane of its warp at a barrier.
+  const std::array<std::uint32_t, 32> *metLaneAt = nullptr;
 };
 
 enum class AccessKind : std::uint8_t {

@@ -14,7 +14,7 @@ using Slots = std::uint64_t *;
 template <typename T>
 T slotAs(const std::uint64_t &slot) {
   T value;
-  std::memcpy(&value, &slot, sizeof value);
+  std::memcpy(static_cast<void *>(&value), &slot, sizeof value);
   return value;
 }
 

@@ -281,3 +281,60 @@ def test_block_level_reads_come_before_the_threads_writes(bench):
     assert bench.tune("check", *bench.space(payload, None), "--target", "cuda")["statuses"] == {
         "checked": 1
     }
+
+
+def test_a_warp_barrier_orders_only_the_lanes_that_it_names(bench):
+    stage = f"memref<32xf32, {SHARED}>"
+    plain = "linalg.copy ins(%in : memref<32xf32>) outs(%out : memref<32xf32>)"
+    body = f"""%stage = memref.alloc() : {stage}
+%x = memref.load %in[%thread] : memref<32xf32>
+memref.store %x, %stage[%thread] : {stage}
+%half = arith.constant 16 : index
+%isLow = arith.cmpi ult, %thread, %half : index
+%low = arith.constant ${{65535 if variant == 'halves' else -1}} : i32
+%high = arith.constant ${{-65536 if variant == 'halves' else -1}} : i32
+%mask = arith.select %isLow, %low, %high : i32
+nvvm.bar.warp.sync %mask : i32
+%other = arith.xori %thread, %half : index
+%y = memref.load %stage[%other] : {stage}
+memref.store %y, %out[%other] : memref<32xf32>"""
+    arguments = "%in: memref<32xf32>, %out: memref<32xf32>"
+    options = hand_written(bench, arguments, plain, body, ["right", "halves"])
+    assert_caught(verdicts(bench, options), halves="race")
+
+
+def test_a_partial_check_hides_neither_an_idle_block_nor_an_earlier_launch(bench):
+    # The first launch fills row 0. The second is too large to be run whole without a reason.
+    payload = """!out = memref<3x65536xi32>
+func.func @f(%in: memref<512xi32>, %out: !out) {
+  %c0 = arith.constant 0 : index
+  %one = arith.constant 1 : i32
+  %start = arith.constant ${77 if fault == 'earlier' else 1} : i32
+  %idle = arith.constant ${512 if fault == 'idle' else -1} : index
+  scf.forall (%i) in (65536) {
+    %inside = arith.cmpi ne, %i, %c0 : index
+    %value = arith.select %inside, %start, %one : i32
+    memref.store %value, %out[%c0, %i] : !out
+  }
+  scf.forall (%b) in (1024) {
+    %busy = arith.cmpi ne, %b, %idle : index
+    scf.forall (%t) in (128) {
+      scf.if %busy {
+        %sum = affine.for %k = 0 to 512 iter_args(%s = %one) -> i32 {
+          %x = affine.load %in[%k] : memref<512xi32>
+          %lane = arith.index_cast %t : index to i32
+          %mixed = arith.xori %x, %lane : i32
+          %next = arith.addi %s, %mixed : i32
+          affine.yield %next : i32
+        }
+        %row = affine.apply affine_map<(b) -> (1 + b floordiv 512)>(%b)
+        %column = affine.apply affine_map<(b, t) -> (b mod 512 * 128 + t)>(%b, %t)
+        memref.store %sum, %out[%row, %column] : !out
+      }
+    } {mapping = [#gpu.thread<x>]}
+  } {mapping = [#gpu.block<x>]}
+  return
+}"""
+    space = bench.space(payload, None, parameters={"fault": ["right", "earlier", "idle"]})
+    bench.run("check", *space, "--target", "cuda")
+    assert_caught(bench.trials_by("fault"), earlier="is 77", idle="was not written")

@@ -112,3 +112,20 @@ def test_a_renamed_op_gets_its_new_name(bench, op, advice):
     errors = bench.refusal(*bench.space(COPY, schedule("transform.structured." + op)))
     assert "schedule.mlir:5:" in errors
     assert advice in errors
+
+
+@pytest.mark.parametrize("options", ["#sizes", "array<i64: 4, 8, 16>"])
+def test_options_may_be_an_alias_or_a_dense_array(bench, options):
+    text = "#sizes2 = [1]\n#sizes = [4, 8, 16]\n" + KNOBS.replace("[4, 8 : i64, 16]", options)
+    result = bench.tune("check", *bench.space(COPY, text), *settings(word="unit", body=0))
+    assert result["statuses"] == {"checked": 3}
+
+
+def test_choices_that_cannot_be_tuned_are_refused(bench):
+    bench.space(COPY, KNOBS.replace('"fixed"> = 2 from', '"tile-size">'))
+    assert "4 is not among the options" in bench.refusal("space", "k.json")
+    generic = (
+        '%k = "transform.tune.knob"() <{name = "k", options = [1]}> : () -> !transform.any_param'
+    )
+    bench.space(COPY, schedule(generic))
+    assert "generic form" in bench.refusal("space", "k.json")

@@ -193,3 +193,27 @@ def test_a_slow_reference_is_cached_and_a_damaged_file_is_passed_over(bench):
     assert damaged.read_bytes() == files[damaged][1]
     assert others
     assert all(path.stat().st_ino == files[path][0] for path in others)
+
+
+@pytest.mark.parametrize(
+    ("element", "result", "op"),
+    [("f32", "f32", "math.exp"), ("f16", "f16", "math.floor"), ("f16", "i8", "arith.fptosi")],
+)
+def test_what_magnifies_a_sums_rounding_fails_only_wrong_kernels(bench, element, result, op):
+    inner, out = f"tensor<32x32x{element}>", f"tensor<32x32x{result}>"
+    payload = f"""func.func @f(%a: tensor<32x96x{element}>, %b: tensor<96x32x{element}>, %c: {inner}) -> {out} {{
+  %p = linalg.matmul ins(%a, %b : tensor<32x96x{element}>, tensor<96x32x{element}>) outs(%c : {inner}) -> {inner}
+  %r = {op} %p : {inner} {"" if inner == out else "to " + out}
+  return %r : {out}
+}}"""
+    body = f"""%padded, %pad, %back = transform.structured.pad %op pad_to_multiple_of [100]
+      {{padding_dimensions = [2], padding_values = [${{x}}.0 : {element}, ${{x}}.0 : {element}, 0.0 : {element}]}}
+      : (!op) -> (!op, !op, !op)
+    transform.structured.split_reduction %padded {{split_factor = 4}} : (!op) -> (!op, !op, !op, !op)"""
+    bench.run(
+        "check", *bench.space(payload, schedule(body, "linalg.matmul"), parameters={"x": [0, 1]})
+    )
+    trials = bench.trials_by("x")
+    assert (trials[0]["status"], trials[1]["status"]) == ("checked", "wrong_result"), trials[0][
+        "reason"
+    ]

@@ -102,6 +102,16 @@ std::string writeSchedule(const PayloadOutline &outline, Target target) {
         "    %all = transform.structured.match interface{{LinalgOp}} in %root : (!op) -> !op\n"
         "    %ops:{} = transform.split_handle %all : (!op) -> {}\n{}",
         outline.nests.size(), typesOf(outline.nests.size()), body);
+  if (outline.hasTensorArithmetic)
+    body.insert(
+        0,
+        "    %functions = transform.structured.match ops{[\"func.func\"]} in %root : (!op) -> !op\n"
+        "    transform.apply_registered_pass \"convert-elementwise-to-linalg\" to %functions\n"
+        "      : (!op) -> !op\n");
+  if (outline.hasSoftmax)
+    body.insert(0, "    %softmax = transform.structured.match ops{[\"linalg.softmax\"]} in %root : "
+                   "(!op) -> !op\n"
+                   "    transform.structured.decompose_interface %softmax : (!op) -> !op\n");
   return fmt::format(
       R"(// {}
 // tiletune bufferizes and lowers what is left.

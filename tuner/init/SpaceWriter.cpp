@@ -43,24 +43,7 @@ public:
     Lines lanes;
     std::int64_t threadsLeft = 256;
     for (auto loop = plan.parallel.rbegin(); loop != plan.parallel.rend(); ++loop) {
-      const bool last = loop == plan.parallel.rbegin();
-      const bool wide = last && (plan.parallel.size() == 2 || plan.reducing.empty());
-      const std::int64_t most =
-          std::min<std::int64_t>(plan.parallel.size() == 1 ? 256 : 64, cuda ? threadsLeft : 256);
-      std::int64_t tile = largestDivisor(loop->extent, most);
-      if (tile < 8 && loop->extent > 32 && most >= 32)
-        tile = 32;
-      const std::int64_t width = cuda ? 4 : 16;
-      const std::int64_t rows = cuda ? 2 : 4;
-      const std::int64_t vector = largestDivisor(tile, wide ? width : rows);
-      threadsLeft /= tile / vector;
-      const std::int64_t largest =
-          std::min<std::int64_t>(loop->extent, plan.parallel.size() == 1 ? 4096 : 256);
-      addParameter(loop->tile, sizesUpTo(largest, loop->extent), tile);
-      addParameter(loop->vector,
-                   fmt::format("range(1, {})",
-                               std::min<std::int64_t>(loop->extent, last && !cuda ? 32 : 8) + 1),
-                   vector);
+      threadsLeft /= addParallel(plan, *loop, cuda ? threadsLeft : 256);
       constraints.push_back(fmt::format("\"{} % {} == 0\"", loop->tile, loop->vector));
       threads.push_back(fmt::format("({} // {})", loop->tile, loop->vector));
       lanes.push_back(loop->vector);
@@ -86,6 +69,26 @@ public:
   }
 
 private:
+  /// Adds a loop's two parameters. Returns the number of vectors in its default tile.
+  std::int64_t addParallel(const NestPlan &plan, const TunedLoop &loop, std::int64_t mostVectors) {
+    const bool last = &loop == &plan.parallel.back();
+    const bool alone = plan.parallel.size() == 1;
+    const std::int64_t most = std::min<std::int64_t>(alone ? 256 : 64, mostVectors);
+    std::int64_t tile = largestDivisor(loop.extent, most);
+    if (tile < 8 && loop.extent > 32 && most >= 32)
+      tile = 32;
+    const std::int64_t width = cuda ? 4 : 16;
+    const std::int64_t rows = cuda ? 2 : 4;
+    const std::int64_t vector =
+        largestDivisor(tile, last && (!alone || plan.reducing.empty()) ? width : rows);
+    const std::int64_t widest = std::min<std::int64_t>(loop.extent, last && !cuda ? 32 : 8);
+    addParameter(loop.tile,
+                 sizesUpTo(std::min<std::int64_t>(loop.extent, alone ? 4096 : 256), loop.extent),
+                 tile);
+    addParameter(loop.vector, fmt::format("range(1, {})", widest + 1), vector);
+    return tile / vector;
+  }
+
   void addParameter(const std::string &name, const std::string &values, std::int64_t usual) {
     parameters.push_back(fmt::format(R"("{}": "{}")", name, values));
     defaults.push_back(fmt::format(R"("{}": {})", name, usual));

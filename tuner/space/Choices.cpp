@@ -20,6 +20,12 @@ public:
   std::vector<Choice> readAll() {
     constexpr std::string_view prefix = "transform.tune.";
     std::vector<Choice> choices;
+    for (const char *generic : {"\"transform.tune.knob\"(", "\"transform.tune.alternatives\"("})
+      if (const std::size_t start = source.text.find(generic);
+          start != nowhere && mask[start] == '"' && source.text.find("selected", start) == nowhere)
+        throw InputError(placeIn(source, start) +
+                         ": an open choice in the generic form cannot be tuned; "
+                         "print the file with mlir-opt to get the usual form");
     for (std::size_t start = 0; (start = mask.find(prefix, start)) != nowhere; ++start) {
       at = start + prefix.size();
       Choice choice{.isKnob = accept("knob")};
@@ -80,14 +86,26 @@ private:
   }
 
   std::string readOptions(Choice &choice) {
+    if (const std::size_t start = at; accept("#")) {
+      const std::string alias(
+          trim(std::string_view(mask).substr(start, mask.find_first_of(" \t\n{", at) - start)));
+      for (at = 0; (at = mask.find(alias, at)) < start;)
+        if (at += alias.size(); accept("="))
+          break;
+      if (at >= start)
+        return "";
+    }
     if (accept("${"))
       return source.text.substr(at, mask.find('}', at) - at);
-    if (!accept("["))
+    const bool dense = accept("array<");
+    if (dense)
+      skipTo(":>");
+    if (!accept(dense ? ":" : "["))
       return "";
     std::vector<std::string> items;
-    while (at < mask.size() && !accept("]")) {
+    while (at < mask.size() && !accept(dense ? ">" : "]")) {
       const std::size_t begin = std::min(mask.find_first_not_of(" \t\n", at), mask.size());
-      skipTo(",]");
+      skipTo(dense ? ",>" : ",]");
       items.push_back(
           readOption(choice, begin, trim(std::string_view(mask).substr(begin, at - begin))));
       accept(",");

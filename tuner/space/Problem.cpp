@@ -178,8 +178,8 @@ Problem instantiate(const SpaceFile &file, const Bindings &problem, const Bindin
     } else if (definition.preferred) {
       preferred.push_back(result.filePreferred.back());
     }
-    if (definition.options)
-      requireAmongOptions(parameter, *definition.options, variables);
+    for (const Formula &options : definition.options)
+      requireAmongOptions(parameter, options, variables);
     result.space.parameters.push_back(std::move(parameter));
   }
   if (file.hasDefault)

@@ -164,8 +164,8 @@ private:
     }
     const auto parameter =
         std::ranges::find(space.parameters, choice.name, &ParameterDefinition::name);
-    if (parameter != space.parameters.end() && !parameter->options)
-      parameter->options = options;
+    if (parameter != space.parameters.end() && options)
+      parameter->options.push_back(*options);
   }
 
   void readConstraints() {

@@ -11,7 +11,7 @@ struct ParameterDefinition {
   std::string name;
   Formula values;
   std::optional<Formula> preferred; ///< Its entry under "default".
-  std::optional<Formula> options;   ///< Those of the knob or alternatives that it decides.
+  std::vector<Formula> options;     ///< Those of each knob or alternatives that it decides.
 };
 
 struct ArgumentDefinition {

@@ -11,7 +11,8 @@ using namespace std::chrono_literals;
 
 RunnerLink::RunnerLink(std::vector<std::string> command, OpenDevice opening, Seconds timeout,
                        std::function<void(const std::string &)> warn)
-    : command(std::move(command)), opening(opening), timeout(timeout), warn(std::move(warn)) {
+    : command(std::move(command)), opening(std::move(opening)), timeout(timeout),
+      warn(std::move(warn)) {
   catchUp();
 }
 

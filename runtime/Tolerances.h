@@ -1,0 +1,14 @@
+#pragma once
+
+#include "runtime/Reference.h"
+
+namespace tiletune {
+
+/// Gives each written operand of each dataset its tolerance, and warns if none is strict. The
+/// datasets are of both signs, negative and positive, then perhaps of units. `evaluate` runs the
+/// payload.
+void chooseTolerances(Reference &reference, const Prepare &request,
+                      const std::function<Contents(const Contents &)> &evaluate,
+                      const Notify &notify);
+
+} // namespace tiletune
