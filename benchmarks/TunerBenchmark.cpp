@@ -79,7 +79,8 @@ int run(int argc, char **argv, const fs::path &folder) {
                                      body();
                                  })
         ->UseRealTime()
-        ->Repetitions(9)
+        ->MinTime(0.1)
+        ->Repetitions(41)
         ->Unit(benchmark::kMillisecond);
   }
   benchmark::RegisterBenchmark("interrupt", interruptTuning, folder)

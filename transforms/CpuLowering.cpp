@@ -132,7 +132,7 @@ void annotateVectorLoops(ModuleOp module) {
     const auto width = LLVM::LoopVectorizeAttr::get(context, yes, {}, {}, {}, {}, {}, {});
     const auto unroll = LLVM::LoopUnrollAttr::get(
         context, innermost ? nullptr : yes,
-        innermost ? Builder(context).getI32IntegerAttr(4) : nullptr, {}, {}, {}, {}, {});
+        innermost ? Builder(context).getI32IntegerAttr(2) : nullptr, {}, {}, {}, {}, {});
     loop->setAttr("loop_annotation",
                   LLVM::LoopAnnotationAttr::get(context, {}, width, {}, computes ? nullptr : unroll,
                                                 {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}));
