@@ -7,7 +7,7 @@ source "$(dirname "$0")/common.sh"
 
 packages=(ca-certificates ccache cmake g++ libboost-context-dev libcli11-dev libeigen3-dev
   libfmt-dev libmlir-22-dev libsqlite3-dev libsqlitecpp-dev libxxhash-dev libzstd-dev
-  lld-22 llvm-22-dev mlir-22-tools ninja-build nlohmann-json3-dev xz-utils zlib1g-dev)
+  lld-22 llvm-22-dev make mlir-22-tools ninja-build nlohmann-json3-dev xz-utils zlib1g-dev)
 lint=false
 for group; do
   case $group in

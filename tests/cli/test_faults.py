@@ -137,7 +137,7 @@ def test_output_that_cannot_be_written_is_an_error(bench):
 
 def test_two_runs_share_a_database_that_can_be_queried_meanwhile(bench):
     runs = [bench.start(*SMALL_COPY, "--budget", 60, "--seed", seed) for seed in (1, 2)]
-    wait_until(bench.stored)
+    wait_until(lambda: bench.start("best").wait() == 0)
     assert len(bench.json("best")) == 1
     assert [run.wait(120) for run in runs] == [0, 0]
     assert bench.sql("SELECT count(*), count(DISTINCT config) FROM trials") == [(60, 60)]

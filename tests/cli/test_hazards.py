@@ -64,7 +64,7 @@ def test_a_hazard_does_not_end_the_run_or_pass(bench, name):
   }
 }"""
     space = bench.space(text, None, parameters={"hazard": [True, False]})
-    timeout = 3 if name.startswith("slow") else 60
+    timeout = 8 if name.startswith("slow") else 60
     bench.tune(
         "check", *space, "--target", "cuda", "--strategy", "exhaustive", "--timeout", timeout
     )
