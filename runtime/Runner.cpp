@@ -136,11 +136,12 @@ Sampler Runner::samplerFor(Runnable &runnable, int index) {
       report("time", index);
       // Whatever ran in between has taken this kernel's data out of the caches.
       const bool displaced = std::exchange(lastSampled, &runnable) != &runnable;
-      for (int runs = cache == CacheMode::Warm && displaced ? 2 : 0; workbench; --runs) {
+      if (workbench) {
+        for (int runs = cache == CacheMode::Warm && displaced ? 2 : 0; runs > 0; --runs) {
+          workbench->restore();
+          runnable.run();
+        }
         workbench->restore();
-        if (runs == 0)
-          break;
-        runnable.run();
       }
       if (const std::optional<Micros> time = runnable.time(cache))
         return *time;

@@ -77,7 +77,7 @@ Config Builder::findUnbroken(const ValidSet &valid, const Config &first) {
 
 Prepare Builder::buildReference(const ValidSet &valid, const Config &first, const Machine &host) {
   const Config unbroken = findUnbroken(valid, first);
-  Value::List config = referenceVariables(problem);
+  Value::List config = referenceValues;
   Results results = compile({config}, Compile::Mode::Reference, host);
   // The default's values may be ones with which a schedule in the payload's file does not parse.
   if (std::holds_alternative<CompileFailure>(results[0])) {

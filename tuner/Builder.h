@@ -10,10 +10,12 @@ namespace tiletune {
 /// Compiles one problem's configurations, and words MLIR's messages for the user's own files.
 class Builder {
 public:
-  Builder(const SpaceFile &file, const Problem &problem, CompilePool &pool, Machine machine,
-          std::optional<Machine> emulatorHost, std::function<void(const std::string &)> warn)
-      : file(file), problem(problem), pool(pool), machine(std::move(machine)),
-        emulatorHost(std::move(emulatorHost)), warn(std::move(warn)) {}
+  /// `referenceValues` is what referenceVariables gives.
+  Builder(const SpaceFile &file, const Problem &problem, Value::List referenceValues,
+          CompilePool &pool, Machine machine, std::optional<Machine> emulatorHost,
+          std::function<void(const std::string &)> warn)
+      : file(file), problem(problem), referenceValues(std::move(referenceValues)), pool(pool),
+        machine(std::move(machine)), emulatorHost(std::move(emulatorHost)), warn(std::move(warn)) {}
 
   /// Compiles the payload without its schedule, for `host`. Tries `first`, then samples of `valid`,
   /// and throws InputError if the payload or the schedule is broken for them all.
@@ -33,6 +35,7 @@ private:
 
   const SpaceFile &file;
   const Problem &problem;
+  Value::List referenceValues;
   CompilePool &pool;
   Machine machine;
   std::optional<Machine> emulatorHost;

@@ -28,7 +28,8 @@ std::string gitCommitOf(const std::filesystem::path &file) {
 
 } // namespace
 
-Study describeStudy(const SpaceFile &file, const Problem &problem, const Conditions &conditions) {
+Study describeStudy(const SpaceFile &file, const Problem &problem, const Value::List &reference,
+                    const Conditions &conditions) {
   const auto &[device, machine, toolchain, cache, emulated] = conditions;
   const Bindings &sizes = problem.space.problem;
   Study study{.space = file.name,
@@ -43,9 +44,8 @@ Study describeStudy(const SpaceFile &file, const Problem &problem, const Conditi
               .threads = device.threads,
               .source = emulated ? "emulated" : "measured"};
   // Where the payload has parameters, they decide what the reference is.
-  const std::string reference =
-      file.sources.at(0).payloadFillings(sizes.size(), referenceVariables(problem));
-  study.key = digest({study.space, file.kernelDigest, reference, canonicalKey(sizes), study.target,
+  const std::string fillings = file.sources.at(0).payloadFillings(sizes.size(), reference);
+  study.key = digest({study.space, file.kernelDigest, fillings, canonicalKey(sizes), study.target,
                       study.device, study.arch, machine.triple, machine.features, study.driver,
                       study.toolchain, study.cache, std::to_string(study.threads), study.source});
   return study;

@@ -14,7 +14,9 @@ struct Conditions {
   bool emulated = false;
 };
 
-Study describeStudy(const SpaceFile &file, const Problem &problem, const Conditions &conditions);
+/// `reference` is what referenceVariables gives.
+Study describeStudy(const SpaceFile &file, const Problem &problem, const Value::List &reference,
+                    const Conditions &conditions);
 Recipe describeRecipe(const SpaceFile &file, const Problem &problem, const Machine &machine);
 
 /// `command` is the program's arguments.

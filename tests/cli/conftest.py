@@ -2,7 +2,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import BUILD, Bench  # noqa: E402
+from harness import BUILD, HAS_PTXAS, Bench  # noqa: E402
 
 
 @pytest.fixture
@@ -17,7 +17,7 @@ def bench(tmp_path):
 def gpu(bench):
     """A bench on which the stand-in driver answers. Its settings go into env["STAND_IN"]."""
     folder = BUILD / "tests" / "stand-in"
-    if not (folder / "libcuda.so.1").exists() or not (BUILD / "libexec/tiletune/ptxas").exists():
+    if not (folder / "libcuda.so.1").exists() or not HAS_PTXAS:
         pytest.skip("built without CUDA")
     bench.env["LD_LIBRARY_PATH"] = str(folder)
     bench.env["STAND_IN_LOG"] = str(bench.folder / "calls.log")

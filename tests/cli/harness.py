@@ -14,9 +14,9 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("TILETUNE_BUILD", ROOT / "build"))
 DATA = ROOT / "tests" / "data"
 
-needs_ptxas = pytest.mark.skipif(
-    not (BUILD / "libexec/tiletune/ptxas").exists(), reason="built without CUDA"
-)
+HAS_PTXAS = (BUILD / "libexec/tiletune/ptxas").exists()
+TARGETS = ["cpu", "cuda"] if HAS_PTXAS else ["cpu"]
+needs_ptxas = pytest.mark.skipif(not HAS_PTXAS, reason="built without CUDA")
 
 
 def settings(**values):

@@ -4,11 +4,10 @@ import json
 import re
 
 import pytest
-from harness import BUILD, DATA, ROOT, schedule
+from harness import DATA, ROOT, TARGETS, schedule
 
 FOLDER = ROOT / "search-spaces" / "examples"
 EXAMPLES = sorted(path.stem for path in FOLDER.glob("*.json"))
-TARGETS = ["cpu", "cuda"] if (BUILD / "libexec/tiletune/ptxas").exists() else ["cpu"]
 
 
 @pytest.mark.parametrize("name", EXAMPLES)

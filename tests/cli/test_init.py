@@ -6,9 +6,7 @@ import shutil
 import subprocess
 
 import pytest
-from harness import BUILD, COPY, DATA, ROOT
-
-TARGETS = ["cpu", "cuda"] if (BUILD / "libexec/tiletune/ptxas").exists() else ["cpu"]
+from harness import COPY, DATA, ROOT, TARGETS, needs_ptxas
 
 
 def assert_all_pass(bench, stem, *words):
@@ -82,7 +80,7 @@ def test_a_broken_payload_is_refused_at_its_line(bench):
     assert [path.name for path in bench.folder.iterdir()] == ["x.mlir"]
 
 
-@pytest.mark.skipif("cuda" not in TARGETS, reason="built without CUDA")
+@needs_ptxas
 def test_the_tutorials_commands_run(bench):
     page = (ROOT / "docs" / "tutorial.md").read_text()
     bench.write("dense.mlir", re.search(r"```mlir\n(.*?)```", page, re.DOTALL)[1])

@@ -31,7 +31,7 @@ OpenedDevice openDevice(const Options &options, Console &console) {
           "timing CUDA kernels needs a GPU: {}\n`tune check` verifies them without one, and "
           "--target cpu tunes for this machine",
           error.what()));
-    return {open(Target::Cpu), error.what()};
+    return {open(Target::Cpu), true};
   }
 }
 

@@ -8,7 +8,7 @@ namespace tiletune {
 
 struct OpenedDevice {
   std::unique_ptr<RunnerLink> runner;
-  std::string whyNotCuda; ///< Set if --target auto fell back to the CPU.
+  bool fellBack = false; ///< --target auto found no GPU.
 };
 
 /// Opens the device that the options name; in a check for CUDA, the emulator. Throws

@@ -39,7 +39,8 @@ public:
       console.clear();
       std::fputs(describe(summary).c_str(), options.json ? stderr : stdout);
       std::fflush(stdout);
-      results.push_back(toJson(summary, database));
+      if (options.json)
+        results.push_back(toJson(summary, database));
       status = summary.passed > 0 ? status : AnswerIsNo;
       if (summary.interrupted) {
         status = WasInterrupted;
@@ -79,9 +80,8 @@ private:
       requireCompatible(device, conditions.toolchain);
     if (!options.arch.empty() && options.arch != device.machine.arch)
       conditions.machine = {device.machine.target, options.arch, device.machine.triple};
-    console.say(
-        fmt::format("target {}: {}{}", nameOf(device.machine.target), device.name,
-                    opened.whyNotCuda.empty() ? "" : " (no GPU answered; see `tune doctor`)"));
+    console.say(fmt::format("target {}: {}{}", nameOf(device.machine.target), device.name,
+                            opened.fellBack ? " (no GPU answered; see `tune doctor`)" : ""));
     if (device.threads > 0 && options.threads > device.threads)
       console.warn(
           fmt::format("this process may use only {0} CPUs, so --threads is {0}", device.threads));
@@ -100,14 +100,16 @@ private:
     return config;
   }
 
-  std::map<std::string, Trial> findRuledOut(const Problem &problem, Database &database) const {
+  std::map<std::string, Trial> findRuledOut(const Problem &problem, const Value::List &reference,
+                                            Database &database) const {
     std::map<std::string, Trial> wrong;
     if (conditions.machine.target != Target::Cuda)
       return wrong;
     Conditions emulator = conditions;
     emulator.emulated = true;
     forEachTrial(database,
-                 {.status = "wrong_result", .studyKey = describeStudy(file, problem, emulator).key},
+                 {.status = "wrong_result",
+                  .studyKey = describeStudy(file, problem, reference, emulator).key},
                  [&](const TrialReport &report) { wrong[report.trial.kernel] = report.trial; });
     return wrong;
   }
@@ -115,6 +117,7 @@ private:
   Summary tune(const Bindings &bindings, Database &database, RowId run) {
     const Problem problem = instantiate(file, bindings, settings);
     const ValidSet valid(problem.space);
+    const Value::List reference = referenceVariables(problem);
     LoopOptions loop{.budget = budget,
                      .batchSize = std::max<std::size_t>(4, 2 * jobsFor(options)),
                      .timeout = Seconds(options.timeout),
@@ -127,13 +130,13 @@ private:
     for (const std::string &name : options.retry)
       loop.retry.insert(parseStatus(name).value_or(Status::Checked));
     if (!options.checkOnly && !loop.retry.contains(Status::WrongResult))
-      loop.ruledOut = findRuledOut(problem, database);
-    Builder builder(file, problem, pool, conditions.machine,
+      loop.ruledOut = findRuledOut(problem, reference, database);
+    Builder builder(file, problem, reference, pool, conditions.machine,
                     conditions.emulated ? std::optional(conditions.device.host) : std::nullopt,
                     [&](const std::string &text) { console.warn(text); });
     LiveEvaluator evaluator(builder, *opened.runner, problem, valid,
                             loop.defaultConfig ? *loop.defaultConfig : valid.nearest({}));
-    StudyStore store(database, run, describeStudy(file, problem, conditions),
+    StudyStore store(database, run, describeStudy(file, problem, reference, conditions),
                      describeRecipe(file, problem, conditions.machine));
     Summary summary = tuneProblem(valid, *makeStrategy(options.strategy, valid, options.seed),
                                   evaluator, store, console, loop);

@@ -3,6 +3,7 @@
 #include "core/Error.h"
 #include "core/Text.h"
 #include "tuner/expression/Expression.h"
+#include "tuner/space/TextFile.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -17,20 +18,13 @@ constexpr std::size_t maxKeys = 1000;
 constexpr std::size_t maxValues = 5 * maxListLength;
 constexpr std::size_t nowhere = std::string::npos;
 
-std::string placeOf(std::string_view text, std::size_t offset) {
-  const std::string_view before = text.substr(0, offset);
-  return fmt::format("{}:{}", std::ranges::count(before, '\n') + 1,
-                     before.size() - before.rfind('\n'));
-}
-
 /// One past the end of the comment that starts at `at`.
 std::size_t endOfComment(const std::string &text, std::size_t at, const std::string &file) {
   if (text[at + 1] == '/')
     return std::min(text.find('\n', at), text.size());
   const std::size_t close = text.find("*/", at + 2);
   if (close == nowhere)
-    throw InputError(
-        fmt::format("{}:{}: this comment is not closed; add */", file, placeOf(text, at)));
+    throw InputError(placeIn(file, text, at) + ": this comment is not closed; add */");
   return close + 2;
 }
 
@@ -97,7 +91,7 @@ public:
     const bool missingComma =
         message.ends_with("expected '}'") || message.ends_with("expected ']'");
     throw InputError(fmt::format(
-        "{}:{}: not valid JSON: {}{}", file, placeOf(text, std::max<std::size_t>(position, 1) - 1),
+        "{}: not valid JSON: {}{}", placeIn(file, text, std::max<std::size_t>(position, 1) - 1),
         abbreviate(message, 200), missingComma ? "; is a comma or a bracket missing?" : ""));
   }
 

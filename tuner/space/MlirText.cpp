@@ -1,8 +1,7 @@
 #include "tuner/space/MlirText.h"
 
 #include "core/Error.h"
-
-#include <fmt/format.h>
+#include "tuner/space/TextFile.h"
 
 #include <algorithm>
 
@@ -51,9 +50,7 @@ std::string maskOf(const Source &source) {
 }
 
 std::string placeIn(const Source &source, std::size_t offset) {
-  const std::string_view before = std::string_view(source.text).substr(0, offset);
-  return fmt::format("{}:{}:{}", source.name, std::ranges::count(before, '\n') + 1,
-                     before.size() - before.rfind('\n'));
+  return placeIn(source.name, source.text, offset);
 }
 
 } // namespace tiletune

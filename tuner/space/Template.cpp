@@ -2,6 +2,7 @@
 
 #include "core/Error.h"
 #include "tuner/space/MlirText.h"
+#include "tuner/space/TextFile.h"
 
 #include <fmt/format.h>
 
@@ -10,7 +11,6 @@
 namespace tiletune {
 namespace {
 
-constexpr std::size_t nowhere = std::string::npos;
 constexpr std::size_t maxHoles = 20'000;
 
 } // namespace
@@ -66,7 +66,7 @@ Source Template::render(std::span<const Value> values) const {
                        ": the substitutions are over the limit of 16 MiB");
     copied = hole.end;
   }
-  result.text.append(original.text, copied, nowhere);
+  result.text.append(original.text, copied);
   return result;
 }
 
@@ -85,9 +85,7 @@ void Template::relocate(Diagnostic &diagnostic, std::span<const Value> values) c
     const std::size_t end = hole.begin + hole.fill(values).size();
     offset = offset < end ? hole.begin : offset - end + hole.end;
   }
-  const std::string_view before = std::string_view(original.text).substr(0, offset);
-  diagnostic.line = static_cast<int>(std::ranges::count(before, '\n')) + 1;
-  diagnostic.column = static_cast<int>(before.size() - before.rfind('\n'));
+  std::tie(diagnostic.line, diagnostic.column) = positionIn(original.text, offset);
 }
 
 bool Template::uses(std::size_t variable) const {

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <fcntl.h>
 
@@ -76,6 +77,17 @@ std::string toUtf8(std::string bytes, const std::string &file) {
 }
 
 } // namespace
+
+std::pair<int, int> positionIn(std::string_view text, std::size_t offset) {
+  const std::string_view before = text.substr(0, offset);
+  return {static_cast<int>(std::ranges::count(before, '\n')) + 1,
+          static_cast<int>(before.size() - before.rfind('\n'))};
+}
+
+std::string placeIn(std::string_view file, std::string_view text, std::size_t offset) {
+  const auto [line, column] = positionIn(text, offset);
+  return fmt::format("{}:{}:{}", file, line, column);
+}
 
 std::string readTextFile(const std::filesystem::path &path, std::size_t maxBytes) {
   const std::string name = path.string();

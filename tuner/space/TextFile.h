@@ -9,4 +9,9 @@ namespace tiletune {
 /// byte order mark or without. Throws InputError, at once if it is longer than `maxBytes`.
 std::string readTextFile(const std::filesystem::path &path, std::size_t maxBytes);
 
+/// The line and the column of `offset`, both counted from 1.
+std::pair<int, int> positionIn(std::string_view text, std::size_t offset);
+/// "file:line:column".
+std::string placeIn(std::string_view file, std::string_view text, std::size_t offset);
+
 } // namespace tiletune
