@@ -1,7 +1,8 @@
 # Writes OUTPUT, the definitions behind core/Version.h. Run with -DROOT, -DRELEASE and -DOUTPUT.
 
 function(digest_sources result folder)
-  file(GLOB_RECURSE files RELATIVE ${ROOT} ${ROOT}/${folder}/*.cpp ${ROOT}/${folder}/*.h)
+  file(GLOB_RECURSE files RELATIVE ${ROOT} ${ROOT}/${folder}/*.cpp ${ROOT}/${folder}/*.h
+       ${ROOT}/${folder}/*.td)
   set(hashes "")
   foreach(file IN LISTS files)
     file(SHA256 ${ROOT}/${file} hash)

@@ -1,5 +1,6 @@
 file(GLOB_RECURSE versioned CONFIGURE_DEPENDS
-     *.cpp *.h ../transforms/*.cpp ../transforms/*.h ../runtime/*.cpp ../runtime/*.h)
+     *.cpp *.h ../transforms/*.cpp ../transforms/*.h ../transforms/*.td
+     ../runtime/*.cpp ../runtime/*.h)
 add_custom_command(
   OUTPUT Version.cpp
   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DRELEASE=${PROJECT_VERSION}

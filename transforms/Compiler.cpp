@@ -13,6 +13,7 @@
 #include "transforms/ReferenceLoops.h"
 #include "transforms/Schedule.h"
 #include "transforms/ScheduleAdvice.h"
+#include "transforms/ops/Extension.h"
 
 #include "llvm/Config/llvm-config.h"
 #include "llvm/IR/LLVMContext.h"
@@ -71,6 +72,11 @@ private:
     if (request.mode == Compile::Mode::Reference || request.mode == Compile::Mode::Outline)
       return true;
     begin("transform");
+    if (payload.schedule && request.machine.target == Target::Cpu)
+      payload.schedule.get()->setAttr(
+          vectorRegistersAttribute,
+          mlir::DenseI64ArrayAttr::get(&pipelines.context(),
+                                       backends(request.machine).vectorRegisters()));
     if (const Status verdict = applySchedule(payload); verdict != Status::Ok) {
       status = verdict;
       return false;

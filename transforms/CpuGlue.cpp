@@ -3,12 +3,21 @@
 #include "core/Kernel.h"
 
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
 
 namespace tiletune {
 namespace {
+
+/// Nontemporal stores are not ordered, so other threads could see the work done before they land.
+void fenceStreamingStores(IRBuilder<> &builder, const Function &function) {
+  if (any_of(instructions(function), [](const Instruction &instruction) {
+        return instruction.hasMetadata(LLVMContext::MD_nontemporal);
+      }))
+    builder.CreateFence(AtomicOrdering::SequentiallyConsistent);
+}
 
 /// Defines `void(captures *, begin, end)`, which runs the chunks of a range that is not empty.
 Function *defineRange(Function &chunk, StructType *captures) {
@@ -40,6 +49,7 @@ Function *defineRange(Function &chunk, StructType *captures) {
   builder.CreateCondBr(builder.CreateICmpSLT(next, range->getArg(2)), loop, exit);
 
   builder.SetInsertPoint(exit);
+  fenceStreamingStores(builder, chunk);
   builder.CreateRetVoid();
   return range;
 }
@@ -83,6 +93,7 @@ void defineEntry(Function &kernel) {
   }
   builder.CreateCall(&kernel, arguments);
   kernel.addFnAttr(Attribute::AlwaysInline);
+  fenceStreamingStores(builder, kernel);
   builder.CreateRetVoid();
 }
 

@@ -4,7 +4,6 @@
 #include "transforms/CpuGlue.h"
 #include "transforms/MathOps.h"
 #include "transforms/ParallelLoops.h"
-#include "transforms/Passes.h"
 #include "transforms/Pipelines.h"
 
 #include "llvm/IR/Module.h"
@@ -101,7 +100,7 @@ std::vector<std::string> outlineChunks(func::FuncOp kernel) {
 /// Frees what is left on the heap, after moving small buffers to the stack.
 LogicalResult placeAllocations(ModuleOp module, Pipelines &pipelines) {
   if (!module.walk([](memref::AllocOp) { return WalkResult::interrupt(); }).wasInterrupted())
-    return success();
+    return pipelines.run(module, "func.func(buffer-loop-hoisting)");
   return pipelines.run(module, "func.func(buffer-loop-hoisting,"
                                "promote-buffers-to-stack{max-alloc-size-in-bytes=262144 "
                                "max-rank-of-allocated-memref=0},buffer-loop-hoisting),"
@@ -154,7 +153,7 @@ LogicalResult refuseGpuOperations(ModuleOp module) {
 std::unique_ptr<llvm::Module> lowerForCpu(ModuleOp module, Pipelines &pipelines,
                                           llvm::LLVMContext &context) {
   annotateVectorLoops(module);
-  if (failed(refuseGpuOperations(module)) || failed(pipelines.run(module, toAlignedAccesses)))
+  if (failed(refuseGpuOperations(module)) || failed(pipelines.lowerToAlignedAccesses(module)))
     return nullptr;
   auto kernel = module.lookupSymbol<func::FuncOp>(kernelName);
   kernel->setAttr(barePointers, UnitAttr::get(module.getContext()));

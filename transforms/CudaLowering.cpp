@@ -1,10 +1,10 @@
 #include "transforms/CudaLowering.h"
 
 #include "transforms/CallingConvention.h"
+#include "transforms/DynamicShared.h"
 #include "transforms/GpuMapping.h"
 #include "transforms/MathOps.h"
 #include "transforms/ParallelLoops.h"
-#include "transforms/Passes.h"
 #include "transforms/Pipelines.h"
 
 #include "llvm/IR/Module.h"
@@ -79,7 +79,7 @@ std::unique_ptr<llvm::Module> lowerForCuda(ModuleOp module, Pipelines &pipelines
                                            llvm::LLVMContext &context,
                                            std::vector<Launch> &launches) {
   auto kernel = module.lookupSymbol<func::FuncOp>(kernelName);
-  if (failed(mapToLaunches(kernel)) || failed(pipelines.run(module, toAlignedAccesses)) ||
+  if (failed(mapToLaunches(kernel)) || failed(pipelines.lowerToAlignedAccesses(module)) ||
       failed(lowerMath(module, pipelines, Target::Cuda)))
     return nullptr;
 
@@ -105,7 +105,11 @@ std::unique_ptr<llvm::Module> lowerForCuda(ModuleOp module, Pipelines &pipelines
                   "convert-gpu-to-nvvm{use-bare-ptr-memref-call-conv},"
                   "convert-math-to-llvm,convert-nvvm-to-llvm,reconcile-unrealized-casts)")))
     return nullptr;
-  return translateModuleToLLVMIR(device, context, "kernel");
+  std::unique_ptr<llvm::Module> result = translateModuleToLLVMIR(device, context, "kernel");
+  for (Launch &launch : launches)
+    if (result && launch.dynamicSharedBytes == 0)
+      launch.dynamicSharedBytes = moveToDynamicShared(*result->getFunction(launch.function));
+  return result;
 }
 
 } // namespace tiletune

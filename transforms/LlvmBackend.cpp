@@ -101,6 +101,15 @@ LlvmBackend::LlvmBackend(const Machine &machine) : machine(machine) {
 
 LlvmBackend::~LlvmBackend() = default;
 
+std::array<std::int64_t, 2> LlvmBackend::vectorRegisters() const {
+  if (!targetMachine->getTargetTriple().isX86())
+    return {128, 32};
+  const MCSubtargetInfo &cpu = *targetMachine->getMCSubtargetInfo();
+  if (cpu.checkFeatures("+avx512f"))
+    return {512, 32};
+  return {cpu.checkFeatures("+avx") ? 256 : 128, 16};
+}
+
 Error LlvmBackend::adopt(Module &module) {
   module.setTargetTriple(targetMachine->getTargetTriple());
   module.setDataLayout(targetMachine->createDataLayout());

@@ -4,6 +4,7 @@
 
 #include "llvm/Support/Error.h"
 
+#include <array>
 #include <memory>
 
 namespace llvm {
@@ -21,6 +22,8 @@ public:
   ~LlvmBackend();
 
   const Machine &target() const { return machine; }
+  /// For a CPU, the width in bits and the number of its vector registers.
+  std::array<std::int64_t, 2> vectorRegisters() const;
   /// Makes `module` one for this machine, and verifies it. `optimize` does that too.
   llvm::Error adopt(llvm::Module &module);
   llvm::Error optimize(llvm::Module &module);

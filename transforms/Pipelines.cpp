@@ -1,6 +1,7 @@
 #include "transforms/Pipelines.h"
 
-#include "transforms/Passes.h"
+#include "transforms/ops/Extension.h"
+#include "transforms/passes/Passes.h"
 
 #include "mlir/IR/Verifier.h"
 #include "mlir/InitAllDialects.h"
@@ -24,13 +25,15 @@ Pipelines::Pipelines() : mlirContext(MLIRContext::Threading::DISABLED) {
   static std::once_flag passesRegistered;
   std::call_once(passesRegistered, [] {
     registerAllPasses();
-    registerPass(createLowerPacksPass);
-    registerPass(createLowerVectorsPass);
-    registerPass(createProveAlignmentPass);
+    for (const auto create : {createGuardEdgesPass, createLowerPacksPass, createLowerVectorsPass,
+                              createPipelineCopiesPass, createProveAlignmentPass,
+                              createStreamStoresPass, createSwizzleSharedPass})
+      registerPass(create);
   });
   DialectRegistry registry;
   registerAllDialects(registry);
   registerAllExtensions(registry);
+  registerTransformOps(registry);
   registerBuiltinDialectTranslation(registry);
   registerGPUDialectTranslation(registry);
   registerLLVMDialectTranslation(registry);
@@ -40,8 +43,9 @@ Pipelines::Pipelines() : mlirContext(MLIRContext::Threading::DISABLED) {
   // The canonicalizer takes its patterns from the dialects that are loaded. Loading them up front
   // keeps a candidate's code independent of the candidates compiled before it.
   for (const char *name :
-       {"affine", "arith", "bufferization", "cf", "complex", "func", "gpu", "index", "linalg",
-        "llvm", "math", "memref", "nvgpu", "nvvm", "scf", "tensor", "transform", "ub", "vector"})
+       {"affine", "arith",  "bufferization", "cf",        "complex", "func",  "gpu",
+        "index",  "linalg", "llvm",          "math",      "memref",  "nvgpu", "nvvm",
+        "scf",    "tensor", "tiletune",      "transform", "ub",      "vector"})
     mlirContext.getOrLoadDialect(name);
 }
 
@@ -59,6 +63,24 @@ LogicalResult Pipelines::run(Operation *op, StringRef pipeline) {
     beforeEach(op, pipeline);
   // Once, not after every pass.
   return success(succeeded(manager->run(op)) && succeeded(verify(op)));
+}
+
+LogicalResult Pipelines::lowerToAlignedAccesses(Operation *module) {
+  auto deferred = dyn_cast_if_present<ArrayAttr>(module->removeAttr(deferredPassesAttribute));
+  if (failed(run(module, "convert-linalg-to-loops,"
+                         "func.func(lower-vector-mask,lower-vector-multi-reduction),"
+                         "convert-vector-to-scf{full-unroll},tiletune-lower-vectors,"
+                         "fold-memref-alias-ops,canonicalize,cse,tiletune-prove-alignment")))
+    return failure();
+  if (!deferred)
+    return success();
+  PassManager manager(&mlirContext, "builtin.module");
+  for (const Attribute entry : deferred) {
+    auto pipeline = dyn_cast<StringAttr>(entry);
+    if (!pipeline || failed(parsePassPipeline(pipeline, manager, llvm::nulls())))
+      return emitError(module->getLoc()) << "cannot parse the deferred passes " << entry;
+  }
+  return manager.run(module);
 }
 
 } // namespace tiletune

@@ -23,6 +23,9 @@ public:
   mlir::MLIRContext &context() { return mlirContext; }
   /// Runs `pipeline`, written as for mlir-opt but without the outermost anchor, on `op`.
   llvm::LogicalResult run(mlir::Operation *op, llvm::StringRef pipeline);
+  /// Takes bufferized code down to loops over aligned vector loads and stores, and then runs the
+  /// passes that the schedule has deferred.
+  llvm::LogicalResult lowerToAlignedAccesses(mlir::Operation *module);
 
   /// Sees the input of each pipeline.
   std::function<void(mlir::Operation *, llvm::StringRef)> beforeEach;

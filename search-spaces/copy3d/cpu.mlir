@@ -3,14 +3,14 @@
 module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
     %copy = transform.structured.match ops{["linalg.copy"]} in %root : (!op) -> !op
-
-    %chunk, %chunks = transform.structured.tile_using_forall %copy
-      num_threads [${min(total_num_threads, D0)}] : (!op) -> (!op, !op)
-    %tile, %tiles:3 = transform.structured.tile_using_for %chunk
-      tile_sizes [1, ${tile_1}, ${tile_2}] : (!op) -> (!op, !op, !op, !op)
-    %vector, %vectors:2 = transform.structured.tile_using_for %tile
-      tile_sizes [0, 1, ${desired_bit_alignment // bitwidth(T)}] : (!op) -> (!op, !op, !op)
-    transform.structured.vectorize %vector : !op
+    transform.tiletune.cpu.map %copy {
+      tile_sizes = [${streams}, ${tile_1}, ${tile_2}],
+      step_sizes = [${streams}, 1, ${min(tile_2, 512 // bitwidth(T))}],
+      total_num_threads = ${total_num_threads},
+      desired_bit_alignment = ${desired_bit_alignment},
+      prefetch_bytes = ${prefetch_bytes}
+    } : !op
+    transform.tiletune.defer_passes "${'tiletune-stream-stores' if streaming else ''}" for %root : !op
     transform.yield
   }
 }

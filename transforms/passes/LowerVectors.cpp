@@ -1,4 +1,4 @@
-#include "transforms/Passes.h"
+#include "transforms/passes/Passes.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"

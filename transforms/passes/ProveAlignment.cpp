@@ -2,7 +2,7 @@
 // accesses on a GPU, or assumes that it is aligned to its own size, which may be false. This pass
 // proves what holds by counting the low bits of each address that are known to be zero.
 
-#include "transforms/Passes.h"
+#include "transforms/passes/Passes.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -175,6 +175,13 @@ private:
         .Case([&](memref::SubViewOp op) { return ofElement(op.getSource(), op.getMixedOffsets()); })
         .Case(
             [&](memref::ViewOp op) { return std::min(of(op.getSource()), of(op.getByteShift())); })
+        .Case([&](memref::ReinterpretCastOp op) {
+          // The offset counts from the source's base, which is its start only without a layout.
+          auto source = dyn_cast<MemRefType>(op.getSource().getType());
+          return source && source.getLayout().isIdentity() && type.getLayout().isIdentity()
+                     ? of(op.getSource())
+                     : 0;
+        })
         .Case<memref::CastOp, memref::MemorySpaceCastOp, memref::ExpandShapeOp,
               memref::CollapseShapeOp, memref::TransposeOp>(
             [&](Operation *op) { return of(op->getOperand(0)); })

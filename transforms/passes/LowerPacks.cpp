@@ -1,4 +1,4 @@
-#include "transforms/Passes.h"
+#include "transforms/passes/Passes.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"

@@ -1,0 +1,87 @@
+#include "transforms/kernels/Computation.h"
+
+namespace tiletune::kernels {
+namespace {
+
+SmallVector<Linear *> formsOf(Computation &computation) {
+  SmallVector<Linear *> forms;
+  for (Access *access : computation.accesses()) {
+    forms.push_back(&access->offset);
+    for (Bound &bound : access->bounds)
+      forms.push_back(&bound.position);
+  }
+  return forms;
+}
+
+} // namespace
+
+Index Linear::at(const Point &point) const {
+  Index sum = constant;
+  for (auto [index, factor] : llvm::zip_equal(point, factors))
+    sum = sum + (index * factor);
+  return sum;
+}
+
+void Linear::add(const Linear &other, std::int64_t times) {
+  for (auto [mine, theirs] : llvm::zip_equal(factors, other.factors))
+    mine += theirs * times;
+  constant += other.constant * times;
+}
+
+SmallVector<Access *> Computation::accesses() {
+  SmallVector<Access *> all = {&output, &initial};
+  llvm::append_range(all, llvm::make_pointer_range(inputs));
+  llvm::append_range(all, llvm::make_pointer_range(epilogueInputs));
+  return all;
+}
+
+unsigned Computation::addLoop(std::int64_t extent, bool reduction) {
+  for (Linear *form : formsOf(*this))
+    form->factors.push_back(0);
+  extents.push_back(extent);
+  reduces.push_back(reduction);
+  return rank() - 1;
+}
+
+void Computation::simplify() {
+  const SmallVector<Linear *> forms = formsOf(*this);
+  for (unsigned loop = rank(); loop-- > 0;) {
+    const unsigned inner = loop + 1;
+    const auto continues = [&](const Linear *form) {
+      return form->factors[loop] == form->factors[inner] * extents[inner];
+    };
+    const bool merges =
+        inner < rank() && reduces[loop] == reduces[inner] && llvm::all_of(forms, continues);
+    if (merges)
+      extents[inner] *= extents[loop];
+    else if (extents[loop] != 1)
+      continue;
+    for (Linear *form : forms)
+      form->factors.erase(form->factors.begin() + loop);
+    extents.erase(extents.begin() + loop);
+    reduces.erase(reduces.begin() + loop);
+  }
+}
+
+SmallVector<Bound> Computation::raggedBounds(ArrayRef<std::int64_t> tiles) const {
+  SmallVector<Bound> bounds;
+  for (unsigned loop = 0; loop < rank(); ++loop)
+    if (extents[loop] % tiles[loop] != 0)
+      bounds.push_back(boundOf(loop));
+  return bounds;
+}
+
+Bound Computation::boundOf(unsigned loop) const {
+  Bound bound{{Sizes(rank(), 0)}, extents[loop]};
+  bound.position.factors[loop] = 1;
+  return bound;
+}
+
+std::optional<unsigned> contiguousLoop(const Access &access) {
+  for (unsigned loop = access.offset.factors.size(); loop-- > 0;)
+    if (access.stride(loop) == 1)
+      return loop;
+  return std::nullopt;
+}
+
+} // namespace tiletune::kernels

@@ -1,0 +1,73 @@
+#pragma once
+
+// A structured op as the generators see it: loops over flat buffers, at offsets that are linear in
+// the loops' indices.
+
+#include "transforms/kernels/Index.h"
+
+#include "llvm/Support/Error.h"
+
+namespace tiletune::kernels {
+
+/// A constant, plus each loop's index times a factor.
+struct Linear {
+  Sizes factors;
+  std::int64_t constant = 0;
+
+  Index at(const Point &point) const;
+  void add(const Linear &other, std::int64_t times);
+};
+
+/// The condition 0 <= position < size.
+struct Bound {
+  Linear position;
+  std::int64_t size = 0;
+};
+
+/// How the loops reach one operand.
+struct Access {
+  Value source; ///< A flat buffer or a scalar. Until the op is replaced, the op's own operand.
+  Type element;
+  std::int64_t size = 0; ///< Of the buffer, in elements.
+  Linear offset;
+  /// Outside these, a read gives `padding`, or zero without one, and a write does nothing.
+  SmallVector<Bound, 1> bounds;
+  Value padding;
+
+  std::int64_t stride(unsigned loop) const { return offset.factors[loop]; }
+};
+
+struct Computation {
+  Sizes extents;
+  SmallVector<bool> reduces;
+  SmallVector<Access, 2> inputs;
+  Access initial; ///< What the output starts as.
+  Access output;
+  /// Scalar code from the inputs and the output's value to its next one. Null for a copy.
+  mlir::Block *body = nullptr;
+  /// Scalar code that is applied to each finished result; may be null. Where an input of it has no
+  /// source, it receives that result.
+  mlir::Block *epilogue = nullptr;
+  SmallVector<Access, 2> epilogueInputs;
+
+  unsigned rank() const { return extents.size(); }
+  SmallVector<Access *> accesses();
+  /// Adds a loop that no access follows yet, and returns its number.
+  unsigned addLoop(std::int64_t extent, bool reduction);
+  /// Drops the loops of one turn, and merges neighbours that every access walks as one.
+  void simplify();
+  /// The bounds of the loops that `tiles` do not divide.
+  SmallVector<Bound> raggedBounds(ArrayRef<std::int64_t> tiles) const;
+  Bound boundOf(unsigned loop) const;
+};
+
+/// The innermost loop along which `access` is contiguous.
+std::optional<unsigned> contiguousLoop(const Access &access);
+
+/// The value that a scalar body yields.
+inline Value resultOf(mlir::Block &body) { return body.getTerminator()->getOperand(0); }
+
+/// Why an op or a choice of sizes is declined. It ends the sentence "cannot lower this op: ".
+inline llvm::Error refuse(const llvm::Twine &reason) { return llvm::createStringError(reason); }
+
+} // namespace tiletune::kernels

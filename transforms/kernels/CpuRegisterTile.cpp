@@ -1,0 +1,141 @@
+// The innermost loops of CpuContraction.h.
+
+#include "transforms/kernels/CpuContraction.h"
+
+namespace tiletune::kernels {
+namespace {
+
+class RegisterTile {
+public:
+  RegisterTile(Emitter &emit, const CpuContraction &plan, const CpuBlock &block, const Span &rows,
+               const Span &columns)
+      : emit(emit), plan(plan), block(block), rows(rows), columns(columns), lanes(plan.lanes),
+        vectors(ceilDiv(columns.count, lanes.width)), innerLoop(plan.k.loops.back()),
+        limit(plan.computation.boundOf(lanes.loop)) {
+    for (std::int64_t row = 0; row < rows.count; ++row)
+      starts.push_back(
+          shifted(plan.m.at(block.origin, rows.first + row), lanes.loop, columns.first));
+  }
+
+  /// The sums start at zero and meet the output last, by when it has arrived in the cache.
+  void run() {
+    Values sums(rows.count * vectors, emit.zeros(plan.sumType(), lanes.width));
+    for (std::size_t i = 0; plan.options.prefetch && i < sums.size(); ++i)
+      emit.prefetch(plan.partials.source, plan.partials.offset.at(pointOf(i)));
+    sums = emit.loop(0, block.outerTurns, 1, sums,
+                     [&](Index outer, const Values &carried) { return sweep(outer, carried); });
+    addEarlierSums(sums);
+    const auto save = [&] {
+      for (auto [i, sum] : llvm::enumerate(sums))
+        write(emit, sum, plan.partials, pointOf(i), lanes, edgesOf(i));
+    };
+    const auto finishAll = [&] {
+      for (auto [i, sum] : llvm::enumerate(sums))
+        finish(emit, plan.computation, sum, pointOf(i), lanes, edgesOf(i));
+    };
+    emit.when(plan.computation.epilogue ? block.isLast : nullptr, finishAll, save);
+  }
+
+private:
+  Point pointOf(std::int64_t sum) const {
+    return shifted(starts[sum / vectors], lanes.loop, sum % vectors * lanes.width);
+  }
+  Edges edgesOf(std::int64_t sum) const {
+    return ((sum % vectors) + 1) * lanes.width > columns.count ? Edges{limit} : Edges{};
+  }
+
+  void addEarlierSums(Values &sums) {
+    const auto adding = [&](const Access &earlier) {
+      return [&] {
+        Values totals;
+        for (auto [i, sum] : llvm::enumerate(sums))
+          totals.push_back(emit.add(read(emit, earlier, pointOf(i), lanes, edgesOf(i)), sum));
+        return totals;
+      };
+    };
+    const Access &initial = plan.computation.initial;
+    sums = emit.choose(initial.source == plan.partials.source ? nullptr : block.isFirst,
+                       adding(initial), adding(plan.partials));
+  }
+
+  /// Along k's last loop, for one turn of the others.
+  Values sweep(const Index &outer, Values sums) {
+    SmallVector<Point, 8> lines;
+    for (const Point &start : starts)
+      lines.push_back(plan.outerK.at(start, block.firstOuter + outer));
+    const std::int64_t unroll = std::min(plan.options.unroll, plan.blockInner);
+    const std::int64_t rest = plan.k.extents.back() % unroll;
+    const Index unrolled = rest == 0 ? block.innerTurns : block.innerTurns / unroll * unroll;
+    sums = emit.loop(0, unrolled, unroll, sums, [&](Index inner, Values carried) {
+      prefetchAhead(lines, inner);
+      for (std::int64_t i = 0; i < unroll; ++i)
+        multiply(lines, outer, inner + i, carried);
+      return carried;
+    });
+    if (rest == 0)
+      return sums;
+    return emit.loop(unrolled, block.innerTurns, 1, sums, [&](Index inner, Values carried) {
+      multiply(lines, outer, inner, carried);
+      return carried;
+    });
+  }
+
+  /// Asks for the next register tile's rows of the left operand.
+  void prefetchAhead(ArrayRef<Point> lines, const Index &inner) {
+    const Access &left = plan.accessOf(plan.left);
+    for (const Point &line : lines)
+      if (plan.options.prefetch)
+        emit.prefetch(left.source, left.offset.at(shifted(shifted(line, innerLoop, inner),
+                                                          plan.m.loops.back(), plan.packRows)));
+  }
+
+  void multiply(ArrayRef<Point> lines, const Index &outer, const Index &inner, Values &sums) {
+    const Index depth = (outer * plan.blockInner) + inner;
+    Values right;
+    for (std::int64_t i = 0; i < vectors; ++i)
+      right.push_back(readRight(shifted(lines.front(), innerLoop, inner), depth, i));
+    for (auto [row, line] : llvm::enumerate(lines)) {
+      const Value element =
+          block.packedLeft ? emit.load(block.packedLeft, {depth + (row * packedRowSize(plan))}, 1)
+                           : plan.widen(emit, plan.left,
+                                        read(emit, plan.accessOf(plan.left),
+                                             shifted(line, innerLoop, inner), {}));
+      const Value left = emit.splat(element, lanes.width);
+      for (std::int64_t i = 0; i < vectors; ++i) {
+        Value &sum = sums[(row * vectors) + i];
+        sum = emit.multiplyAdd(left, right[i], sum);
+      }
+    }
+  }
+
+  Value readRight(const Point &point, const Index &depth, std::int64_t vector) {
+    if (!block.packedRight)
+      return plan.widen(emit, plan.right,
+                        read(emit, plan.accessOf(plan.right),
+                             shifted(point, lanes.loop, vector * lanes.width), lanes,
+                             edgesOf(vector)));
+    const Index panel = (columns.first - block.firstColumn) * plan.blockDepth();
+    return emit.load(block.packedRight,
+                     {panel + (depth * plan.packColumns) + (vector * lanes.width)}, lanes.width);
+  }
+
+  Emitter &emit;
+  const CpuContraction &plan;
+  const CpuBlock &block;
+  Span rows;
+  Span columns;
+  Lanes lanes;
+  std::int64_t vectors; ///< In a row.
+  unsigned innerLoop;
+  Bound limit;
+  SmallVector<Point, 8> starts; ///< Of the rows.
+};
+
+} // namespace
+
+void multiplyTile(Emitter &emit, const CpuContraction &plan, const CpuBlock &block,
+                  const Span &rows, const Span &columns) {
+  RegisterTile(emit, plan, block, rows, columns).run();
+}
+
+} // namespace tiletune::kernels

@@ -1,0 +1,85 @@
+#pragma once
+
+#include "transforms/kernels/Index.h"
+
+namespace tiletune::kernels {
+
+inline constexpr std::int64_t warpSize = 32;
+
+inline std::int64_t bytesOf(Type element) { return element.getIntOrFloatBitWidth() / 8; }
+inline std::int64_t widthOf(Value vector) {
+  return mlir::cast<mlir::VectorType>(vector.getType()).getNumElements();
+}
+
+/// Emits loops over one-dimensional vectors. It keeps MLIR's dialect headers, which are slow to
+/// compile, out of the generators. A null condition is true, and known conditions emit no branch.
+class Emitter {
+public:
+  template <typename Signature>
+  using Callback = llvm::function_ref<Signature>;
+  enum class Level : std::uint8_t { Cores, Blocks, Threads };
+
+  explicit Emitter(mlir::ImplicitLocOpBuilder &builder) : builder(builder) {}
+
+  /// Whether 0 <= position < size.
+  Value within(const Index &position, const Index &size);
+  Value both(Value a, Value b);
+
+  Values loop(const Index &begin, const Index &end, std::int64_t step, const Values &initial,
+              Callback<Values(Index, Values)> body);
+  void loop(const Index &begin, const Index &end, std::int64_t step, Callback<void(Index)> body);
+  void parallel(Level level, ArrayRef<std::int64_t> counts, Callback<void(const Point &)> body);
+  Values choose(Value condition, Callback<Values()> then, Callback<Values()> otherwise);
+  void when(Value condition, Callback<void()> then, Callback<void()> otherwise = [] {});
+
+  Value onStack(std::int64_t size, Type element);
+  Value inWorkspace(std::int64_t size, Type element);
+  Value inSharedMemory(ArrayRef<std::int64_t> shape, Type element);
+
+  /// `aligned` promises an address that is a multiple of the vector's size.
+  Value load(Value buffer, const Point &position, std::int64_t width, bool aligned = false);
+  void store(Value vector, Value buffer, const Point &position, bool aligned = false);
+  /// These move the lanes of `mask`, which lie `stride` elements apart in a flat buffer.
+  Value loadLanes(Value buffer, const Index &first, std::int64_t stride, Value mask, Value others);
+  void storeLanes(Value vector, Value buffer, const Index &first, std::int64_t stride, Value mask);
+  /// Fetches into the second level of the cache, or into the first if `soon`. Never faults.
+  void prefetch(Value buffer, const Index &position, bool soon = false);
+
+  Value constant(mlir::TypedAttr value, std::int64_t width);
+  Value zeros(Type element, std::int64_t width) {
+    return constant(builder.getZeroAttr(element), width);
+  }
+  /// Of a scalar, or of a vector of one element.
+  Value splat(Value value, std::int64_t width);
+  /// The lanes i for which 0 <= first + i * step < size.
+  Value lanesWithin(const Index &first, std::int64_t step, std::int64_t size, std::int64_t width);
+  Value allLanesIf(Value condition, std::int64_t width);
+  Value select(Value mask, Value chosen, Value others);
+  /// Lanes `first` to `first + width` of `a` followed by `b`.
+  Value slice(Value a, Value b, std::int64_t first, std::int64_t width);
+  /// Transposes a square of vectors whose number is a power of two.
+  Values transpose(Values rows);
+  Value multiplyAdd(Value a, Value b, Value sum);
+  Value add(Value a, Value b);
+  /// Applies an elementwise scalar op to vectors.
+  Value apply(mlir::Operation *op, const Values &operands);
+  /// Computes `result`, a value in the scalar `body`, on vectors. Each argument that is needed is
+  /// asked for once.
+  Value evaluate(mlir::Block &body, Value result, std::int64_t width,
+                 Callback<Value(unsigned)> argument);
+
+  void barrier();
+  /// The vector of the lane whose number differs from this one's by the bits of `distance`.
+  Value exchange(Value vector, std::int64_t distance);
+  /// ldmatrix: this lane's pairs of four 8x8 matrices, to one of whose rows it points.
+  Values loadMatrices(Value buffer, const Point &row, bool transposed);
+  /// mma.sync of shape m16n8k16, on four, two and two pairs.
+  Values multiplyMatrices(const Values &a, const Values &b, const Values &sums);
+
+private:
+  Values emitAll(const Point &point);
+
+  mlir::ImplicitLocOpBuilder &builder;
+};
+
+} // namespace tiletune::kernels

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "transforms/kernels/Contraction.h"
+
+#include <memory>
+
+namespace tiletune::kernels {
+
+/// One operand's tile in shared memory. Its rows run as the operand's do.
+struct StagedTile {
+  Value buffer;
+  bool alongK = true;
+  Index first; ///< The warp's first row, for the left operand; its first column, for the right.
+
+  /// The position of the `index`th of the warp's rows or columns, at `depth` along k.
+  Point at(const Index &index, const Index &depth) const {
+    return alongK ? Point{first + index, depth} : Point{depth, first + index};
+  }
+};
+
+struct WarpTile {
+  std::int64_t rows = 0;
+  std::int64_t columns = 0;
+  std::int64_t depth = 0;
+  Index lane;
+  StagedTile left;
+  StagedTile right;
+};
+
+/// How the lanes of a warp share its tile of the output, and multiply into it.
+class WarpProduct {
+public:
+  /// One of a lane's vectors of sums, within the warp's tile.
+  struct Place {
+    Index row;
+    Index column;
+    std::int64_t width = 1;
+  };
+
+  virtual ~WarpProduct() = default;
+  virtual SmallVector<Place> places() const = 0;
+  /// Adds the product of the staged tiles to `sums`, which follow `places`.
+  virtual Values multiply(Values sums) = 0;
+};
+
+/// Tensor cores where the types suit them, else fused multiply-adds. The tile's rows and columns
+/// must be multiples of 16, and its depth of `depthStep`.
+std::unique_ptr<WarpProduct> makeWarpProduct(Emitter &emit, const Contraction &contraction,
+                                             const WarpTile &tile);
+std::int64_t depthStep(const Contraction &contraction);
+
+} // namespace tiletune::kernels

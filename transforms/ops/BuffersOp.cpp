@@ -1,0 +1,68 @@
+#include "transforms/ops/BuffersOp.h"
+
+#include "mlir/Dialect/Bufferization/IR/DstBufferizableOpInterfaceImpl.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+#include "BuffersDialect.cpp.inc"
+#define GET_OP_CLASSES
+#include "BuffersOp.cpp.inc"
+
+using namespace mlir;
+
+namespace tiletune::ops {
+namespace {
+
+struct Bufferization
+    : bufferization::DstBufferizableOpInterfaceExternalModel<Bufferization, BuffersOp> {
+  static LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
+                                 const bufferization::BufferizationOptions &options,
+                                 bufferization::BufferizationState &state) {
+    SmallVector<Value> flat;
+    Value given;
+    Value dense;
+    for (const Value tensor : op->getOperands()) {
+      dense = given = bufferization::getBuffer(rewriter, tensor, options, state).value_or(nullptr);
+      if (!given)
+        return failure();
+      auto type = cast<MemRefType>(given.getType());
+      if (!type.getLayout().isIdentity() || type.getMemorySpace()) {
+        dense = memref::AllocOp::create(rewriter, op->getLoc(),
+                                        MemRefType::get(type.getShape(), type.getElementType()));
+        memref::CopyOp::create(rewriter, op->getLoc(), given, dense);
+      }
+      flat.push_back(flatten(rewriter, dense));
+    }
+    rewriter.inlineBlockBefore(cast<BuffersOp>(op).getBody(), op, flat);
+    if (dense != given)
+      memref::CopyOp::create(rewriter, op->getLoc(), dense, given);
+    bufferization::replaceOpWithBufferizedValues(rewriter, op, given);
+    return success();
+  }
+};
+
+} // namespace
+
+void TiletuneDialect::initialize() {
+  addOperations<BuffersOp>();
+  BuffersOp::attachInterface<Bufferization>(*getContext());
+}
+
+LogicalResult BuffersOp::verify() {
+  if (!llvm::equal(getBody()->getArgumentTypes(), llvm::map_range(getOperandTypes(), flatTypeOf)))
+    return emitOpError("needs a flat memref in its region for each operand");
+  return success();
+}
+
+MemRefType flatTypeOf(Type shaped) {
+  auto type = cast<ShapedType>(shaped);
+  return MemRefType::get({type.getNumElements()}, type.getElementType());
+}
+
+/// A collapse_shape would be folded back into each access, with divisions.
+Value flatten(OpBuilder &builder, Value buffer) {
+  const MemRefType type = flatTypeOf(buffer.getType());
+  return memref::ReinterpretCastOp::create(builder, buffer.getLoc(), type, buffer, 0,
+                                           type.getShape(), ArrayRef<std::int64_t>{1});
+}
+
+} // namespace tiletune::ops

@@ -1,0 +1,28 @@
+include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/DestinationStyleOpInterface.td"
+
+def Tiletune_Dialect : Dialect {
+  let name = "tiletune";
+  let cppNamespace = "::tiletune::ops";
+  let dependentDialects = ["::mlir::memref::MemRefDialect"];
+}
+
+def BuffersOp : Op<Tiletune_Dialect, "buffers",
+                   [DestinationStyleOpInterface, NoTerminator, SingleBlock]> {
+  let summary = "Code on flat buffers, amid code on tensors";
+  let description = [{
+    The region receives each operand as a one-dimensional memref. It reads the inputs, and reads and
+    writes the output, which is the last. Bufferizing inlines it. Unlike a pair of `to_buffer` and
+    `to_tensor`, the op tells the analysis that the accesses are interleaved.
+  }];
+  let arguments = (ins Variadic<AnyStaticShapeTensor>:$inputs, AnyStaticShapeTensor:$output);
+  let results = (outs AnyStaticShapeTensor:$result);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    `(` $inputs `)` `into` $output attr-dict `:` functional-type(operands, results) $region
+  }];
+  let extraClassDeclaration = [{
+    ::mlir::MutableOperandRange getDpsInitsMutable() { return getOutputMutable(); }
+  }];
+  let hasVerifier = 1;
+}

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "transforms/kernels/Describe.h"
+#include "transforms/kernels/Emitter.h"
+
+namespace mlir {
+class RewriterBase;
+} // namespace mlir
+
+namespace tiletune::ops {
+
+using Generator = llvm::function_ref<llvm::Error(kernels::Emitter &, kernels::Computation)>;
+
+/// Replaces `target`, and the neighbours that fuse with it, with the code that `generate` emits.
+/// After an error the payload is as it was.
+llvm::Error replaceWithKernel(mlir::RewriterBase &rewriter, mlir::Operation *target,
+                              kernels::Fusion fusion, Generator generate);
+
+} // namespace tiletune::ops

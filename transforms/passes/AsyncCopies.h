@@ -1,0 +1,16 @@
+#pragma once
+
+#include "mlir/IR/Builders.h"
+
+namespace tiletune {
+
+/// If `store` puts a vector from global memory into `shared`, and cp.async can move it, replaces it
+/// with that. The load may stand in an scf.if that gives zeros otherwise.
+void makeCopyAsynchronous(mlir::Operation *store, mlir::Value shared);
+
+/// Closes the group of the copies started since the last one, and returns its token.
+mlir::Value commitCopies(mlir::ImplicitLocOpBuilder &builder);
+/// Waits until at most `pending` groups are unfinished.
+void awaitCopies(mlir::ImplicitLocOpBuilder &builder, mlir::Value token, int pending);
+
+} // namespace tiletune
