@@ -4,6 +4,7 @@ project(tiletune VERSION 0.1.0 LANGUAGES C CXX)
 option(TILETUNE_CUDA "Build the CUDA runner if cuda.h is found" ON)
 option(TILETUNE_WERROR "Treat compiler warnings as errors" OFF)
 option(BUILD_TESTING "Build the tests and benchmarks if their libraries are found" ON)
+set(TILETUNE_PEERS "" CACHE PATH "A conda prefix with OpenBLAS and oneDNN, for the benchmarks")
 
 include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)

@@ -29,6 +29,49 @@ private:
   std::map<std::string, double> &seconds;
 };
 
+bool printRatio(const Ratio &ratio, double value) {
+  const bool met = value >= ratio.least && value <= ratio.most;
+  fmt::print("  {:<52}{:>8.3f}", ratio.label, value);
+  if (ratio.least > 0 || !std::isinf(ratio.most))
+    fmt::print("  target {}{}: {}", ratio.least,
+               std::isinf(ratio.most) ? " or more" : fmt::format(" to {}", ratio.most),
+               met ? "met" : "MISSED");
+  fmt::print("\n");
+  return met;
+}
+
+/// Returns whether every target is met.
+bool printRatios(const std::vector<Ratio> &ratios, const std::map<std::string, double> &seconds) {
+  struct Group {
+    double logarithms = 0;
+    int count = 0;
+    double least = 0;
+  };
+  std::map<std::string, Group> groups;
+  fmt::print("Ratios\n");
+  bool met = true;
+  for (const Ratio &ratio : ratios) {
+    if (!ratio.obstacle.empty())
+      fmt::print("  {:<52}NOT MEASURED: {}\n", ratio.label, ratio.obstacle);
+    met &= ratio.obstacle.empty();
+    if (!seconds.contains(ratio.numerator) || !seconds.contains(ratio.denominator))
+      continue;
+    double fastest = seconds.at(ratio.numerator);
+    for (const std::string &other : ratio.others)
+      fastest = seconds.contains(other) ? std::min(fastest, seconds.at(other)) : fastest;
+    const double value = fastest / seconds.at(ratio.denominator);
+    met &= printRatio(ratio, value);
+    Group &group = groups[ratio.group];
+    group = {group.logarithms + std::log(value), group.count + 1, ratio.leastMean};
+  }
+  groups.erase("");
+  for (const auto &[name, group] : groups)
+    met &= printRatio(
+        {.label = fmt::format("{}: geometric mean of {}", name, group.count), .least = group.least},
+        std::exp(group.logarithms / group.count));
+  return met;
+}
+
 } // namespace
 
 int runAndCompare(int argc, char **argv, const std::vector<Ratio> &ratios,
@@ -43,19 +86,7 @@ int runAndCompare(int argc, char **argv, const std::vector<Ratio> &ratios,
   MedianReporter reporter(known);
   benchmark::RunSpecifiedBenchmarks(&reporter);
 
-  fmt::print("Ratios\n");
-  int status = Success;
-  for (const Ratio &ratio : ratios) {
-    if (!known.contains(ratio.numerator) || !known.contains(ratio.denominator))
-      continue;
-    const double value = known[ratio.numerator] / known[ratio.denominator];
-    const bool met = value >= ratio.least && value <= ratio.most;
-    fmt::print("  {:<52}{:>8.3f}  target {}{}: {}\n", ratio.label, value, ratio.least,
-               std::isinf(ratio.most) ? " or more" : fmt::format(" to {}", ratio.most),
-               met ? "met" : "MISSED");
-    status = met ? status : AnswerIsNo;
-  }
-  return status;
+  return printRatios(ratios, known) ? Success : AnswerIsNo;
 }
 
 } // namespace tiletune

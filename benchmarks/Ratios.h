@@ -14,6 +14,10 @@ struct Ratio {
   std::string denominator;
   double least = 0;
   double most = std::numeric_limits<double>::infinity();
+  std::vector<std::string> others; ///< The fastest of these and `numerator` is the numerator.
+  std::string group;               ///< Its ratios get a geometric mean, of `leastMean` or more.
+  double leastMean = 0;
+  std::string obstacle; ///< Why it cannot be measured, which counts as a miss.
 };
 
 /// Runs the registered benchmarks interleaved, then prints the ratios of their median times.

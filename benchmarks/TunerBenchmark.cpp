@@ -19,9 +19,9 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-/// The default candidate of copy3d for the CPU, as a request and as two files.
+/// A candidate of copy3d for the CPU, as a request and as two files.
 Compile writeCandidate(const fs::path &folder) {
-  const SpaceFile file = readSpaceFile(findSpaceFile("copy3d.json"), Target::Cpu);
+  const SpaceFile file = readSpaceFile(STOCK_FOLDER "/copy3d.json", Target::Cpu);
   const Problem problem = instantiate(file, file.problems[0], {});
   const Value::List variables = problem.space.variables(
       ValidSet(problem.space).nearest(problem.preferred.value_or(Bindings())));

@@ -11,9 +11,11 @@ flock 9
 read -ra options <<<"${CMAKE_OPTIONS:-}"
 [[ -f $build/CMakeCache.txt ]] || options+=(-G Ninja)
 [[ ! -x $cache/cuda/bin/ptxas ]] || options+=("-DCUDAToolkit_ROOT=$cache/cuda")
-# Newly installed packages may bring the tests or CUDA within reach.
+[[ ! -d $cache/peers/lib ]] || options+=("-DTILETUNE_PEERS=$cache/peers")
+# Newly installed packages may bring the tests, the benchmarks or CUDA within reach.
 stamp=$build/.configured
-if [[ ! -f $stamp || -n ${CMAKE_OPTIONS:-} || /var/lib/dpkg/status -nt $stamp || $cache/cuda -nt $stamp ]]; then
+if [[ ! -f $stamp || -n ${CMAKE_OPTIONS:-} || /var/lib/dpkg/status -nt $stamp || $cache/cuda -nt $stamp ||
+  $cache/peers -nt $stamp ]]; then
   cmake -S "$root" -B "$build" --log-level=WARNING "${options[@]}" >&2 || fail "configuring failed"
   touch "$stamp"
 fi

@@ -1,13 +1,20 @@
 #!/bin/bash
 # gpu-check.sh [FOLDER]: runs the GPU tests, then tunes the shipped kernels and times each winner
 # beside its peer. It runs offline from an unpacked bundle, or from a checkout after test.sh, and
-# leaves the database, JSON and logs in FOLDER. $GPU_CHECK_OPTIONS go to `tune`.
+# leaves the database, JSON and logs in FOLDER. $GPU_CHECK_OPTIONS go to `tune`. $GPU_CHECK_RUNS
+# says what to tune: on each line a space, the seconds for each of its problems, and options.
 set -euo pipefail
 top=$(dirname "$(readlink -f "$0")")/..
 bin=$top/bin
 [[ -x $bin/tune ]] || bin=$top/build/bin
 folder=${1:-gpu-check-$(date +%Y%m%d-%H%M%S)}
 read -ra options <<<"${GPU_CHECK_OPTIONS:-}"
+runs=${GPU_CHECK_RUNS:-copy3d 45
+pad 25
+transpose 25
+pack 25
+reduce 12
+matmul 90 --set M=4096 --set N=4096 --set K=4096 --set T=f16}
 mkdir -p "$folder"
 export TUNE_DB=$folder/tune.db
 
@@ -28,9 +35,14 @@ step() {
 }
 
 TILETUNE_REQUIRE_GPU=1 step "GPU tests" 180 tests.txt "$bin/gpu-tests"
-step "tuning copy3d" 170 copy3d.json \
-  "$bin/tune" --space copy3d.json --target cuda --budget 120s --json "${options[@]}"
-step "timing beside peers" 60 peers.txt "$bin/gpu-peers" --benchmark_out="$folder/peers.json"
+while read -ra run; do
+  budget=(--budget "${run[1]}s")
+  [[ ${options[*]} != *--budget* ]] || budget=()
+  # The deadline allows for four problems and their references.
+  step "tuning ${run[0]}" $((4 * run[1] + 120)) "${run[0]}.json" "$bin/tune" --space "${run[0]}.json" \
+    --target cuda --json "${run[@]:2}" "${budget[@]}" "${options[@]}" </dev/null
+done <<<"$runs"
+step "timing beside peers" 120 peers.txt "$bin/gpu-peers" --benchmark_out="$folder/peers.json"
 
 echo
 { cat "$table" && sed -n '/^Ratios/,$p' "$folder/peers.txt"; } | tee "$folder/summary.txt"

@@ -1,5 +1,6 @@
 #!/bin/bash
-# setup.sh [test] [lint]: installs what building needs, and what testing and linting need if named.
+# setup.sh [test] [lint] [peers]: installs what building needs, and what testing, linting and
+# the comparison with OpenBLAS and oneDNN need if named.
 # It does nothing where all is there, and asks nothing but sudo's password, on a terminal.
 set -euo pipefail
 # shellcheck source=scripts/common.sh
@@ -8,13 +9,14 @@ source "$(dirname "$0")/common.sh"
 packages=(ca-certificates ccache cmake g++ libboost-context-dev libcli11-dev libeigen3-dev
   libfmt-dev libmlir-22-dev libsqlite3-dev libsqlitecpp-dev libxxhash-dev libzstd-dev
   lld-22 llvm-22-dev make mlir-22-tools ninja-build nlohmann-json3-dev xz-utils zlib1g-dev)
-lint=false
+lint=false peers=false
 for group; do
   case $group in
     test) packages+=(git libbenchmark-dev libgmock-dev libgtest-dev librapidcheck-dev llvm-22-tools
       python3-pytest) ;;
     lint) packages+=(clang-format-22 clang-tidy-22 python3-venv shellcheck) lint=true ;;
-    *) say "usage: setup.sh [test] [lint]" && exit 2 ;;
+    peers) peers=true ;;
+    *) say "usage: setup.sh [test] [lint] [peers]" && exit 2 ;;
   esac
 done
 
@@ -51,22 +53,23 @@ has_cuda() {
   return 1
 }
 
-# CUDA 12's cubins load on every driver from 525 on; CUDA 13's would need 580.
-install_cuda() {
-  local conda
+# from_conda FOLDER WHAT CONSEQUENCE PACKAGE...: makes the prefix $cache/FOLDER, if it can.
+from_conda() {
+  local prefix=$cache/$1 what=$2 consequence=$3 conda
+  shift 3
   conda=$(type -P micromamba mamba conda | head -1 || true)
   if [[ -z $conda ]]; then
-    say "no CUDA Toolkit, and no micromamba or conda to fetch it with: building for the CPU only"
+    say "no micromamba or conda to fetch $what with: $consequence"
     return
   fi
   # Offline, each attempt takes a while, so a failed one is not repeated within the hour.
-  [[ -z $(find "$cache/cuda-failed" -mmin -60 2>/dev/null) ]] || return 0
-  say "installing ptxas, libdevice and cuda.h from conda-forge into $cache/cuda"
+  [[ -z $(find "$prefix-failed" -mmin -60 2>/dev/null) ]] || return 0
+  say "installing $what from conda-forge into $prefix"
   mkdir -p "$cache"
-  "$conda" create --yes --quiet --prefix "$cache/cuda" --override-channels --channel conda-forge \
-    cuda-version=12.9 cuda-nvcc-tools cuda-nvvm-tools cuda-cudart-dev_linux-64 >&2 </dev/null && return
-  touch "$cache/cuda-failed"
-  say "that failed: building for the CPU only"
+  "$conda" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@" \
+    >&2 </dev/null && return
+  touch "$prefix-failed"
+  say "that failed: $consequence"
 }
 
 install_ruff() {
@@ -77,5 +80,12 @@ install_ruff() {
 }
 
 install_packages
-has_cuda || install_cuda
+# CUDA 12's cubins load on every driver from 525 on; CUDA 13's would need 580.
+has_cuda || from_conda cuda "ptxas, libdevice and cuda.h" "building for the CPU only" \
+  cuda-version=12.9 cuda-nvcc-tools cuda-nvvm-tools cuda-cudart-dev_linux-64
+# Debian's are too old to be fair peers.
+if $peers && [[ ! -e $cache/peers/lib/libdnnl.so ]]; then
+  from_conda peers "OpenBLAS and oneDNN" "cpu-peers will not be built" \
+    'openblas>=0.3.30=pthreads*' 'onednn>=3.9=omp*' libgomp
+fi
 if $lint; then install_ruff; fi

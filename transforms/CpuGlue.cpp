@@ -71,6 +71,22 @@ void defineDispatch(Function &dispatch, Function &chunk) {
   builder.CreateRetVoid();
 }
 
+void retypeStreamingStores(Function &function) {
+  for (Instruction &instruction : instructions(function)) {
+    auto *store = dyn_cast<StoreInst>(&instruction);
+    if (!store || !store->hasMetadata(LLVMContext::MD_nontemporal))
+      continue;
+    auto *type = dyn_cast<FixedVectorType>(store->getValueOperand()->getType());
+    if (!type || !type->getElementType()->is16bitFPTy() || type->getNumElements() % 2 != 0)
+      continue;
+    IRBuilder<> builder(store);
+    Type *wide = FixedVectorType::get(builder.getFloatTy(), type->getNumElements() / 2);
+    // The fence emits no code. Without it the cast would be folded back into the store.
+    store->setOperand(0, builder.CreateArithmeticFence(
+                             builder.CreateBitCast(store->getValueOperand(), wide), wide));
+  }
+}
+
 void defineEntry(Function &kernel) {
   Module &module = *kernel.getParent();
   for (GlobalValue &global : module.global_values())

@@ -15,4 +15,8 @@ void defineDispatch(llvm::Function &dispatch, llvm::Function &chunk);
 /// Defines cpuEntrySymbol, which calls `kernel`, and makes it the module's only export.
 void defineEntry(llvm::Function &kernel);
 
+/// x86 has no nontemporal store of 16-bit floats, and LLVM would quietly use an ordinary one. This
+/// has them stored as floats of 32 bits.
+void retypeStreamingStores(llvm::Function &function);
+
 } // namespace tiletune

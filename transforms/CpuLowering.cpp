@@ -168,6 +168,8 @@ std::unique_ptr<llvm::Module> lowerForCpu(ModuleOp module, Pipelines &pipelines,
   std::unique_ptr<llvm::Module> result = translateModuleToLLVMIR(module, context, "kernel");
   if (!result)
     return nullptr;
+  for (llvm::Function &function : *result)
+    retypeStreamingStores(function);
   for (const std::string &name : chunks)
     defineDispatch(*result->getFunction(name + ".dispatch"), *result->getFunction(name));
   defineEntry(*result->getFunction(kernelName));

@@ -44,6 +44,8 @@ LogicalResult outline(gpu::LaunchOp op, func::FuncOp kernel, gpu::GPUModuleOp de
   sinkPureOperations(op.getBody());
   SmallVector<mlir::Value> captured;
   gpu::GPUFuncOp function = outlineKernelFunc(op, launch.function, captured);
+  // Otherwise ptxas may spill registers to fit more blocks on a multiprocessor.
+  function->setAttr("nvvm.minctasm", Builder(op).getI32IntegerAttr(1));
   device.getBody()->push_back(function);
   for (auto [i, value] : llvm::enumerate(captured)) {
     auto argument = dyn_cast<BlockArgument>(value);

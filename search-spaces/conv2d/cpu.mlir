@@ -11,7 +11,9 @@ module attributes {transform.with_named_sequence} {
       pack_lhs = ${packed == 'both'},
       pack_rhs = ${packed != 'neither'},
       rows_outermost = ${outermost == 'rows'},
-      unroll = ${unroll}
+      unroll = ${unroll},
+      prefetch_lhs = ${prefetch in ['left', 'both']},
+      prefetch_rhs = ${prefetch in ['right', 'both']}
     } : !op
 
     // Packing the input takes the pad in. Otherwise it is still there, and makes a padded copy.

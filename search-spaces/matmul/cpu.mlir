@@ -9,7 +9,9 @@ module attributes {transform.with_named_sequence} {
       pack_lhs = ${packed == 'both'},
       pack_rhs = ${packed != 'neither'},
       rows_outermost = ${outermost == 'rows'},
-      unroll = ${unroll}
+      unroll = ${unroll},
+      prefetch_lhs = ${prefetch in ['left', 'both']},
+      prefetch_rhs = ${prefetch in ['right', 'both']}
     } : !op
     transform.yield
   }

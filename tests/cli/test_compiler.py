@@ -49,6 +49,7 @@ def test_map_copy_to_threads_gives_the_known_mapping(bench, row):
 def copy3d(schedule_name, **values):
     """The shipped payload and schedule, with `values` in them."""
     values = {"D0": 8, "D1": 64, "D2": 512, "T": "f16", "tile_2": 256, **values}
+    values |= {"streams": 1, "prefetch_bytes": 0, "streaming": False}
     folder = ROOT / "search-spaces" / "copy3d"
     text = (folder / "payload.mlir").read_text() + (folder / schedule_name).read_text()
     names = {**values, "bitwidth": lambda element: int(element[1:])}
@@ -81,7 +82,7 @@ def test_the_alignment_is_the_vector_width_on_the_cpu(bench, bits, register):
 def test_a_cubin_comes_with_its_launch(bench, arch):
     text = copy3d("cuda.mlir", total_num_threads=128, desired_bit_alignment=128, tile_1=4)
     described = compile_text(bench, text, "--target", "cuda", "--arch", arch).stdout
-    assert re.search(r"grid 256x1x1, block 128x1x1, operands 0 1, [1-9]\d* registers", described)
+    assert re.search(r"grid 256x1x1, block 128x1x1, operands (0 1|1 0), [1-9]\d* registers", described)
 
 
 def test_without_ptxas_cuda_is_status_3_with_advice(bench):

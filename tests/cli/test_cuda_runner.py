@@ -1,14 +1,13 @@
 """The CUDA runner's calls and error paths, against the stand-in driver. Its times are made up."""
 
+import re
 import subprocess
 
 import pytest
-from harness import BUILD, ROOT, settings
+from harness import BUILD, DATA, ROOT
 
-SMALL = settings(D0=2, D1=8, D2=512)
 # Three kernels, with blocks of 128 (the default), 64 and 256 threads.
-COPIES = ["--space", "copy3d.json", "--strategy", "exhaustive", *SMALL]
-COPIES += settings(tile_1=4, tile_2=512, desired_bit_alignment=128)
+COPIES = ["--space", DATA / "three-copies.json", "--strategy", "exhaustive"]
 
 
 def calls(gpu):
@@ -163,12 +162,22 @@ def test_the_stopwatchs_own_ptx_assembles(gpu):
 
 
 def test_the_gpu_check_goes_on_after_a_failed_step_and_leaves_its_files(gpu):
-    gpu.env["GPU_CHECK_OPTIONS"] = " ".join([*SMALL, "--budget", "3"])
+    gpu.env["GPU_CHECK_OPTIONS"] = "--budget 1"
+    gpu.env["GPU_CHECK_RUNS"] = """copy3d 9 --set D0=2 --set D1=8
+        no-such-space 9
+        pad 9 --set D0=9 --set D1=40
+        transpose 9 --set D0=9 --set D1=40
+        pack 9 --set D0=9 --set D1=40
+        reduce 9 --set D0=1100 --set D1=8 --set AXIS=0 --set OP=sum
+        matmul 9 --set M=9 --set N=16 --set K=24 --set T=f16"""
     gpu.bin = ROOT / "scripts"
     # The stand-in's kernels are slower than its copy, so the target is missed.
     table = gpu.run("out", program="gpu-check.sh", status=1).stdout
     assert "GPU tests              passed" in table
     assert "tuning copy3d          passed" in table
-    assert "MISSED" in table
+    assert "tuning no-such-space   FAILED" in table
+    for space in ["copy3d", "pad", "transpose", "pack", "reduce"]:
+        assert re.search(rf"^  {space}:\S+ +[\d.]+  target .* MISSED", table, re.MULTILINE), table
+    assert re.search(r"matmul:9,16,24,f16 +NOT MEASURED: .*cublas", table, re.IGNORECASE)
     left = {path.name for path in (gpu.folder / "out").iterdir()}
     assert {"tune.db", "copy3d.json", "peers.json", "summary.txt"} <= left

@@ -244,10 +244,10 @@ def test_math_functions_agree_with_the_c_library(bench, element, target):
 
 def test_copy3d_is_reported_with_its_real_widths_and_threads(bench):
     pins = settings(
-        D0=2, D1=8, tile_1=8, tile_2=64, total_num_threads=100, desired_bit_alignment=64
+        D0=2, D1=4, tile_1=8, tile_2=64, total_num_threads=100, desired_bit_alignment=64
     )
     run = bench.run("check", "--space", "copy3d.json", "--target", "cuda", *pins)
-    assert "block 64x1x1 (64 active)" in run.stdout
+    assert "block 100x1x1 (64 active)" in run.stdout
     assert "64-bit loads" in run.stdout
     assert "nothing was timed" in run.stdout
 

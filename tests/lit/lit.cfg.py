@@ -1,4 +1,5 @@
 import os
+import platform
 
 import lit.formats
 
@@ -11,3 +12,4 @@ config.test_exec_root = os.path.join(build, "tests", "lit")
 config.environment["PATH"] = os.pathsep.join(
     [os.path.join(build, "bin"), lit_config.params["llvm"], os.environ["PATH"]]
 )
+config.available_features.add(platform.machine())

@@ -43,32 +43,29 @@ unsigned Computation::addLoop(std::int64_t extent, bool reduction) {
   return rank() - 1;
 }
 
-void Computation::simplify() {
+bool Computation::mergeInward(unsigned loop) {
   const SmallVector<Linear *> forms = formsOf(*this);
+  const unsigned inner = loop + 1;
+  const auto continues = [&](const Linear *form) {
+    return form->factors[loop] == form->factors[inner] * extents[inner];
+  };
+  if (inner == rank() || reduces[loop] != reduces[inner] || !llvm::all_of(forms, continues))
+    return false;
+  extents[inner] *= std::exchange(extents[loop], 1);
+  for (Linear *form : forms)
+    form->factors[loop] = 0;
+  return true;
+}
+
+void Computation::simplify() {
   for (unsigned loop = rank(); loop-- > 0;) {
-    const unsigned inner = loop + 1;
-    const auto continues = [&](const Linear *form) {
-      return form->factors[loop] == form->factors[inner] * extents[inner];
-    };
-    const bool merges =
-        inner < rank() && reduces[loop] == reduces[inner] && llvm::all_of(forms, continues);
-    if (merges)
-      extents[inner] *= extents[loop];
-    else if (extents[loop] != 1)
+    if (extents[loop] != 1 && !mergeInward(loop))
       continue;
-    for (Linear *form : forms)
+    for (Linear *form : formsOf(*this))
       form->factors.erase(form->factors.begin() + loop);
     extents.erase(extents.begin() + loop);
     reduces.erase(reduces.begin() + loop);
   }
-}
-
-SmallVector<Bound> Computation::raggedBounds(ArrayRef<std::int64_t> tiles) const {
-  SmallVector<Bound> bounds;
-  for (unsigned loop = 0; loop < rank(); ++loop)
-    if (extents[loop] % tiles[loop] != 0)
-      bounds.push_back(boundOf(loop));
-  return bounds;
 }
 
 Bound Computation::boundOf(unsigned loop) const {

@@ -54,10 +54,10 @@ struct Computation {
   SmallVector<Access *> accesses();
   /// Adds a loop that no access follows yet, and returns its number.
   unsigned addLoop(std::int64_t extent, bool reduction);
-  /// Drops the loops of one turn, and merges neighbours that every access walks as one.
+  /// If every access walks `loop` and the next as one, gives the next the turns of both.
+  bool mergeInward(unsigned loop);
+  /// Merges loops where it can, and drops those of one turn.
   void simplify();
-  /// The bounds of the loops that `tiles` do not divide.
-  SmallVector<Bound> raggedBounds(ArrayRef<std::int64_t> tiles) const;
   Bound boundOf(unsigned loop) const;
 };
 

@@ -55,6 +55,22 @@ void emitBlock(Emitter &emit, const CpuContraction &plan, const CpuBlock &block)
   });
 }
 
+/// After the last block along k comes the first of the next columns.
+Index distanceToNext(const CpuContraction &plan, const Index &firstOuter, const Index &firstInner) {
+  const Sizes counts = {ceilDiv(plan.outerK.size(), plan.blockOuter),
+                        ceilDiv(plan.k.extents.back(), plan.blockInner)};
+  const auto offsetOf = [&](const Index &number) {
+    const Point block = split(number, {2, counts[0], counts[1]});
+    Point point = plan.outerK.at(Point(plan.computation.rank()), block[1] * plan.blockOuter);
+    point[plan.k.loops.back()] = block[2] * plan.blockInner;
+    point[plan.lanes.loop] = block[0] * plan.tileColumns;
+    return plan.accessOf(plan.right).offset.at(point);
+  };
+  const Index number = (firstOuter / plan.blockOuter * counts[1]) + (firstInner / plan.blockInner);
+  const Index next = offsetOf(number + 1);
+  return next - offsetOf(number);
+}
+
 void emitTask(Emitter &emit, const CpuContraction &plan, const Point &task) {
   CpuBlock block{plan.batch.at(Point(plan.computation.rank()), task[0]), task[2] * plan.tileRows,
                  task[1] * plan.tileColumns};
@@ -76,6 +92,7 @@ void emitTask(Emitter &emit, const CpuContraction &plan, const Point &task) {
       block.isFirst = emit.within(firstOuter + firstInner, 1);
       const Value lastOuter = emit.within(outer - 1 - firstOuter, plan.blockOuter);
       block.isLast = emit.both(lastOuter, emit.within(inner - 1 - firstInner, plan.blockInner));
+      block.toNext = distanceToNext(plan, firstOuter, firstInner);
       emitBlock(emit, plan, block);
     });
   });

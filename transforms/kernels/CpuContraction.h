@@ -29,6 +29,7 @@ struct CpuBlock {
   Index firstOuter;
   Index outerTurns;
   Index innerTurns;
+  Index toNext; ///< In the right operand, from this block to the one that is likely to follow.
   Value isFirst;
   Value isLast;
   Value packedLeft;  ///< Row by row, for one register tile; may be null.

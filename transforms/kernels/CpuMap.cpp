@@ -3,7 +3,6 @@
 namespace tiletune::kernels {
 namespace {
 
-constexpr std::int64_t lineBytes = 64;
 /// A larger block would not fit in registers, and would take long to compile.
 constexpr std::int64_t maxBlockVectors = 512;
 
@@ -20,7 +19,8 @@ void prefetchBlock(Emitter &emit, const Map &map, const Point &origin, std::int6
     for (std::int64_t i = 0; i < llvm::product_of(counts); ++i) {
       Point line = split(i, counts);
       line[*loop] = line[*loop] * perLine;
-      emit.prefetch(input.source, ahead + input.offset.at(line) - input.offset.constant);
+      emit.prefetch(input.source, ahead + input.offset.at(line) - input.offset.constant,
+                    /*soon=*/true);
     }
   }
 }
@@ -50,18 +50,17 @@ llvm::Error mapOnCpu(Emitter &emit, Computation computation, const MapOptions &o
   if (!created)
     return created.takeError();
   Map &map = *created;
-  Sizes steps = options.steps.empty() ? Sizes(map.order.size(), 1) : options.steps;
 
   // Stores that do not straddle lines are faster, and only aligned ones can stream.
   const Access &output = map.computation.output;
   const std::int64_t perLine = std::max(map.width, lineBytes / bytesOf(output.element));
   const std::int64_t run =
-      std::gcd(roundUp(std::max<std::int64_t>(1, steps[map.along]), map.width), perLine);
+      std::gcd(roundUp(std::max<std::int64_t>(1, map.steps[map.along]), map.width), perLine);
   if (!map.across && output.offset.constant == 0 && output.stride(map.along) == 1 &&
       alignedWidth(output, map.along, run) < run &&
-      map.computation.extents[map.along] >= 8 * std::max(run, steps[map.along]))
+      map.computation.extents[map.along] >= 8 * std::max(run, map.steps[map.along]))
     map.skew = run;
-  map.cut(std::move(steps), options.tiles);
+  map.cut();
   if (const std::int64_t vectors = llvm::product_of(map.steps) / map.width;
       vectors > maxBlockVectors)
     return refuse("a step would hold " + llvm::Twine(vectors) + " vectors; the limit is " +

@@ -40,8 +40,7 @@ void packRight(Emitter &emit, const CpuContraction &plan, const CpuBlock &block)
     const Index panel = (columns.first - block.firstColumn) * plan.blockDepth();
     for (std::int64_t i = 0; i < columns.count; i += lanes.width) {
       const Point point = shifted(row, lanes.loop, columns.first + i);
-      if (plan.options.prefetch)
-        emit.prefetch(right.source, right.offset.at(shifted(point, innerLoop, rowsAhead)));
+      emit.prefetch(right.source, right.offset.at(shifted(point, innerLoop, rowsAhead)));
       const Edges edges = i + lanes.width > columns.count ? Edges{limit} : Edges{};
       emit.store(plan.widen(emit, plan.right, read(emit, right, point, lanes, edges)),
                  block.packedRight, {panel + (depth * plan.packColumns) + i});

@@ -3,7 +3,6 @@
 namespace tiletune::kernels {
 namespace {
 
-constexpr std::int64_t lineBytes = 64;
 /// The running sums of a task's columns stay in the first two levels of the cache.
 constexpr std::int64_t maxSumBytes = 65536;
 constexpr std::int64_t maxStepVectors = 256;
@@ -65,7 +64,8 @@ private:
       if (options.prefetchBytes > 0 && input.stride(lanes.loop) == 1 &&
           vector * lanes.width * bytesOf(input.element) % lineBytes == 0)
         emit.prefetch(input.source,
-                      input.offset.at(point) + (options.prefetchBytes / bytesOf(input.element)));
+                      input.offset.at(point) + (options.prefetchBytes / bytesOf(input.element)),
+                      /*soon=*/true);
   }
 
   void sumRows(const Point &origin, const Edges &edges) {

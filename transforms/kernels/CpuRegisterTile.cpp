@@ -20,7 +20,7 @@ public:
   /// The sums start at zero and meet the output last, by when it has arrived in the cache.
   void run() {
     Values sums(rows.count * vectors, emit.zeros(plan.sumType(), lanes.width));
-    for (std::size_t i = 0; plan.options.prefetch && i < sums.size(); ++i)
+    for (std::size_t i = 0; i < sums.size(); ++i)
       emit.prefetch(plan.partials.source, plan.partials.offset.at(pointOf(i)));
     sums = emit.loop(0, block.outerTurns, 1, sums,
                      [&](Index outer, const Values &carried) { return sweep(outer, carried); });
@@ -66,8 +66,14 @@ private:
     const std::int64_t unroll = std::min(plan.options.unroll, plan.blockInner);
     const std::int64_t rest = plan.k.extents.back() % unroll;
     const Index unrolled = rest == 0 ? block.innerTurns : block.innerTurns / unroll * unroll;
+    const Access &right = plan.accessOf(plan.right);
+    const Point distances = plan.options.prefetchRhs ? shareOfNextBlock(unroll) : Point();
     sums = emit.loop(0, unrolled, unroll, sums, [&](Index inner, Values carried) {
-      prefetchAhead(lines, inner);
+      if (plan.options.prefetchLhs)
+        prefetchLeft(lines, inner);
+      for (const Index &distance : distances)
+        emit.prefetch(right.source,
+                      right.offset.at(shifted(lines.front(), innerLoop, inner)) + distance);
       for (std::int64_t i = 0; i < unroll; ++i)
         multiply(lines, outer, inner + i, carried);
       return carried;
@@ -81,12 +87,28 @@ private:
   }
 
   /// Asks for the next register tile's rows of the left operand.
-  void prefetchAhead(ArrayRef<Point> lines, const Index &inner) {
+  void prefetchLeft(ArrayRef<Point> lines, const Index &inner) {
     const Access &left = plan.accessOf(plan.left);
     for (const Point &line : lines)
-      if (plan.options.prefetch)
-        emit.prefetch(left.source, left.offset.at(shifted(shifted(line, innerLoop, inner),
-                                                          plan.m.loops.back(), plan.packRows)));
+      emit.prefetch(left.source, left.offset.at(shifted(shifted(line, innerLoop, inner),
+                                                        plan.m.loops.back(), plan.packRows)));
+  }
+
+  /// The register tiles of a column share out the lines of the right operand's next block. These
+  /// are this one's for `turns` turns, as distances from the line that it multiplies.
+  Point shareOfNextBlock(std::int64_t turns) const {
+    const Access &right = plan.accessOf(plan.right);
+    const std::int64_t perLine = lineBytes / bytesOf(right.element);
+    const std::int64_t perRow = ceilDiv(columns.count, perLine);
+    const std::int64_t each = ceilDiv(turns * perRow, plan.tileRows / plan.packRows);
+    Point distances;
+    for (std::int64_t i = 0; i < each; ++i) {
+      const Index line =
+          (((rows.first - block.firstRow) / plan.packRows * each) + i) % (turns * perRow);
+      distances.push_back(block.toNext + (line / perRow * right.stride(innerLoop)) +
+                          (line % perRow * perLine));
+    }
+    return distances;
   }
 
   void multiply(ArrayRef<Point> lines, const Index &outer, const Index &inner, Values &sums) {

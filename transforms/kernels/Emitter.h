@@ -5,6 +5,7 @@
 namespace tiletune::kernels {
 
 inline constexpr std::int64_t warpSize = 32;
+inline constexpr std::int64_t lineBytes = 64; ///< Of a CPU's cache.
 
 inline std::int64_t bytesOf(Type element) { return element.getIntOrFloatBitWidth() / 8; }
 inline std::int64_t widthOf(Value vector) {

@@ -41,7 +41,8 @@ struct CpuContractOptions {
   bool packRhs = true;
   bool rowsOutermost = true;
   std::int64_t unroll = 1;
-  bool prefetch = true;
+  bool prefetchLhs = true;
+  bool prefetchRhs = false;
   std::int64_t registerBits = 128;
   std::int64_t registers = 16;
 };

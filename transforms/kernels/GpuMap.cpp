@@ -148,11 +148,10 @@ llvm::Error mapOnGpu(Emitter &emit, Computation computation, const MapOptions &o
     return created.takeError();
   Map &map = *created;
   chooseWidth(map);
-  Sizes tiles = options.tiles;
-  for (unsigned loop = 0; loop < tiles.size(); ++loop)
+  for (unsigned loop = 0; loop < map.tiles.size(); ++loop)
     if (options.staged && map.across && loop != map.along && loop != map.across)
-      tiles[loop] = 1;
-  map.cut(Sizes(tiles.size(), 1), tiles);
+      map.tiles[loop] = 1;
+  map.cut();
   emit.parallel(Emitter::Level::Blocks, map.tileCounts(),
                 [&](const Point &tile) { emitTile(emit, map, options, map.originOfTile(tile)); });
   return llvm::Error::success();

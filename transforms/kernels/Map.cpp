@@ -6,6 +6,21 @@
 
 namespace tiletune::kernels {
 
+namespace {
+
+/// Where tiles hold whole rows that follow each other in memory, the rows' ends need not be edges.
+void joinRows(Map &map) {
+  const unsigned inner = map.computation.rank() - 1;
+  if (inner == 0 || map.order[inner] != inner || map.order[inner - 1] != inner - 1)
+    return;
+  const std::int64_t row = map.computation.extents[inner];
+  const std::int64_t tile = map.tiles[inner] == 0 ? row : map.tiles[inner];
+  if (tile >= row && map.steps[inner - 1] <= 1 && map.computation.mergeInward(inner - 1))
+    map.tiles[inner] = tile * std::exchange(map.tiles[inner - 1], 1);
+}
+
+} // namespace
+
 llvm::Expected<Map> Map::create(Computation computation, const MapOptions &options) {
   const unsigned rank = computation.rank();
   if (llvm::is_contained(computation.reduces, true) || rank == 0)
@@ -17,6 +32,10 @@ llvm::Expected<Map> Map::create(Computation computation, const MapOptions &optio
     map.order.assign(llvm::to_vector(llvm::seq<std::int64_t>(rank)));
   if (map.order.size() != rank || !mlir::isPermutationVector(map.order))
     return refuse("order must be a permutation of its " + llvm::Twine(rank) + " loops");
+
+  map.tiles = options.tiles;
+  map.steps = options.steps.empty() ? Sizes(rank, 1) : options.steps;
+  joinRows(map);
 
   map.along = contiguousLoop(map.computation.output).value_or(rank - 1);
   std::int64_t widest = bytesOf(map.computation.output.element);
@@ -34,14 +53,12 @@ llvm::Expected<Map> Map::create(Computation computation, const MapOptions &optio
   return map;
 }
 
-void Map::cut(Sizes wantedSteps, ArrayRef<std::int64_t> wantedTiles) {
-  steps = std::move(wantedSteps);
-  tiles.clear();
+void Map::cut() {
   for (unsigned loop = 0; loop < computation.rank(); ++loop) {
     const std::int64_t unit = loop == along || loop == across ? width : 1;
     steps[loop] = roundUp(std::clamp<std::int64_t>(steps[loop], 1, reach(loop)), unit);
-    const std::int64_t tile = wantedTiles[loop];
-    tiles.push_back(roundUp(tile == 0 ? reach(loop) : std::min(tile, reach(loop)), steps[loop]));
+    const std::int64_t tile = tiles[loop];
+    tiles[loop] = roundUp(tile == 0 ? reach(loop) : std::min(tile, reach(loop)), steps[loop]);
     if (computation.extents[loop] % tiles[loop] != 0 || (loop == along && skew > 1))
       limits.push_back(computation.boundOf(loop));
   }

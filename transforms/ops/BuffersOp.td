@@ -5,6 +5,11 @@ def Tiletune_Dialect : Dialect {
   let name = "tiletune";
   let cppNamespace = "::tiletune::ops";
   let dependentDialects = ["::mlir::memref::MemRefDialect"];
+  // The inherited ones compile to no code at all, and their unwind entries could hide another's.
+  let extraClassDeclaration = [{
+    void printAttribute(::mlir::Attribute, ::mlir::DialectAsmPrinter &) const override {}
+    void printType(::mlir::Type, ::mlir::DialectAsmPrinter &) const override {}
+  }];
 }
 
 def BuffersOp : Op<Tiletune_Dialect, "buffers",

@@ -136,7 +136,8 @@ DiagnosedSilenceableFailure CpuContractOp::applyToOne(Rewriter &rewriter, Operat
   kernels::CpuContractOptions options{sizesOf(getTileSizes()), sizesOf(getPackSizes()),
                                       getPackLhs(), getPackRhs(), getRowsOutermost()};
   options.unroll = getUnroll();
-  options.prefetch = getPrefetch();
+  options.prefetchLhs = getPrefetchLhs();
+  options.prefetchRhs = getPrefetchRhs();
   for (Operation *parent = *this; parent; parent = parent->getParentOp()) {
     if (auto registers = parent->getAttrOfType<DenseI64ArrayAttr>(vectorRegistersAttribute);
         registers && registers.size() == 2) {

@@ -48,7 +48,7 @@ def GpuReduceOp : KernelOp<"gpu.reduce", (ins
 def CpuContractOp : KernelOp<"cpu.contract", (ins
     SizesAttr<3>:$tile_sizes, SizesAttr<2>:$pack_sizes, FlagAttr<"false">:$pack_lhs,
     FlagAttr<"true">:$pack_rhs, FlagAttr<"true">:$rows_outermost, NumberAttr<4>:$unroll,
-    FlagAttr<"true">:$prefetch)>;
+    FlagAttr<"true">:$prefetch_lhs, FlagAttr<"false">:$prefetch_rhs)>;
 
 def GpuContractOp : KernelOp<"gpu.contract", (ins
     SizesAttr<3>:$tile_sizes, SizesAttr<2>:$warp_tile_sizes,

@@ -80,9 +80,9 @@ private:
   bool findBuffers() {
     for (SharedBuffer &buffer : findSharedBuffers(loop->getParentOfType<gpu::LaunchOp>())) {
       const auto inside = [&](const SharedAccess &access) { return loop->isAncestor(access.op()); };
-      if (buffer.obstacle || buffer.accesses.empty() || !llvm::all_of(buffer.accesses, inside) ||
-          loop->isAncestor(buffer.source))
+      if (buffer.obstacle || buffer.accesses.empty() || !llvm::all_of(buffer.accesses, inside))
         continue;
+      hoist(buffer.source);
       for (const SharedAccess &access : buffer.accesses) {
         Operation *op = body.findAncestorOpInBlock(*access.op());
         if (access.writes)
@@ -93,6 +93,15 @@ private:
       buffers.push_back(std::move(buffer));
     }
     return firstUse && !fills.empty();
+  }
+
+  /// Moves the op that names a buffer, and its casts, out of the loop.
+  void hoist(Operation *op) {
+    if (loop->isAncestor(op))
+      op->moveBefore(loop);
+    for (Operation *user : op->getUsers())
+      if (isa<memref::MemorySpaceCastOp>(user))
+        hoist(user);
   }
 
   /// Adds `op`, and what it needs from this turn, to `slice`. Fails on a value that the last turn
