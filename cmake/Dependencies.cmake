@@ -8,6 +8,8 @@ find_package(SQLiteCpp REQUIRED)
 set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost CONFIG REQUIRED COMPONENTS context)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+# Static, like xxHash, so that a bundle needs neither.
+find_library(ZLIB_ARCHIVE NAMES libz.a z REQUIRED)
 find_library(XXHASH_LIBRARY NAMES libxxhash.a xxhash REQUIRED)
 
 find_program(LLVM_CONFIG NAMES llvm-config-22 llvm-config)

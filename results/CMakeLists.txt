@@ -1,5 +1,6 @@
 add_library(tiletune-results STATIC
   Database.cpp
+  Import.cpp
   LaunchFacts.cpp
   Queries.cpp
   Rows.cpp

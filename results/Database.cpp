@@ -80,12 +80,12 @@ std::string uriOf(const fs::path &path) {
 Database::Database(fs::path file, Mode mode) : path(std::move(file)) {
   if (path.empty())
     throw InputError("the database's name is empty; name a file with --db");
-  const bool isEmpty = inspectHeader(path);
+  const bool isEmpty = mode == Mode::Scratch || inspectHeader(path);
   read([&] {
     connect(mode, isEmpty);
     sqlite3_busy_handler(sql().getHandle(), waitForLock, nullptr);
     upgrade();
-    if (mode == Mode::Read)
+    if (mode != Mode::Write)
       return;
     // After the schema, so that the identity is in the main file. The switch does not wait for
     // locks by itself.

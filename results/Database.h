@@ -10,8 +10,9 @@ namespace tiletune {
 class Database {
 public:
   enum class Mode : std::uint8_t {
-    Read,  ///< A missing file reads as an empty database, and is not created.
-    Write, ///< A missing file is created.
+    Read,    ///< A missing file reads as an empty database, and is not created.
+    Write,   ///< A missing file is created.
+    Scratch, ///< An empty database in memory. The name is only for messages.
   };
 
   /// Throws InputError, and leaves the file untouched, if it is not ours or is from a later

@@ -42,12 +42,61 @@ void visitRows(Database &database, std::string_view tables, std::string_view ord
   });
 }
 
+std::string currentStudies(const Filter &filter) {
+  return fmt::format("(SELECT * FROM current_studies{}) AS s",
+                     filter.imported ? " UNION ALL SELECT * FROM studies WHERE source = 'imported'"
+                                     : "");
+}
+
 } // namespace
 
 void forEachWinner(Database &database, const Filter &filter, const TrialVisitor &visit) {
-  visitRows(database,
-            "best CROSS JOIN trials AS t ON t.id = best.id JOIN studies AS s ON s.id = t.study",
+  visitRows(database, currentStudies(filter) + " CROSS JOIN trials AS t ON t.id = s.winner",
             "s.space, s.id", filter, visit);
+}
+
+void forEachCurrentTrial(Database &database, const Filter &filter, const TrialVisitor &visit) {
+  visitRows(database,
+            currentStudies(filter) + " CROSS JOIN trials AS t ON t.study = s.id AND t.in_space",
+            "s.id, t.id", filter, visit);
+}
+
+std::vector<Study> timedStudies(Database &database, const std::string &space) {
+  return database.read([&] {
+    SQLite::Statement query(
+        database.sql(),
+        fmt::format("SELECT {} FROM studies AS s WHERE space = ? AND winner IS NOT NULL "
+                    "ORDER BY turn DESC, id DESC",
+                    studyColumns));
+    query.bind(1, space);
+    std::vector<Study> studies;
+    while (query.executeStep())
+      studies.push_back(RowReader(query).study());
+    return studies;
+  });
+}
+
+std::vector<Trial> sampleTrials(Database &database, RowId study, std::int64_t most) {
+  return database.read([&] {
+    SQLite::Statement query(
+        database.sql(),
+        fmt::format("SELECT {}, original.time_us FROM trials AS t "
+                    "LEFT JOIN trials AS original ON original.id = t.duplicate_of "
+                    "WHERE t.study = ?1 AND t.status != 'checked' AND "
+                    "(t.id % (SELECT 1 + (count(*) - 1) / ?2 FROM trials WHERE study = ?1) = 0 "
+                    "OR t.id IN (SELECT id FROM trials WHERE study = ?1 AND time_us IS NOT NULL "
+                    "ORDER BY time_us LIMIT ?2)) ORDER BY t.id",
+                    trialColumns));
+    SQLite::bind(query, study, most);
+    std::vector<Trial> trials;
+    while (query.executeStep()) {
+      RowReader row(query);
+      trials.push_back(row.trial());
+      if (const Micros time(row.real()); time.count() > 0)
+        trials.back().time = {time, time, time};
+    }
+    return trials;
+  });
 }
 
 void forEachTrial(Database &database, const Filter &filter, const TrialVisitor &visit) {

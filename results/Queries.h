@@ -16,14 +16,22 @@ struct Filter {
   Bindings values; ///< Each must be in the problem or in the configuration.
   RowId id = 0;
   std::string studyKey;
+  bool imported = false; ///< Whether imported studies count among the current ones.
 };
 
 using TrialVisitor = std::function<void(const TrialReport &)>;
 
-/// Visits the rows of the `best` view.
+/// Visits the winners of the current studies: without imported ones, the rows of the `best` view.
 void forEachWinner(Database &database, const Filter &filter, const TrialVisitor &visit);
 /// Visits trials of every version of their space, oldest first.
 void forEachTrial(Database &database, const Filter &filter, const TrialVisitor &visit);
+/// Visits the current studies' trials that are inside their space, study by study.
+void forEachCurrentTrial(Database &database, const Filter &filter, const TrialVisitor &visit);
+/// The studies of a space that have a timed trial, the latest first.
+std::vector<Study> timedStudies(Database &database, const std::string &space);
+/// A study's trials, with each duplicate given the time of its original. Of a study with over
+/// `most`, the fastest and an even sample of the rest, `most` of each at most.
+std::vector<Trial> sampleTrials(Database &database, RowId study, std::int64_t most);
 std::optional<TrialReport> findTrial(Database &database, RowId id);
 /// The code of a trial that has a time.
 Kernel loadKernel(Database &database, const std::string &digest);

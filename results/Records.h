@@ -39,6 +39,8 @@ struct Study {
   Micros floor{};      ///< The time of a kernel that does nothing.
   double copyRate = 0; ///< The device's own copy, in bytes read plus written per second.
   RowId winner = 0;
+
+  bool isImported() const { return source == "imported"; }
 };
 
 struct Trial {

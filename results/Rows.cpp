@@ -4,6 +4,7 @@
 #include "core/Json.h"
 
 #include <SQLiteCpp/Column.h>
+#include <fmt/format.h>
 
 namespace tiletune {
 
@@ -53,6 +54,40 @@ Study RowReader::study() {
           .floor = Micros(real()),
           .copyRate = real(),
           .winner = integer()};
+}
+
+RowId addRun(SQLite::Database &sql, const Run &run) {
+  prepare(sql, "INSERT INTO runs (version, command, git_commit) VALUES (?, ?, nullif(?, ''))",
+          run.version, run.command, run.gitCommit)
+      .exec();
+  return sql.getLastInsertRowid();
+}
+
+RowId findOrAddStudy(SQLite::Database &sql, const Study &study, const std::string &recipe) {
+  prepare(sql,
+          "INSERT INTO studies (key, space, space_digest, problem, problem_key, target, device, "
+          "arch, driver, toolchain, cache, threads, source, recipe) "
+          "VALUES (?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?, nullif(?, '')) ON CONFLICT "
+          "DO NOTHING",
+          study.key, study.space, study.spaceDigest, dumpBindings(study.problem),
+          canonicalKey(study.problem), study.target, study.device, study.arch, study.driver,
+          study.toolchain, study.cache, study.threads, study.source, recipe)
+      .exec();
+  SQLite::Statement query = prepare(sql, "SELECT id FROM studies WHERE key = ?", study.key);
+  query.executeStep();
+  return RowReader(query).integer();
+}
+
+RowId addSamples(SQLite::Database &sql, RowId trial, RowId run, const char *phase,
+                 std::span<const Micros> samples) {
+  std::vector<double> times;
+  times.reserve(samples.size());
+  for (const Micros sample : samples)
+    times.push_back(sample.count());
+  prepare(sql, "INSERT INTO samples (trial, run, phase, times_us) VALUES (?, ?, ?, ?)", trial, run,
+          phase, fmt::format("[{}]", fmt::join(times, ",")))
+      .exec();
+  return sql.getLastInsertRowid();
 }
 
 } // namespace tiletune

@@ -1,11 +1,12 @@
 #pragma once
 
-// Turns rows into records. A query names the tables `t` (trials) and `s` (studies), and selects
-// these columns.
+// Turns rows into records and back. A query names the tables `t` (trials) and `s` (studies), and
+// selects these columns.
 
 #include "results/Records.h"
 
-#include <SQLiteCpp/Statement.h>
+#include <SQLiteCpp/Database.h>
+#include <SQLiteCpp/VariadicBind.h>
 
 namespace tiletune {
 
@@ -32,5 +33,19 @@ private:
   const SQLite::Statement &row;
   int column = 0;
 };
+
+template <typename... Values>
+SQLite::Statement prepare(SQLite::Database &sql, const std::string &text, const Values &...values) {
+  SQLite::Statement statement(sql, text);
+  SQLite::bind(statement, values...);
+  return statement;
+}
+
+// Each of these runs in its caller's transaction, and returns the row's id.
+RowId addRun(SQLite::Database &sql, const Run &run);
+/// By its key.
+RowId findOrAddStudy(SQLite::Database &sql, const Study &study, const std::string &recipe);
+RowId addSamples(SQLite::Database &sql, RowId trial, RowId run, const char *phase,
+                 std::span<const Micros> samples);
 
 } // namespace tiletune

@@ -5,42 +5,24 @@
 #include "results/Queries.h"
 #include "results/Rows.h"
 
-#include <SQLiteCpp/VariadicBind.h>
 #include <fmt/format.h>
 
 namespace tiletune {
 
 RowId recordRun(Database &database, const Run &run) {
-  database.write([&] {
-    SQLite::Statement insert(database.sql(), "INSERT INTO runs (version, command, git_commit) "
-                                             "VALUES (?, ?, nullif(?, ''))");
-    SQLite::bind(insert, run.version, run.command, run.gitCommit);
-    insert.exec();
-  });
-  return database.sql().getLastInsertRowid();
+  RowId id = 0;
+  database.write([&] { id = addRun(database.sql(), run); });
+  return id;
 }
 
 template <typename... Values>
 SQLite::Statement StudyStore::prepare(const std::string &sql, const Values &...values) {
-  SQLite::Statement statement(database.sql(), sql);
-  SQLite::bind(statement, values...);
-  return statement;
+  return tiletune::prepare(database.sql(), sql, values...);
 }
 
 StudyStore::StudyStore(Database &database, RowId run, const Study &study, const Recipe &recipe)
     : database(database), run(run), spaceDigest(study.spaceDigest) {
-  database.write([&] {
-    prepare("INSERT INTO studies (key, space, space_digest, problem, problem_key, target, device, "
-            "arch, driver, toolchain, cache, threads, source, recipe) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-            study.key, study.space, study.spaceDigest, dumpBindings(study.problem),
-            canonicalKey(study.problem), study.target, study.device, study.arch, study.driver,
-            study.toolchain, study.cache, study.threads, study.source, dumpRecipe(recipe))
-        .exec();
-    SQLite::Statement query = prepare("SELECT id FROM studies WHERE key = ?", study.key);
-    query.executeStep();
-    id = RowReader(query).integer();
-  });
+  database.write([&] { id = findOrAddStudy(database.sql(), study, dumpRecipe(recipe)); });
 }
 
 Study StudyStore::study() {
@@ -168,14 +150,7 @@ void StudyStore::recordFinals(const std::vector<std::pair<RowId, Measurement>> &
 }
 
 RowId StudyStore::addSamples(RowId trial, const char *phase, const Measurement &samples) {
-  std::vector<double> times;
-  times.reserve(samples.samples.size());
-  for (const Micros sample : samples.samples)
-    times.push_back(sample.count());
-  prepare("INSERT INTO samples (trial, run, phase, times_us) VALUES (?, ?, ?, ?)", trial, run,
-          phase, fmt::format("[{}]", fmt::join(times, ",")))
-      .exec();
-  return database.sql().getLastInsertRowid();
+  return tiletune::addSamples(database.sql(), trial, run, phase, samples.samples);
 }
 
 void StudyStore::setWinner(RowId trial) {

@@ -20,7 +20,7 @@ Json toJson(const TrialReport &report) {
   };
   return {{"id", trial.id},
           {"space", study.space},
-          {"target", study.target},
+          {"target", orNull(study.target)},
           {"device", study.device},
           {"problem", toJson(study.problem)},
           {"config", toJson(trial.config)},
@@ -37,12 +37,12 @@ Json toJson(const TrialReport &report) {
           {"source", study.source},
           {"coverage", trial.coverage},
           {"launches", trial.launches.empty() ? Json() : Json::parse(trial.launches)},
-          {"arch", study.arch},
-          {"cache", study.cache},
+          {"arch", orNull(study.arch)},
+          {"cache", orNull(study.cache)},
           {"threads", orNull(study.threads)},
           {"space_digest", study.spaceDigest},
           {"driver", orNull(study.driver)},
-          {"toolchain", study.toolchain},
+          {"toolchain", orNull(study.toolchain)},
           {"date", date},
           {"git_commit", orNull(run.gitCommit)}};
 }

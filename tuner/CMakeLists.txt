@@ -7,21 +7,43 @@ add_library(tiletune-tuner STATIC
   NewFiles.cpp
   Provenance.cpp
   Rebuild.cpp
+  Replay.cpp
   Repro.cpp
   Summary.cpp
+  TrialLoop.cpp
   TuningLoop.cpp
+  WarmStart.cpp
   expression/Expression.cpp
   expression/Functions.cpp
+  expression/IntegerTest.cpp
   expression/Operators.cpp
   expression/Parser.cpp
   expression/Tokens.cpp
+  formats/Csv.cpp
+  formats/KernelTunerCache.cpp
+  formats/RecordFile.cpp
+  formats/ResultsJson.cpp
+  formats/T1.cpp
+  formats/T4Reader.cpp
+  formats/T4Writer.cpp
+  formats/TimeUnit.cpp
   init/Plan.cpp
   init/ScheduleWriter.cpp
   init/SpaceWriter.cpp
+  search/Bayes.cpp
+  search/Covariance.cpp
+  search/FailureModel.cpp
+  search/Features.cpp
+  search/Genetic.cpp
+  search/History.cpp
+  search/Moves.cpp
   search/Order.cpp
+  search/Posterior.cpp
+  search/Speeds.cpp
   search/Strategy.cpp
   space/Choices.cpp
   space/Formula.cpp
+  space/Gzip.cpp
   space/JsonField.cpp
   space/LenientJson.cpp
   space/MlirText.cpp
@@ -35,7 +57,7 @@ add_library(tiletune-tuner STATIC
   workers/CompilePool.cpp
   workers/RunnerLink.cpp
   workers/Worker.cpp)
-target_link_libraries(tiletune-tuner PUBLIC tiletune-results)
+target_link_libraries(tiletune-tuner PUBLIC tiletune-results Eigen3::Eigen PRIVATE ${ZLIB_ARCHIVE})
 
 add_program(tune
   SOURCES
@@ -43,8 +65,11 @@ add_program(tune
     cli/Console.cpp
     cli/Devices.cpp
     cli/DoctorCommand.cpp
+    cli/ExportCommand.cpp
+    cli/ImportCommand.cpp
     cli/InitCommand.cpp
     cli/Query.cpp
+    cli/ReplayCommand.cpp
     cli/ShowCommand.cpp
     cli/SpaceCommand.cpp
     cli/SummaryJson.cpp

@@ -18,7 +18,7 @@ std::vector<Config> Ledger::absorb(const std::vector<Trial> &stored) {
                          (trial.status == Status::TimedOut && trial.timeout < timeout);
       if (again)
         retries.push_back(*config);
-      if (again || (trial.status == Status::Checked && !checkOnly) ||
+      if (again || (trial.status == Status::Checked && counting == Counting::Timed) ||
           (duplicates && !findByKernel(trial.kernel))) {
         stale.insert(*config);
         continue;

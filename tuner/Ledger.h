@@ -11,10 +11,13 @@ namespace tiletune {
 /// The trials that count toward one run: those inside its pinned space that are still current.
 class Ledger {
 public:
+  /// Whether a trial that was only checked is current.
+  enum class Counting : std::uint8_t { Timed, CheckedToo };
+
   /// A stored trial is not current if its status is in `retry`, or it timed out sooner than
   /// `timeout`.
-  Ledger(const Space &space, std::set<Status> retry, Seconds timeout, bool checkOnly)
-      : space(space), retry(std::move(retry)), timeout(timeout), checkOnly(checkOnly) {}
+  Ledger(const Space &space, std::set<Status> retry, Seconds timeout, Counting counting)
+      : space(space), retry(std::move(retry)), timeout(timeout), counting(counting) {}
 
   /// Takes in trials that other runs have stored. Returns the configurations that now count.
   std::vector<Config> absorb(const std::vector<Trial> &stored);
@@ -46,7 +49,7 @@ private:
   const Space &space;
   std::set<Status> retry;
   Seconds timeout;
-  bool checkOnly; ///< If not, a trial that was only checked is not current either.
+  Counting counting;
   std::map<Config, Trial> byConfig;
   std::map<RowId, const Trial *> byId;
   std::map<std::string, const Trial *> byKernel;

@@ -10,6 +10,12 @@ struct ReasonGroup {
   Trial example;
 };
 
+/// Another study, whose trials guided a search.
+struct Guide {
+  Study study;
+  std::size_t trials = 0;
+};
+
 /// What came of one problem.
 struct Summary {
   Study study;
@@ -25,6 +31,8 @@ struct Summary {
   std::optional<Trial> defaultOriginal; ///< The same, unless the default is a duplicate.
   std::vector<ReasonGroup> reasons;     ///< The commonest first.
   std::size_t passed = 0;               ///< Distinct kernels.
+  std::string strategy;
+  std::vector<Guide> guides;
   bool isCheck = false;
   std::vector<Trial> verdicts; ///< In a check, every trial.
   bool interrupted = false;

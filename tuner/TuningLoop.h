@@ -35,15 +35,24 @@ struct LoopOptions {
   std::optional<Config> defaultConfig;
   /// Whether a stored configuration outside this run's pins still belongs to the space.
   std::function<bool(const Bindings &)> inSpace;
-  bool checkOnly = false; ///< The evaluator verifies, and does not time.
   /// Trials that a check found wrong, by their kernel's digest. Those kernels are not run.
   std::map<std::string, Trial> ruledOut;
   Clock clock = steadyNow;
 };
 
+/// What a loop works with.
+struct LoopParts {
+  const ValidSet &valid;
+  Strategy &strategy;
+  Evaluator &evaluator;
+  StudyStore &store;
+  Observer &observer;
+};
+
 /// Tunes one problem until the budget or the space is spent, storing each trial as it ends. After
 /// Ctrl-C it returns what it has.
-Summary tuneProblem(const ValidSet &valid, Strategy &strategy, Evaluator &evaluator,
-                    StudyStore &store, Observer &observer, const LoopOptions &options);
+Summary tuneProblem(const LoopParts &parts, const LoopOptions &options);
+/// The same with an evaluator that verifies, and does not time.
+Summary checkProblem(const LoopParts &parts, const LoopOptions &options);
 
 } // namespace tiletune

@@ -29,7 +29,8 @@ protected:
     options.inSpace = [this](const Bindings &config) { return pinned || space.find(config); };
     measured.clear();
     retimings = 0;
-    return tuneProblem(valid, *makeStrategy("exhaustive", valid, 0), *this, store, *this, options);
+    return tuneProblem({valid, *makeStrategy("exhaustive", valid, 0), *this, store, *this},
+                       options);
   }
 
   static std::int64_t best(const Summary &summary) {

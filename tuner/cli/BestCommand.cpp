@@ -10,7 +10,9 @@ namespace tiletune {
 
 int runBest(const Options &options) {
   return printMatches(
-      options, forEachWinner, "winner for the version last tuned; see `tune trials`",
+      options, forEachWinner,
+      options.imported ? "winner; see `tune trials`"
+                       : "winner for the version last tuned; see `tune trials`, or try --imported",
       [](const TrialReport &report) {
         fmt::print("{}\n  {}\n  {}; trial {}, {}\n", headingOf(report.study),
                    report.trial.config.empty() ? "no parameters"

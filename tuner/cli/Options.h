@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,7 +17,7 @@ struct Options {
   std::string arch;
   std::vector<std::string> settings;
   std::string strategy = "auto";
-  std::string budget = "60s";
+  std::optional<std::string> budget;
   std::uint64_t seed = 0;
   std::size_t jobs = 0;
   int threads = 0;
@@ -33,6 +34,16 @@ struct Options {
   std::string repro;
   std::string entry;
   bool force = false;
+  bool noWarmStart = false;
+  bool imported = false;
+  std::vector<std::string> files; ///< Of recorded trials: those to import, or a replay's priors.
+  std::size_t seeds = 1;
+  std::size_t batch = 1;
+  double noise = 0;
+  std::string device;
+  std::string timeUnit;
+  std::string format;
+  std::string output;
 };
 
 // Each command returns its exit status.
@@ -43,6 +54,9 @@ int runShow(const Options &options);
 int runSpace(const Options &options);
 int runBest(const Options &options);
 int runTrials(const Options &options);
+int runReplay(const Options &options);
+int runImport(const Options &options);
+int runExport(const Options &options);
 int runDoctor(const Options &options);
 
 } // namespace tiletune

@@ -9,7 +9,6 @@
 #include <fmt/format.h>
 
 namespace tiletune {
-namespace {
 
 std::string explainNoMatch(const Options &options, Database &database, const char *wanted) {
   const std::vector<std::string> spaces = spaceNames(database);
@@ -23,16 +22,19 @@ std::string explainNoMatch(const Options &options, Database &database, const cha
   return fmt::format("{} has no matching {}", options.database, wanted);
 }
 
-} // namespace
+Filter filterOf(const Options &options) {
+  return {.space = options.space,
+          .target = options.target == "auto" ? "" : options.target,
+          .cache = options.cache,
+          .threads = options.threads,
+          .status = options.status,
+          .values = parseSettings(options.settings),
+          .imported = options.imported};
+}
 
 int printMatches(const Options &options, Query query, const char *wanted,
                  const TrialVisitor &printText) {
-  const Filter filter{.space = options.space,
-                      .target = options.target == "auto" ? "" : options.target,
-                      .cache = options.cache,
-                      .threads = options.threads,
-                      .status = options.status,
-                      .values = parseSettings(options.settings)};
+  const Filter filter = filterOf(options);
   Database database(options.database, Database::Mode::Read);
   JsonArrayPrinter array;
   bool found = false;

@@ -62,6 +62,9 @@ int runShow(const Options &options) {
     text += fmt::format("  {:<11}{:.5g} us\n", printable(phase), fmt::join(times, " "));
   }
   if (!options.emit.empty() || !options.repro.empty()) {
+    if (report->study.isImported())
+      throw InputError(fmt::format(
+          "trial {} was imported, so there is no code to show or reproduce", options.trial));
     const Rebuilt rebuilt =
         rebuild(*report, loadRecipe(database, report->study.id), Seconds(options.timeout));
     if (!rebuilt.caveat.empty())

@@ -4,6 +4,7 @@
 #include "core/Text.h"
 #include "tuner/cli/Devices.h"
 #include "tuner/cli/JsonOutput.h"
+#include "tuner/formats/T1.h"
 #include "tuner/search/Order.h"
 #include "tuner/space/Problem.h"
 
@@ -17,13 +18,15 @@ constexpr std::uint64_t countingEffort = 100'000'000;
 
 SpaceFile readForTarget(const Options &options) {
   const std::filesystem::path path = findSpaceFile(options.space);
-  if (options.target != "auto")
-    return readSpaceFile(path, options.target == "cuda" ? Target::Cuda : Target::Cpu);
+  const Json json = readSpaceJson(path);
+  if (isT1(json))
+    return readT1(json, path);
+  if (options.target != "auto" || !json.contains("targets"))
+    return readSpace(json, path, options.target == "cuda" ? Target::Cuda : Target::Cpu);
   Console console;
   const Target target = openDevice(options, console).runner->device().machine.target;
-  SpaceFile file = readSpaceFile(path, target);
-  if (file.dependsOnTarget)
-    console.say(fmt::format("target {}; --target chooses another", nameOf(target)));
+  SpaceFile file = readSpace(json, path, target);
+  console.say(fmt::format("target {}; --target chooses another", nameOf(target)));
   return file;
 }
 

@@ -17,6 +17,12 @@ Json toJson(const Summary &summary, Database &database) {
   Json ties = Json::array();
   for (const Trial &tie : summary.ties)
     ties.push_back(tie.id);
+  Json guides = Json::array();
+  for (const auto &[study, trials] : summary.guides)
+    guides.push_back({{"problem", toJson(study.problem)},
+                      {"device", study.device},
+                      {"source", study.source},
+                      {"trials", trials}});
   Json result = {
       {"problem", toJson(summary.study.problem)},
       {"declared", countToJson(summary.declared)},
@@ -28,6 +34,8 @@ Json toJson(const Summary &summary, Database &database) {
       {"best", trialJson(summary.best)},
       {"default", trialJson(summary.defaultTrial)},
       {"ties", ties},
+      {"strategy", summary.strategy},
+      {"warm_start", guides},
       {"copy_gb_per_s", summary.study.copyRate > 0 ? Json(summary.study.copyRate / 1e9) : Json()}};
   for (const Trial &trial : summary.verdicts)
     result["trials"].push_back(trialJson(trial));

@@ -41,6 +41,10 @@ public:
     if (summary.defaultOriginal)
       writeDefault(*summary.defaultOriginal);
     writeCounts();
+    if (!summary.isCheck)
+      line("search",
+           summary.strategy +
+               (summary.guides.empty() ? "" : ", with a warm start: " + describe(summary.guides)));
     writeReasons();
     return text;
   }
@@ -122,15 +126,25 @@ private:
 
 std::string describe(const Summary &summary) { return SummaryWriter(summary).write(); }
 
+std::string describe(const std::vector<Guide> &guides) {
+  std::size_t trials = 0;
+  for (const Guide &guide : guides)
+    trials += guide.trials;
+  return fmt::format("{} trials of {}{}", trials, headingOf(guides.at(0).study),
+                     guides.size() == 1 ? "" : fmt::format(" and {} more", guides.size() - 1));
+}
+
 std::string headingOf(const Study &study) {
   const std::string threads = study.threads == 0 ? ""
                                                  : fmt::format("{} thread{}, ", study.threads,
                                                                study.threads == 1 ? "" : "s");
-  const std::string conditions =
-      study.source == "emulated" ? study.arch : threads + study.cache + " cache";
-  return printable(fmt::format("{}{}{} on {} ({}, {})", study.space,
-                               study.problem.empty() ? "" : " ", describe(study.problem),
-                               study.device, study.target, conditions));
+  std::string conditions =
+      study.target + ", " +
+      (study.source == "emulated" ? study.arch : threads + study.cache + " cache");
+  if (study.isImported())
+    conditions = study.source;
+  return printable(fmt::format("{}{}{} on {} ({})", study.space, study.problem.empty() ? "" : " ",
+                               describe(study.problem), study.device, conditions));
 }
 
 std::string describeSpeed(const Trial &trial, const Study &study) {

@@ -6,6 +6,8 @@ namespace tiletune {
 
 /// The closing summary of one problem, for a person.
 std::string describe(const Summary &summary);
+/// There is at least one.
+std::string describe(const std::vector<Guide> &guides);
 
 /// "copy3d D0=256 on AMD EPYC (cpu, 2 threads, cold cache)", fit for a terminal.
 std::string headingOf(const Study &study);

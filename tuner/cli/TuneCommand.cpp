@@ -6,6 +6,7 @@
 #include "results/Queries.h"
 #include "tuner/LiveEvaluator.h"
 #include "tuner/Provenance.h"
+#include "tuner/WarmStart.h"
 #include "tuner/cli/Devices.h"
 #include "tuner/cli/JsonOutput.h"
 #include "tuner/cli/SummaryJson.h"
@@ -114,23 +115,40 @@ private:
     return wrong;
   }
 
-  Summary tune(const Bindings &bindings, Database &database, RowId run) {
-    const Problem problem = instantiate(file, bindings, settings);
-    const ValidSet valid(problem.space);
-    const Value::List reference = referenceVariables(problem);
+  std::string chooseStrategy(const ValidSet &valid) const {
+    const auto *trials = std::get_if<std::size_t>(&budget);
+    const std::string name =
+        resolveStrategy(options.strategy, valid, trials ? std::optional(*trials) : std::nullopt);
+    // A check has no times to learn from.
+    return options.checkOnly && learnsFromHistory(name) ? "random" : name;
+  }
+
+  LoopOptions describeLoop(const Problem &problem, const ValidSet &valid,
+                           const std::string &strategy, const Value::List &reference,
+                           Database &database) {
+    // A strategy that learns gains more from early results than the workers lose by waiting.
+    const std::size_t perWorker = learnsFromHistory(strategy) ? 1 : 2;
     LoopOptions loop{.budget = budget,
-                     .batchSize = std::max<std::size_t>(4, 2 * jobsFor(options)),
+                     .batchSize = std::max<std::size_t>(4, perWorker * jobsFor(options)),
                      .timeout = Seconds(options.timeout),
                      .seed = options.seed,
                      .defaultConfig = chooseDefault(problem, valid),
-                     .inSpace = [&](const Bindings &config) {
+                     .inSpace = [&problem](const Bindings &config) {
                        return problem.fileSpace.find(config) || problem.space.find(config);
                      }};
-    loop.checkOnly = options.checkOnly;
     for (const std::string &name : options.retry)
       loop.retry.insert(parseStatus(name).value_or(Status::Checked));
     if (!options.checkOnly && !loop.retry.contains(Status::WrongResult))
       loop.ruledOut = findRuledOut(problem, reference, database);
+    return loop;
+  }
+
+  Summary tune(const Bindings &bindings, Database &database, RowId run) {
+    const Problem problem = instantiate(file, bindings, settings);
+    const ValidSet valid(problem.space);
+    const Value::List reference = referenceVariables(problem);
+    const std::string name = chooseStrategy(valid);
+    const LoopOptions loop = describeLoop(problem, valid, name, reference, database);
     Builder builder(file, problem, reference, pool, conditions.machine,
                     conditions.emulated ? std::optional(conditions.device.host) : std::nullopt,
                     [&](const std::string &text) { console.warn(text); });
@@ -138,8 +156,16 @@ private:
                             loop.defaultConfig ? *loop.defaultConfig : valid.nearest({}));
     StudyStore store(database, run, describeStudy(file, problem, reference, conditions),
                      describeRecipe(file, problem, conditions.machine));
-    Summary summary = tuneProblem(valid, *makeStrategy(options.strategy, valid, options.seed),
-                                  evaluator, store, console, loop);
+    WarmStart warm;
+    if (!options.noWarmStart && learnsFromHistory(name))
+      warm = findWarmStart(database, store.study(), problem.space);
+    if (!warm.guides.empty())
+      console.say("warm start: " + describe(warm.guides) + "; --no-warm-start turns it off");
+    const std::unique_ptr<Strategy> strategy = makeStrategy(name, valid, options.seed, warm.runs);
+    const LoopParts parts{valid, *strategy, evaluator, store, console};
+    Summary summary = options.checkOnly ? checkProblem(parts, loop) : tuneProblem(parts, loop);
+    summary.strategy = name;
+    summary.guides = std::move(warm.guides);
     warnOfImpossibleRate(summary);
     return summary;
   }
@@ -155,7 +181,7 @@ private:
   }
 
   const Options &options;
-  const Budget budget = parseBudget(options.budget);
+  const Budget budget = parseBudget(options.budget.value_or("60s"));
   const Bindings settings = parseSettings(options.settings);
   const std::filesystem::path path = findSpaceFile(options.space);
   Console console;

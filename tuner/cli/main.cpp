@@ -49,10 +49,15 @@ public:
     addInitCommand();
     addShowCommand();
     addSpaceCommand();
-    addQueryOptions(addCommand("best", "Show the winner of each problem", runBest));
+    CLI::App &best = addCommand("best", "Show the winner of each problem", runBest);
+    addQueryOptions(best);
+    addImported(best);
     CLI::App &trials = addCommand("trials", "List the stored trials", runTrials);
     addQueryOptions(trials);
     trials.add_option("--status", options.status, "Only this status")->check(isStatus());
+    addImportCommand();
+    addExportCommand();
+    addReplayCommand();
     CLI::App &doctor =
         addCommand("doctor", "Show what was found, and how to mend what was not", runDoctor);
     addTarget(doctor);
@@ -126,13 +131,19 @@ private:
         ->check(between(0.001, 1e6));
   }
 
+  void addStrategy(CLI::App &to) {
+    to.add_option("--strategy", options.strategy, "How to search")
+        ->check(CLI::IsMember(strategyNames()));
+    to.add_flag("--no-warm-start", options.noWarmStart,
+                "Do not learn from the trials of other problems and devices");
+  }
+
   void addSearchOptions(CLI::App &to) {
     addTarget(to);
     to.add_option("--arch", options.arch, "Compile for this architecture, not the device's own");
     addDatabase(to);
     addSettings(to, "Pin a parameter, or override a value in every problem; repeats");
-    to.add_option("--strategy", options.strategy, "How to search")
-        ->check(CLI::IsMember(strategyNames()));
+    addStrategy(to);
     to.add_option("--budget", options.budget,
                   "Per problem: trials (200) or a time (5m); 60s if not given");
     addSeed(to);
@@ -192,6 +203,65 @@ private:
     addTarget(to);
     addSettings(to, "Only where the problem or the configuration has this value; repeats");
     addConditions(to, "Only with this many threads", "Only with this cache mode");
+  }
+
+  void addImported(CLI::App &to) {
+    to.add_flag("--imported", options.imported, "Include imported trials");
+  }
+
+  void addTimeUnit(CLI::App &to) {
+    to.add_option("--time-unit", options.timeUnit, "ns, us, ms or s, for a file that names none")
+        ->type_name("UNIT");
+  }
+
+  void addImportCommand() {
+    CLI::App &import =
+        addCommand("import", "Store the trials of Kernel Tuner caches, T4 or CSV files", runImport);
+    import.add_option("file", options.files, "The files, gzipped or not")
+        ->required()
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+    addDatabase(import);
+    import.add_option("--name", options.space,
+                      "The space's name; else the kernel's, or the file's");
+    import.add_option("--device", options.device, "The device's name; else the file's word for it");
+    addSettings(import, "Give the problem this value; repeats");
+    addTimeUnit(import);
+  }
+
+  void addExportCommand() {
+    CLI::App &out = addCommand("export", "Write a space's trials to a file", runExport);
+    addQueryOptions(out);
+    out.get_option("name")->required()->description("A space's name");
+    addImported(out);
+    out.add_option("--format", options.format, "The file's format")
+        ->required()
+        ->check(CLI::IsMember({"t4"}));
+    out.add_option("-o,--output", options.output, "The file to write; else stdout")
+        ->type_name("PATH");
+  }
+
+  void addReplayCommand() {
+    CLI::App &replay = addCommand("replay", "Run a strategy on a recorded space", runReplay);
+    replay.add_option("file", options.space, "CSV, a Kernel Tuner cache or T4; gzipped or not")
+        ->required();
+    addStrategy(replay);
+    replay.add_option("--budget", options.budget, "Trials in each run; 200 if not given");
+    replay.add_option("--seeds", options.seeds, "Runs, with a seed each, from --seed on")
+        ->check(between<std::size_t>(1, 100'000));
+    addSeed(replay);
+    replay.add_option("--prior", options.files, "Trials from elsewhere, for a warm start; repeats")
+        ->type_name("FILE")
+        ->allow_extra_args(false)
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+    replay.add_option("--batch", options.batch, "Candidates chosen at a time; 1 if not given")
+        ->check(between<std::size_t>(1, 512));
+    replay
+        .add_option("--noise", options.noise, "The relative spread of noise on each time, as 0.03")
+        ->check(between(0.0, 1.0));
+    addTimeUnit(replay);
+    // Scripts that pass it to every command keep working.
+    replay.add_option("--db", options.database, "Ignored: a replay touches no database")
+        ->type_name("FILE");
   }
 
   std::string describeExtra() const {

@@ -18,6 +18,7 @@ public:
   /// `values` go with the names. Throws InputError, as for a division by zero.
   Value evaluate(std::span<const Value> values) const;
 
+  const Node &tree() const { return *root; }
   const std::string &text() const { return source; }
   /// The positions of the names that it uses, ascending.
   const std::vector<std::size_t> &variables() const { return used; }

@@ -1,5 +1,7 @@
 #include "tuner/search/Strategy.h"
 
+#include "tuner/search/Bayes.h"
+#include "tuner/search/Genetic.h"
 #include "tuner/search/Order.h"
 
 #include <set>
@@ -36,13 +38,27 @@ private:
 
 } // namespace
 
-std::vector<std::string> strategyNames() { return {"auto", "exhaustive", "random"}; }
+std::vector<std::string> strategyNames() {
+  return {"auto", "exhaustive", "random", "genetic", "bayes"};
+}
+
+std::string resolveStrategy(const std::string &name, const ValidSet &valid,
+                            std::optional<std::size_t> trials) {
+  if (name != "auto")
+    return name;
+  const bool covers = valid.isCounted() && static_cast<double>(trials.value_or(1)) >= valid.size();
+  return covers ? "exhaustive" : "bayes";
+}
+
+bool learnsFromHistory(const std::string &name) { return name != "exhaustive" && name != "random"; }
 
 std::unique_ptr<Strategy> makeStrategy(const std::string &name, const ValidSet &valid,
-                                       std::uint64_t seed) {
-  // A random order also covers the space if the budget does, and spreads drift over all values.
-  return std::make_unique<OrderedStrategy>(name == "exhaustive" ? listedOrder(valid)
-                                                                : randomOrder(valid, seed));
+                                       std::uint64_t seed, std::span<const PastRun> history) {
+  if (name == "exhaustive")
+    return std::make_unique<OrderedStrategy>(listedOrder(valid));
+  if (name == "random")
+    return std::make_unique<OrderedStrategy>(randomOrder(valid, seed));
+  return name == "genetic" ? makeGenetic(valid, seed, history) : makeBayes(valid, seed, history);
 }
 
 } // namespace tiletune

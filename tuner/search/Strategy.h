@@ -11,6 +11,15 @@ struct Observation {
   std::optional<Micros> time; ///< None if it failed.
 };
 
+/// A trial from elsewhere. Its values need not be in the space that is searched.
+struct PastTrial {
+  Bindings config;
+  std::optional<Micros> time; ///< None if it failed.
+};
+
+/// Trials on one other problem or device. Their times compare only with each other.
+using PastRun = std::vector<PastTrial>;
+
 /// Chooses what to try. The tuning loop owns the budget and the store.
 class Strategy {
 public:
@@ -24,8 +33,15 @@ public:
 };
 
 std::vector<std::string> strategyNames();
-/// `name` is one of `strategyNames`. `valid` must outlive the strategy.
+/// `name` itself, or the strategy that "auto" stands for with a budget of `trials`.
+std::string resolveStrategy(const std::string &name, const ValidSet &valid,
+                            std::optional<std::size_t> trials);
+/// Whether a history changes what the strategy of this name does.
+bool learnsFromHistory(const std::string &name);
+
+/// `name` is one of `strategyNames`. `valid` must outlive the strategy. Each run of `history` is
+/// one that `usablePart` has returned.
 std::unique_ptr<Strategy> makeStrategy(const std::string &name, const ValidSet &valid,
-                                       std::uint64_t seed);
+                                       std::uint64_t seed, std::span<const PastRun> history = {});
 
 } // namespace tiletune

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tuner/expression/Expression.h"
+#include "tuner/expression/IntegerTest.h"
 
 #include <optional>
 
@@ -16,6 +16,7 @@ public:
 
   /// Whole floats become integers. Throws an InputError that gives the place and the values.
   Value evaluate(std::span<const Value> values) const;
+  const IntegerTest &shortcut() const { return test; }
   [[noreturn]] void fail(const std::string &message) const;
 
   /// As in "matmul.json: constraints[2]".
@@ -28,6 +29,7 @@ private:
   std::string where;
   Value constant;
   std::optional<Expression> expression;
+  IntegerTest test;
   std::vector<std::string> variableNames;
 };
 

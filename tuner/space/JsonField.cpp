@@ -17,6 +17,7 @@ void JsonField::require(bool satisfied, const char *kind) const {
     fail(fmt::format("expected {}, not {}", kind, abbreviate(dumpJson(*json), 60)));
 }
 
+bool JsonField::isNumber() const { return json->is_number(); }
 bool JsonField::isString() const { return json->is_string(); }
 bool JsonField::isList() const { return json->is_array(); }
 bool JsonField::isObject() const { return json->is_object(); }
@@ -73,6 +74,13 @@ std::optional<JsonField> JsonField::find(const std::string &key) const {
   if (found == json->end() || found->is_null())
     return std::nullopt;
   return member(key, *found);
+}
+
+JsonField JsonField::at(const std::string &key) const {
+  std::optional<JsonField> field = find(key);
+  if (!field)
+    fail(fmt::format(R"("{}" is missing)", abbreviate(key, 60)));
+  return std::move(*field);
 }
 
 void JsonField::allowOnly(const std::vector<std::string> &keys) const {

@@ -11,6 +11,9 @@ namespace tiletune {
 class JsonField {
 public:
   JsonField(const Json &json, std::string file) : json(&json), file(std::move(file)) {}
+  /// For a part that is at `path` in its file.
+  JsonField(const Json &json, std::string file, std::string path)
+      : json(&json), file(std::move(file)), path(std::move(path)) {}
 
   /// As in "matmul.json: constraints[2]".
   std::string place() const { return path.empty() ? file : file + ": " + path; }
@@ -18,6 +21,7 @@ public:
   /// Its key in the object that holds it.
   const std::string &key() const { return name; }
 
+  bool isNumber() const;
   bool isString() const;
   bool isList() const;
   bool isObject() const;
@@ -30,6 +34,8 @@ public:
   std::vector<JsonField> members() const;
   /// Nothing if the key is missing or null.
   std::optional<JsonField> find(const std::string &key) const;
+  /// Throws if the key is missing or null.
+  JsonField at(const std::string &key) const;
   void allowOnly(const std::vector<std::string> &keys) const;
 
 private:

@@ -85,14 +85,7 @@ public:
 
   bool parse_error(std::size_t position, const std::string &,
                    const Json::exception &error) override {
-    std::string_view message = error.what();
-    const std::size_t dash = message.find(" - ");
-    message.remove_prefix(dash == nowhere ? message.find("] ") + 2 : dash + 3);
-    const bool missingComma =
-        message.ends_with("expected '}'") || message.ends_with("expected ']'");
-    throw InputError(fmt::format(
-        "{}: not valid JSON: {}{}", placeIn(file, text, std::max<std::size_t>(position, 1) - 1),
-        abbreviate(message, 200), missingComma ? "; is a comma or a bracket missing?" : ""));
+    failAsBadJson(file, text, position, error.what());
   }
 
 private:
@@ -139,6 +132,16 @@ private:
 };
 
 } // namespace
+
+void failAsBadJson(const std::string &file, std::string_view text, std::size_t position,
+                   std::string_view message) {
+  const std::size_t dash = message.find(" - ");
+  message.remove_prefix(dash == nowhere ? message.find("] ") + 2 : dash + 3);
+  const bool missingComma = message.ends_with("expected '}'") || message.ends_with("expected ']'");
+  throw InputError(fmt::format(
+      "{}: not valid JSON: {}{}", placeIn(file, text, std::max<std::size_t>(position, 1) - 1),
+      abbreviate(message, 200), missingComma ? "; is a comma or a bracket missing?" : ""));
+}
 
 Json parseLenientJson(std::string text, const std::string &file) {
   blankExtensions(text, file);

@@ -43,15 +43,19 @@ std::optional<Config> Space::find(const Bindings &bindings) const {
       return std::nullopt;
     config.push_back(static_cast<std::uint32_t>(found - parameter.values.begin()));
   }
+  return satisfiesConstraints(config) ? std::optional(config) : std::nullopt;
+}
+
+bool Space::satisfiesConstraints(const Config &config) const {
   const Value::List values = variables(config);
   try {
-    if (std::ranges::all_of(constraints, [&](const Formula &constraint) {
-          return constraint.evaluate(values).truthy();
-        }))
-      return config;
-  } catch (const InputError &) { // NOLINT(bugprone-empty-catch): listing the space reports it.
+    return std::ranges::all_of(constraints, [&](const Formula &constraint) {
+      return constraint.evaluate(values).truthy();
+    });
+  } catch (const InputError &) {
+    // Listing the space reports it.
+    return false;
   }
-  return std::nullopt;
 }
 
 } // namespace tiletune

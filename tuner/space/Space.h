@@ -7,6 +7,15 @@ namespace tiletune {
 /// For each parameter, the position of its value.
 using Config = std::vector<std::uint32_t>;
 
+struct ConfigHash {
+  std::size_t operator()(const Config &config) const {
+    std::size_t hash = 0;
+    for (const std::uint32_t position : config)
+      hash = (hash + position + 1) * 0x9e3779b97f4a7c15U;
+    return hash;
+  }
+};
+
 struct Parameter {
   std::string name;
   Value::List values;
@@ -24,6 +33,7 @@ struct Space {
   /// The values of all the variables that formulas use.
   Value::List variables(const Config &config) const;
   Bindings bindings(const Config &config) const;
+  bool satisfiesConstraints(const Config &config) const;
   /// The valid configuration with exactly these names and values, if there is one.
   std::optional<Config> find(const Bindings &bindings) const;
 };

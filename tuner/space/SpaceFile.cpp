@@ -4,6 +4,7 @@
 #include "core/Error.h"
 #include "core/Process.h"
 #include "core/Text.h"
+#include "tuner/formats/T1.h"
 #include "tuner/space/JsonField.h"
 #include "tuner/space/LenientJson.h"
 #include "tuner/space/TextFile.h"
@@ -22,7 +23,6 @@ constexpr std::size_t maxSpaceBytes = std::size_t{4} << 20;
 constexpr std::size_t maxMlirBytes = std::size_t{8} << 20;
 constexpr std::size_t maxFiles = 32;
 constexpr std::size_t maxProblems = 10'000;
-constexpr std::size_t maxConstraints = 1000;
 constexpr std::size_t maxArguments = 1000;
 
 std::vector<std::string> keysWith(std::vector<std::string> keys) {
@@ -39,7 +39,6 @@ public:
     root.allowOnly(keysWith({"targets", "$schema"}));
     if (const std::optional<JsonField> targets = root.find("targets")) {
       targets->allowOnly({"cpu", "cuda"});
-      space.dependsOnTarget = true;
       for (const JsonField &section : targets->members())
         section.allowOnly(keysWith({}));
       overrides = targets->find(std::string(nameOf(target)));
@@ -304,12 +303,22 @@ fs::path findSpaceFile(const std::string &given) {
                                suggestion(given, known)));
 }
 
-SpaceFile readSpaceFile(const fs::path &path, Target target) {
+Json readSpaceJson(const fs::path &path) {
   if (path.extension() == ".mlir")
     throw InputError(fmt::format(R"({}: this is MLIR; `tune init {}` writes a space file for it)",
                                  path.string(), path.string()));
-  const Json json = parseLenientJson(readTextFile(path, maxSpaceBytes), path.string());
+  return parseLenientJson(readTextFile(path, maxSpaceBytes), path.string());
+}
+
+SpaceFile readSpace(const Json &json, const fs::path &path, Target target) {
+  if (isT1(json))
+    throw InputError(path.string() + ": this is a T1 file, which has no MLIR to tune; `tune space` "
+                                     "counts and lists its configurations");
   return SpaceReader(json, path, target).read();
+}
+
+SpaceFile readSpaceFile(const fs::path &path, Target target) {
+  return readSpace(readSpaceJson(path), path, target);
 }
 
 } // namespace tiletune

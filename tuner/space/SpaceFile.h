@@ -1,11 +1,14 @@
 #pragma once
 
+#include "core/Json.h"
 #include "tuner/space/Template.h"
 
 #include <filesystem>
 #include <map>
 
 namespace tiletune {
+
+inline constexpr std::size_t maxConstraints = 1000;
 
 struct ParameterDefinition {
   std::string name;
@@ -30,7 +33,6 @@ struct SpaceFile {
   std::vector<ParameterDefinition> parameters;
   std::vector<Formula> constraints;
   bool hasDefault = false;
-  bool dependsOnTarget = false;
 
   std::vector<Template> sources; ///< The payload, then the schedule and libraries, if any.
   std::string entry;
@@ -53,5 +55,8 @@ std::filesystem::path findSpaceFile(const std::string &given);
 
 /// Throws an InputError that names the file, the place and the likely fix.
 SpaceFile readSpaceFile(const std::filesystem::path &path, Target target);
+/// Its two steps.
+Json readSpaceJson(const std::filesystem::path &path);
+SpaceFile readSpace(const Json &json, const std::filesystem::path &path, Target target);
 
 } // namespace tiletune

@@ -3,6 +3,7 @@
 #include "core/Descriptor.h"
 #include "core/Error.h"
 #include "core/Text.h"
+#include "tuner/space/Gzip.h"
 
 #include <fmt/format.h>
 
@@ -97,21 +98,30 @@ std::string readTextFile(const std::filesystem::path &path, std::size_t maxBytes
   if (!file.isOpen())
     throw InputError("cannot read " + name + ": " + systemErrorText());
   std::string bytes;
-  while (file.readInto(bytes))
-    if (bytes.size() > maxBytes)
-      throw InputError(fmt::format("{}: the file is over the limit of {}", name,
-                                   formatBytes(static_cast<double>(maxBytes))));
+  while (bytes.size() <= maxBytes && file.readInto(bytes))
+    ;
+  return decodeText(std::move(bytes), name, maxBytes);
+}
 
-  const std::string decoded = toUtf8(std::move(bytes), name);
-  std::string_view rest = decoded;
-  while (rest.starts_with("\xef\xbb\xbf"))
-    rest.remove_prefix(3);
-  if (rest.find('\0') != std::string_view::npos)
-    throw InputError(name + ": not a text file; MLIR bytecode can be turned into text by mlir-opt");
-  std::string text;
-  for (std::size_t i = 0; i < rest.size(); ++i)
-    if (!rest.substr(i).starts_with("\r\n"))
-      text += rest[i] == '\r' ? '\n' : rest[i];
+std::string decodeText(std::string bytes, const std::string &name, std::size_t maxBytes) {
+  if (bytes.size() <= maxBytes && isGzip(bytes))
+    bytes = gunzip(bytes, name, maxBytes);
+  if (bytes.size() > maxBytes)
+    throw InputError(fmt::format("{}: the file is over the limit of {}", name,
+                                 formatBytes(static_cast<double>(maxBytes))));
+  std::string text = toUtf8(std::move(bytes), name);
+  std::size_t start = 0;
+  while (std::string_view(text).substr(start).starts_with("\xef\xbb\xbf"))
+    start += 3;
+  if (text.find('\0') != std::string::npos)
+    throw InputError(
+        name + ": not a text file" +
+        (text.starts_with("ML\xefR") ? "; mlir-opt turns MLIR bytecode into text" : ""));
+  std::size_t length = 0;
+  for (std::size_t i = start; i < text.size(); ++i)
+    if (text[i] != '\r' || text[i + 1] != '\n')
+      text[length++] = text[i] == '\r' ? '\n' : text[i];
+  text.resize(length);
   return text;
 }
 

@@ -23,8 +23,9 @@ constexpr std::uint64_t samplingEffort = 2'000'000;
                             abbreviate(obstacle.text(), 100)));
 }
 
-/// Sizes are compared by their ratio; other values are the same or not.
-double distance(const Value &a, const Value &b) {
+} // namespace
+
+double valueDistance(const Value &a, const Value &b) {
   if (a == b)
     return 0;
   if (!a.isNumber() || !b.isNumber())
@@ -32,8 +33,6 @@ double distance(const Value &a, const Value &b) {
   const auto scale = [](double x) { return std::copysign(std::log2(1 + std::abs(x)), x); };
   return std::abs(scale(a.number()) - scale(b.number())) + 1e-3;
 }
-
-} // namespace
 
 void ValidSet::Group::append(const Config &config) {
   for (const std::size_t parameter : parameters)
@@ -66,29 +65,66 @@ ValidSet::ValidSet(const Space &space, std::uint64_t effort) : definition(&space
   }
 }
 
+ValidSet::ValidSet(const Space &space, std::span<const Config> configs)
+    : definition(&space), given(configs.begin(), configs.end()) {
+  if (space.parameters.empty())
+    return;
+  Group &group = groups.emplace_back(Group{.size = static_cast<double>(configs.size())});
+  group.parameters.resize(space.parameters.size());
+  std::iota(group.parameters.begin(), group.parameters.end(), 0);
+  for (const Config &config : configs)
+    group.append(config);
+}
+
+bool ValidSet::contains(const Config &config) const {
+  return given.empty() ? space().satisfiesConstraints(config) : given.contains(config);
+}
+
+/// Estimates a group's size by random descents, and keeps the rows that they reach.
+ValidSet::Group ValidSet::survey(const std::vector<std::size_t> &parameters) const {
+  Group group{.parameters = parameters, .counted = false, .listed = false};
+  Walk probe(space(), parameters);
+  Random random(0);
+  double descents = 0;
+  // It goes on longer where valid configurations are rare.
+  const auto stepLimit = [&] {
+    return group.rowCount() < 200 ? samplingEffort : samplingEffort / 8;
+  };
+  for (; probe.steps() < stepLimit() && group.rowCount() < 20'000; ++descents) {
+    const double weight = probe.descend(random);
+    group.size += weight;
+    if (weight > 0)
+      group.append(probe.config());
+  }
+  group.size = std::ceil(group.size / descents);
+  return group;
+}
+
 void ValidSet::list(Group &group, std::uint64_t effort) const {
   Walk all(space(), group.parameters);
-  for (; all.next(effort); ++group.size)
-    if (group.rows.size() < maxListedPositions)
-      group.append(all.config());
+  const auto walkUpTo = [&](std::uint64_t steps) {
+    for (; all.next(steps); ++group.size)
+      if (group.rows.size() < maxListedPositions)
+        group.append(all.config());
+  };
+  walkUpTo(std::min(effort / 20, samplingEffort));
+  std::optional<Group> surveyed;
+  if (!all.finished()) {
+    // Each configuration takes a step, so the effort would be wasted on many more than that.
+    surveyed = survey(group.parameters);
+    if (surveyed->size < 4 * static_cast<double>(effort))
+      walkUpTo(effort);
+  }
   group.counted = all.finished();
   group.listed = group.counted && static_cast<double>(group.rowCount()) == group.size;
   if (!group.listed) {
     // The first rows of a walk are all alike; `nearest` is better served by scattered ones.
+    const Group scattered = surveyed ? *surveyed : survey(group.parameters);
     group.rows.resize(std::min(group.rows.size(), group.parameters.size()));
-    Walk probe(space(), group.parameters);
-    Random random(0);
-    double total = 0;
-    double descents = 0;
-    for (; probe.steps() < samplingEffort && group.rowCount() < 20'000; ++descents) {
-      const double weight = probe.descend(random);
-      total += weight;
-      if (weight > 0)
-        group.append(probe.config());
-    }
+    group.rows.insert(group.rows.end(), scattered.rows.begin(), scattered.rows.end());
     group.rows.shrink_to_fit();
     if (!group.counted)
-      group.size = std::max(group.size, std::ceil(total / descents));
+      group.size = std::max(group.size, scattered.size);
   }
   if (group.rows.empty())
     failAsEmpty(space(), *all.lastObstacle(), group.counted);
@@ -125,7 +161,7 @@ Config ValidSet::sample(Random &random) const {
     if (group.listed)
       continue;
     for (Walk probe(space(), group.parameters); probe.steps() < samplingEffort / 100;) {
-      if (probe.descend(random) == 0)
+      if (!probe.draw(random))
         continue;
       for (const std::size_t parameter : group.parameters)
         config[parameter] = probe.config()[parameter];
@@ -142,8 +178,15 @@ Walk ValidSet::walk() const {
 }
 
 Config ValidSet::nearest(const Bindings &wanted) const {
-  if (const std::optional<Config> exact = space().find(wanted))
+  if (const std::optional<Config> exact = space().find(wanted); exact && contains(*exact))
     return *exact;
+  std::vector<std::vector<double>> distances;
+  for (const Parameter &parameter : space().parameters) {
+    const Value *goal = lookup(wanted, parameter.name);
+    distances.emplace_back();
+    for (const Value &value : parameter.values)
+      distances.back().push_back(goal ? valueDistance(*goal, value) : 0);
+  }
   Config config(space().parameters.size());
   Config candidate = config;
   for (const Group &group : groups) {
@@ -152,8 +195,7 @@ Config ValidSet::nearest(const Bindings &wanted) const {
       group.assign(row, candidate);
       double total = 0;
       for (const std::size_t i : group.parameters)
-        if (const Value *value = lookup(wanted, space().parameters[i].name))
-          total += distance(*value, space().parameters[i].values[candidate[i]]);
+        total += distances[i][candidate[i]];
       if (total < least) {
         least = total;
         group.assign(row, config);

@@ -2,7 +2,13 @@
 
 #include "tuner/space/Walk.h"
 
+#include <unordered_set>
+
 namespace tiletune {
+
+/// Sizes are compared by their ratio, and twice the size is about 1 away; other values are the same
+/// or not.
+double valueDistance(const Value &a, const Value &b);
 
 /// The valid configurations of a space. Parameters that share no constraint are listed apart, so
 /// a product of any size takes little memory; a group too large to list is sampled.
@@ -11,12 +17,15 @@ public:
   /// `space` must outlive it. `effort` is the most steps spent on counting one group. Throws
   /// InputError if a constraint cannot be evaluated or nothing is valid.
   explicit ValidSet(const Space &space, std::uint64_t effort = 5'000'000);
+  /// Only these, in this order. They are distinct, and there is at least one.
+  ValidSet(const Space &space, std::span<const Config> configs);
 
   const Space &space() const { return *definition; }
   double size() const;
   /// If not, `size` is an estimate.
   bool isCounted() const;
   bool isIndexed() const;
+  bool contains(const Config &config) const;
   /// For an indexed set, and an index below its size.
   Config at(std::uint64_t index) const;
   /// A valid configuration; uniformly drawn where the groups are listed.
@@ -41,9 +50,11 @@ private:
   };
 
   void list(Group &group, std::uint64_t effort) const;
+  Group survey(const std::vector<std::size_t> &parameters) const;
 
   const Space *definition;
   std::vector<Group> groups;
+  std::unordered_set<Config, ConfigHash> given; ///< Empty if the constraints decide.
 };
 
 } // namespace tiletune

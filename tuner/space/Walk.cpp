@@ -18,6 +18,8 @@ std::vector<std::size_t> parametersOf(const Space &space, const Formula &constra
 
 Walk::Walk(const Space &space, std::vector<std::size_t> parameters)
     : space(&space), current(space.parameters.size()), variables(space.variables(current)) {
+  for (const Value &value : variables)
+    integers.push_back(IntegerTest::encode(value));
   struct Pending {
     const Formula *constraint;
     std::vector<std::size_t> unbound;
@@ -47,17 +49,27 @@ Walk::Walk(const Space &space, std::vector<std::size_t> parameters)
   }
 }
 
-bool Walk::bind(std::size_t at, std::uint32_t value) {
+bool Walk::evaluate(const Formula &constraint) {
+  if (const std::optional<bool> holds = constraint.shortcut().holds(integers.data()))
+    return *holds;
   throwIfInterrupted();
-  ++stepCount;
+  for (const std::size_t variable : constraint.variables())
+    if (const std::size_t at = variable - space->problem.size(); variable >= space->problem.size())
+      variables[variable] = space->parameters[at].values[current[at]];
+  return constraint.evaluate(variables).truthy();
+}
+
+bool Walk::bind(std::size_t at, std::uint32_t value) {
+  if (++stepCount % 4096 == 0)
+    throwIfInterrupted();
   Level &level = levels[at];
   current[level.parameter] = value;
-  variables[space->problem.size() + level.parameter] =
-      space->parameters[level.parameter].values[value];
+  integers[space->problem.size() + level.parameter] =
+      IntegerTest::encode(space->parameters[level.parameter].values[value]);
   level.broken = nullptr;
   for (const Formula *constraint : level.constraints) {
     try {
-      if (constraint->evaluate(variables).truthy())
+      if (evaluate(*constraint))
         continue;
       if (at >= obstacleDepth && (at > obstacleDepth || !obstacle || constraint > obstacle)) {
         obstacle = constraint;
@@ -71,10 +83,10 @@ bool Walk::bind(std::size_t at, std::uint32_t value) {
   return true;
 }
 
-void Walk::throwIfBroken() const {
+void Walk::throwIfBroken() {
   for (const Level &level : levels)
     if (level.broken)
-      level.broken->evaluate(variables);
+      evaluate(*level.broken);
 }
 
 bool Walk::next(std::uint64_t stepLimit) {
@@ -97,24 +109,42 @@ bool Walk::next(std::uint64_t stepLimit) {
   return false;
 }
 
-double Walk::descend(Random &random) {
-  double weight = 1;
-  for (std::size_t at = 0; at < levels.size(); ++at) {
-    const std::size_t count = space->parameters[levels[at].parameter].values.size();
-    const bool free = levels[at].constraints.empty();
-    std::vector<std::uint32_t> valid;
-    for (std::uint32_t value = 0; value < count && !free; ++value)
-      if (bind(at, value))
-        valid.push_back(value);
-    const std::size_t choices = free ? count : valid.size();
-    if (choices == 0)
-      return 0;
+/// Returns how many values were valid.
+std::size_t Walk::bindAnyValid(std::size_t at, Random &random) {
+  const std::size_t count = space->parameters[levels[at].parameter].values.size();
+  const bool free = levels[at].constraints.empty();
+  std::vector<std::uint32_t> valid;
+  for (std::uint32_t value = 0; value < count && !free; ++value)
+    if (bind(at, value))
+      valid.push_back(value);
+  const std::size_t choices = free ? count : valid.size();
+  if (choices > 0) {
     const auto choice = static_cast<std::uint32_t>(randomBelow(random, choices));
     bind(at, free ? choice : valid[choice]);
-    weight *= static_cast<double>(choices);
+  }
+  return choices;
+}
+
+double Walk::descend(Random &random) {
+  double weight = 1;
+  for (std::size_t at = 0; at < levels.size() && weight > 0; ++at)
+    weight *= static_cast<double>(bindAnyValid(at, random));
+  if (weight > 0)
+    throwIfBroken();
+  return weight;
+}
+
+bool Walk::draw(Random &random) {
+  for (std::size_t at = 0; at < levels.size(); ++at) {
+    const std::size_t count = space->parameters[levels[at].parameter].values.size();
+    bool bound = false;
+    for (std::size_t tries = 0; !bound && tries <= count / 4; ++tries)
+      bound = bind(at, static_cast<std::uint32_t>(randomBelow(random, count)));
+    if (!bound && bindAnyValid(at, random) == 0)
+      return false;
   }
   throwIfBroken();
-  return weight;
+  return true;
 }
 
 } // namespace tiletune

@@ -10,6 +10,8 @@ using Random = std::mt19937_64;
 
 /// A number below `count`. Unlike the standard's distributions, it is the same with every library.
 inline std::uint64_t randomBelow(Random &random, std::uint64_t count) { return random() % count; }
+/// A number from 0 up to 1.
+inline double randomShare(Random &random) { return static_cast<double>(random() >> 11U) * 0x1p-53; }
 
 /// Goes through the valid values of some parameters, applying each constraint as soon as its names
 /// are bound. A constraint that cannot be evaluated throws InputError only for values that no other
@@ -27,6 +29,9 @@ public:
   /// the numbers of such values, whose mean is the size of the space; 0 at a dead end.
   /// Do not mix it with `next`.
   double descend(Random &random);
+  /// The same without the counting, which takes far longer where there are many values. False at
+  /// a dead end.
+  bool draw(Random &random);
 
   /// Parameters outside the walk are at 0.
   const Config &config() const { return current; }
@@ -43,12 +48,15 @@ private:
   };
 
   bool bind(std::size_t at, std::uint32_t value);
-  void throwIfBroken() const;
+  bool evaluate(const Formula &constraint);
+  std::size_t bindAnyValid(std::size_t at, Random &random);
+  void throwIfBroken();
 
   const Space *space;
   std::vector<Level> levels;
   Config current;
-  Value::List variables;
+  Value::List variables;              ///< Brought up to date only for a constraint that needs them.
+  std::vector<std::int64_t> integers; ///< The same for IntegerTest, and always up to date.
   std::size_t depth = 0;
   bool done = false;
   std::uint64_t stepCount = 0;

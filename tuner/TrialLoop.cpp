@@ -1,0 +1,180 @@
+#include "tuner/TrialLoop.h"
+
+#include "core/Interrupt.h"
+#include "results/LaunchFacts.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace tiletune {
+
+using namespace std::chrono_literals;
+
+TrialLoop::TrialLoop(const LoopParts &parts, const LoopOptions &options, Ledger::Counting counting)
+    : valid(parts.valid), strategy(parts.strategy), evaluator(parts.evaluator), store(parts.store),
+      observer(parts.observer), options(options),
+      ledger(valid.space(), options.retry, options.timeout, counting) {}
+
+Summary TrialLoop::run() {
+  bool interrupted = false;
+  try {
+    resume();
+    while (runBatch())
+      ;
+    finish();
+  } catch (const Interrupted &) {
+    interrupted = true;
+  }
+  Summary result = summary();
+  result.interrupted = interrupted;
+  return result;
+}
+
+Summary TrialLoop::summary() const {
+  Summary result = summarize(ledger, store.study(), options.defaultConfig);
+  result.passed = ledger.passed();
+  result.declared = valid.space().declared();
+  result.valid = valid.size();
+  result.validIsEstimate = !valid.isCounted();
+  return result;
+}
+
+bool TrialLoop::isOutOfTime() const {
+  const auto *time = std::get_if<Seconds>(&options.budget);
+  return time && newTrials() > 0 && now() - start >= *time - reserve(*time);
+}
+
+std::size_t TrialLoop::trialsLeft() const {
+  const auto *count = std::get_if<std::size_t>(&options.budget);
+  return count ? *count - std::min(*count, ledger.trials().size()) : options.batchSize;
+}
+
+Standing TrialLoop::standing() const {
+  Standing result{ledger.trials().size(), valid.size(), ledger.bestTime()};
+  if (const auto *count = std::get_if<std::size_t>(&options.budget))
+    result.total = std::min(result.total, static_cast<double>(*count));
+  const Seconds pace = (now() - searchStart) / std::max<std::size_t>(1, newTrials());
+  result.left = pace * std::max(0.0, result.total - static_cast<double>(result.done));
+  if (const auto *time = std::get_if<Seconds>(&options.budget))
+    result.left = std::min(result.left, std::max<Seconds>(0s, *time - (now() - start)));
+  return result;
+}
+
+void TrialLoop::tell(const std::vector<Config> &configs) {
+  std::vector<Observation> observations;
+  for (const Config &config : configs) {
+    const Trial *trial = ledger.find(config);
+    const Trial original = trial ? ledger.original(*trial) : Trial();
+    observations.push_back(
+        {config, original.time ? std::optional(original.median()) : std::nullopt});
+  }
+  strategy.tell(observations);
+}
+
+/// Takes in what earlier runs, and runs beside this one, have stored.
+void TrialLoop::absorbStored() {
+  const std::vector<Trial> stored = store.trials(newestSeen);
+  if (!stored.empty())
+    newestSeen = stored.back().id;
+  tell(ledger.absorb(stored));
+}
+
+void TrialLoop::resume() {
+  absorbStored();
+  resumed();
+  if (options.defaultConfig)
+    queue.push_back(*options.defaultConfig);
+  for (Config &config : ledger.takeRetries())
+    queue.push_back(std::move(config));
+}
+
+void TrialLoop::prepare() {
+  if (std::exchange(isPrepared, true))
+    return;
+  observer.began("computing the reference");
+  const Work work = evaluator.prepare();
+  store.describeWork(work.bytes, work.flops, work.floor);
+  searchStart = now();
+}
+
+std::vector<Config> TrialLoop::chooseBatch() {
+  const std::size_t size = std::min(options.batchSize, trialsLeft());
+  std::vector<Config> batch;
+  while (batch.size() < size) {
+    if (queue.empty())
+      std::ranges::move(strategy.ask(size - batch.size()), std::back_inserter(queue));
+    if (queue.empty())
+      break;
+    if (!ledger.find(queue.front()) && std::ranges::find(batch, queue.front()) == batch.end())
+      batch.push_back(queue.front());
+    queue.pop_front();
+  }
+  return batch;
+}
+
+/// Compiling is over before timing starts, so that the two never compete for the CPU.
+bool TrialLoop::runBatch() {
+  if (trialsLeft() == 0 || isOutOfTime())
+    return false;
+  evaluator.acquire();
+  absorbStored();
+  std::vector<Config> batch = chooseBatch();
+  if (!batch.empty()) {
+    prepare();
+    const std::vector<Build> builds = evaluator.build(batch);
+    std::size_t done = 0;
+    for (; done < batch.size() && !isOutOfTime(); ++done)
+      evaluate(batch[done], builds[done]);
+    batch.resize(done);
+    tell(batch);
+    batchEnded();
+  }
+  evaluator.release();
+  return !batch.empty();
+}
+
+/// Runs the kernel, unless its verdict is known. Fills in the trial's `kernel` and `duplicateOf`.
+Verdict TrialLoop::judge(const Build &build, Trial &trial) {
+  const Kernel *kernel = std::get_if<Kernel>(&build);
+  if (!kernel)
+    return {std::get<Failure>(build)};
+  trial.kernel = kernel->digest();
+  if (const Trial *original = ledger.findByKernel(trial.kernel)) {
+    trial.duplicateOf = original->id;
+    return {Failure{Status::Duplicate}};
+  }
+  if (const auto wrong = options.ruledOut.find(trial.kernel); wrong != options.ruledOut.end())
+    return {Failure{Status::WrongResult, "check", wrong->second.reason},
+            fmt::format("not run: the emulator ruled it out in trial {}", wrong->second.id)};
+  return evaluator.measure(*kernel, ledger.bestTime());
+}
+
+void TrialLoop::evaluate(const Config &config, const Build &build) {
+  throwIfInterrupted();
+  Trial trial{.config = valid.space().bindings(config), .timeout = options.timeout};
+  const Kernel *kernel = std::get_if<Kernel>(&build);
+  const Verdict verdict = judge(build, trial);
+  trial.note = verdict.note;
+  Measurement samples;
+  std::vector<AccessCounts> counts;
+  if (const auto *failure = std::get_if<Failure>(&verdict.outcome)) {
+    trial.status = failure->status;
+    trial.stage = failure->stage;
+    trial.reason = failure->reason;
+  } else if (const auto *checked = std::get_if<Checked>(&verdict.outcome)) {
+    trial.status = Status::Checked;
+    trial.coverage = checked->coverage;
+    counts = checked->counts;
+  } else {
+    samples = std::get<Measurement>(verdict.outcome);
+    trial.coverage = 1;
+  }
+  trial.launches = kernel ? dumpLaunchFacts(*kernel, counts) : "";
+  trial = store.record(trial, kernel, samples, ledger.isStale(config));
+  stored(trial);
+  ledger.put(trial);
+  observer.ended(trial, standing());
+}
+
+} // namespace tiletune

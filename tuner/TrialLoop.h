@@ -1,0 +1,60 @@
+#pragma once
+
+#include "tuner/TuningLoop.h"
+
+#include <deque>
+
+namespace tiletune {
+
+/// Asks a strategy for batches, and evaluates and stores them until the budget or the space is
+/// spent. What tuning or checking adds to that comes in through the virtual functions.
+class TrialLoop {
+public:
+  TrialLoop(const LoopParts &parts, const LoopOptions &options, Ledger::Counting counting);
+  virtual ~TrialLoop() = default;
+
+  Summary run();
+
+protected:
+  /// The stored trials have been taken in.
+  virtual void resumed() {}
+  virtual void stored(const Trial & /*trial*/) {}
+  virtual void batchEnded() {}
+  virtual void finish() {}
+  /// The part of a time budget that `finish` needs.
+  virtual Seconds reserve(Seconds /*budget*/) const { return {}; }
+  virtual Standing standing() const;
+  virtual Summary summary() const;
+
+  /// Waiting for another run's turn to end is not charged.
+  Seconds now() const { return options.clock() - evaluator.waited(); }
+  bool isOutOfTime() const;
+  void prepare();
+
+  const ValidSet &valid;
+  Strategy &strategy;
+  Evaluator &evaluator;
+  StudyStore &store;
+  Observer &observer;
+  const LoopOptions &options;
+  Ledger ledger;
+  Seconds start = now();
+  Seconds searchStart = start; ///< When the reference was ready.
+
+private:
+  std::size_t newTrials() const { return ledger.trials().size() - ledger.reused(); }
+  std::size_t trialsLeft() const;
+  void tell(const std::vector<Config> &configs);
+  void absorbStored();
+  void resume();
+  std::vector<Config> chooseBatch();
+  bool runBatch();
+  Verdict judge(const Build &build, Trial &trial);
+  void evaluate(const Config &config, const Build &build);
+
+  std::deque<Config> queue; ///< What goes before the strategy's next choice.
+  RowId newestSeen = 0;
+  bool isPrepared = false;
+};
+
+} // namespace tiletune

@@ -1,0 +1,25 @@
+#pragma once
+
+// The reader of each format of recorded trials, and what they share. All throw InputError.
+
+#include "tuner/formats/RecordFile.h"
+#include "tuner/formats/ResultsJson.h"
+
+namespace tiletune {
+
+Recording readCsv(std::string_view text, const std::string &file, const ReadOptions &options);
+Recording readKernelTunerCache(const ResultsJson &json, const ReadOptions &options);
+std::vector<Recording> readT4(const ResultsJson &json, const ReadOptions &options);
+
+/// The unit of --time-unit. If it was not given, throws an error that starts with `place`.
+Micros givenTimeUnit(const ReadOptions &options, const std::string &place);
+/// `amount` of `unit`, which has to be above zero.
+Micros checkedTime(double amount, Micros unit, const std::string &place);
+/// The failure that Kernel Tuner means by `word`, which it writes in place of a time.
+std::optional<Status> kernelTunerFailure(std::string_view word);
+/// Gives `trial` the time in `field`, or the failure that stands in its place.
+void readTime(const JsonField &field, Micros unit, RecordedTrial &trial);
+/// False, and gives `trial` none, unless `field` is a list of numbers above zero.
+bool readSamples(const JsonField &field, Micros unit, RecordedTrial &trial);
+
+} // namespace tiletune

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "tuner/space/JsonField.h"
+
+#include <nlohmann/json.hpp>
+
+#include <functional>
+
+namespace tiletune {
+
+/// A JSON object with a long "cache" or "results", whose entries are parsed one at a time. It may
+/// hold Python's NaN and Infinity, which read as null, and its "cache" may be left open.
+class ResultsJson {
+public:
+  /// Throws InputError.
+  ResultsJson(std::string text, std::string file);
+
+  /// All but the entries.
+  const Json &header() const { return rest; }
+  JsonField root() const { return {rest, file}; }
+  bool wasLeftOpen() const { return leftOpen; }
+  /// Visits the entries of "cache" or of "results".
+  void forEachEntry(const std::string &key,
+                    const std::function<void(const JsonField &)> &visit) const;
+
+private:
+  Json parse(const Json::parser_callback_t &callback) const;
+
+  std::string text;
+  std::string file;
+  bool leftOpen = false;
+  Json rest;
+};
+
+} // namespace tiletune

@@ -1,0 +1,236 @@
+#include "tuner/search/Bayes.h"
+
+#include "core/Interrupt.h"
+#include "tuner/search/FailureModel.h"
+#include "tuner/search/History.h"
+#include "tuner/search/Logbook.h"
+#include "tuner/search/Moves.h"
+#include "tuner/search/Posterior.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+namespace tiletune {
+namespace {
+
+constexpr std::size_t randomStarts = 4;
+// These bound the cost of a choice, however long the search and however large the space.
+constexpr std::size_t mostPoints = 256;
+constexpr std::size_t mostFailures = 64;
+constexpr std::size_t mostClassified = 600;
+constexpr std::size_t sampledCandidates = 1000;
+constexpr std::size_t bredCandidates = 600;
+constexpr std::size_t leaderCount = 8;
+constexpr int fittingSteps = 6;
+constexpr int climbingRounds = 3;
+
+class Bayes final : public Strategy {
+public:
+  Bayes(const ValidSet &valid, std::uint64_t seed, std::span<const PastRun> past)
+      : valid(valid), random(~seed), log(valid, seed), features(valid.space()),
+        history(past, features, random), winners(favourites(past, valid, 1)),
+        runnersUp(favourites(past, valid, 4)) {}
+
+  std::vector<Config> ask(std::size_t count) override {
+    const bool hasModel = updateModels();
+    std::vector<Config> batch;
+    while (batch.size() < count) {
+      throwIfInterrupted();
+      std::optional<Config> config = log.takeNew(winners);
+      if (!config && hasModel)
+        config = mostPromising();
+      if (!config)
+        config = log.drawNew();
+      if (!config)
+        break;
+      log.add(*config);
+      if (hasModel)
+        catchUp();
+      batch.push_back(std::move(*config));
+    }
+    return batch;
+  }
+
+  void tell(std::span<const Observation> observations) override { log.record(observations); }
+
+private:
+  std::vector<FeatureKind> allKinds() const {
+    std::vector<FeatureKind> all = features.kinds();
+    all.resize(all.size() + history.size(), FeatureKind::Forecast);
+    return all;
+  }
+
+  Points encode(std::span<const Config> configs) const {
+    const Points own = features.of(configs);
+    Points points(own.rows(), std::ssize(kinds));
+    points.leftCols(own.cols()) = own;
+    points.rightCols(points.cols() - own.cols()) = history.forecasts(own);
+    return points;
+  }
+
+  Points pointsAt(const std::vector<std::size_t> &positions) {
+    while (encoded.size() < log.size())
+      encoded.emplace_back(encode({&log.config(encoded.size()), 1}));
+    Points points(positions.size(), kinds.size());
+    for (Eigen::Index row = 0; row < points.rows(); ++row)
+      points.row(row) = encoded[positions[row]];
+    return points;
+  }
+
+  /// False while there is too little to learn from.
+  bool updateModels() {
+    const std::vector<std::size_t> ranked = fastestFirst(log.times());
+    if (ranked.size() < 2 || log.size() < randomStarts)
+      return false;
+    if (log.size() >= nextRefit)
+      refit(ranked);
+    catchUp();
+    Times times;
+    for (const std::size_t position : modelled)
+      times.push_back(log.times()[position]);
+    const std::vector<std::optional<double>> speeds = standardSpeeds(times);
+    posterior.setTargets(speeds);
+    best = static_cast<float>(std::ranges::max(speeds).value_or(0));
+    admit(neighbours(valid, log.config(ranked[0]), random));
+    learnFailures();
+    return true;
+  }
+
+  /// Fits the covariance again, and starts over with new candidates.
+  void refit(const std::vector<std::size_t> &ranked) {
+    nextRefit = log.size() + std::clamp<std::size_t>(log.size() / 6, 2, 64);
+    modelled = representatives(log.times(), mostPoints, random);
+    Times times;
+    for (const std::size_t position : modelled)
+      times.push_back(log.times()[position]);
+    Eigen::VectorXd targets(times.size());
+    std::ranges::transform(standardSpeeds(times), targets.begin(),
+                           [](std::optional<double> speed) { return speed.value_or(0); });
+    covariance.fit(pointsAt(modelled), targets, fittingSteps);
+
+    for (std::size_t i = log.size(), failed = 0; i-- > 0 && failed < mostFailures;) {
+      if (!log.times()[i]) {
+        modelled.push_back(i);
+        ++failed;
+      }
+    }
+    posterior = Posterior(covariance, std::ssize(kinds));
+    for (const std::size_t position : modelled)
+      posterior.addPoint(encoded[position]);
+    seen = log.size();
+    candidates.clear();
+    admitted.clear();
+    admit(drawCandidates(ranked));
+  }
+
+  /// A small space whole; else a sample of it, and variations on the fastest so far.
+  std::vector<Config> drawCandidates(const std::vector<std::size_t> &ranked) {
+    std::vector<Config> drawn = runnersUp;
+    const Order order = randomOrder(valid, random());
+    const bool isSmall = valid.size() <= static_cast<double>(sampledCandidates + bredCandidates);
+    for (std::optional<Config> config;
+         (isSmall || drawn.size() < sampledCandidates) && (config = order());)
+      drawn.push_back(std::move(*config));
+    if (isSmall)
+      return drawn;
+    const std::size_t leaders = std::min(ranked.size(), leaderCount);
+    for (std::size_t i = 0; i < leaders; ++i)
+      std::ranges::move(neighbours(valid, log.config(ranked[i]), random),
+                        std::back_inserter(drawn));
+    const auto parent = [&] {
+      return log.config(ranked[randomBelow(random, std::min(ranked.size(), 2 * leaders))]);
+    };
+    for (std::size_t i = 0; i < bredCandidates; ++i) {
+      const Config first = parent();
+      const Config second = parent();
+      if (Config child = mutated(valid.space(), crossed(first, second, random), random);
+          valid.contains(child))
+        drawn.push_back(std::move(child));
+    }
+    return drawn;
+  }
+
+  void admit(std::vector<Config> configs) {
+    std::erase_if(configs, [&](const Config &config) {
+      return log.contains(config) || !admitted.insert(config).second;
+    });
+    if (configs.empty())
+      return;
+    posterior.addCandidates(encode(configs));
+    std::ranges::move(configs, std::back_inserter(candidates));
+  }
+
+  /// Gives the posterior what has entered the log. What is still running makes its surroundings
+  /// look known, which spreads a batch out.
+  void catchUp() {
+    for (; seen < log.size(); ++seen) {
+      posterior.addPoint(pointsAt({seen}));
+      modelled.push_back(seen);
+    }
+  }
+
+  void learnFailures() {
+    std::vector<std::size_t> positions;
+    std::vector<bool> passed;
+    for (std::size_t i = 0; i < log.size(); ++i) {
+      if (log.isTold(i) && randomBelow(random, log.size()) < mostClassified) {
+        positions.push_back(i);
+        passed.push_back(log.times()[i].has_value());
+      }
+    }
+    failures = FailureModel(pointsAt(positions), kinds, passed, random);
+  }
+
+  /// Climbs from the best candidate to the best of its neighbours, a few times over.
+  std::optional<Config> mostPromising() {
+    std::optional<Config> chosen;
+    float highest = -1;
+    std::size_t next = 0;
+    for (int round = 0; round < climbingRounds && next < candidates.size(); ++round) {
+      const float before = highest;
+      for (; next < candidates.size(); ++next) {
+        const auto index = static_cast<Eigen::Index>(next);
+        const float gain = posterior.expectedImprovement(index, best);
+        if (gain <= highest || log.contains(candidates[next]))
+          continue;
+        const float chance = failures.chanceOfPassing(posterior.candidate(index));
+        if (gain * chance * chance > highest) {
+          highest = gain * chance * chance;
+          chosen = candidates[next];
+        }
+      }
+      if (chosen && highest > before)
+        admit(neighbours(valid, *chosen, random));
+    }
+    return chosen;
+  }
+
+  const ValidSet &valid;
+  Random random;
+  Logbook log;
+  Features features;
+  History history;
+  std::vector<Config> winners; ///< Of the past runs. They are tried before any model is asked.
+  std::vector<Config> runnersUp;
+  std::vector<FeatureKind> kinds = allKinds();
+  std::vector<Eigen::RowVectorXf> encoded; ///< Of the log's first entries.
+
+  Covariance covariance{kinds};
+  Posterior posterior{covariance, std::ssize(kinds)};
+  FailureModel failures;
+  std::vector<std::size_t> modelled; ///< For each of the posterior's points, its place in the log.
+  std::size_t seen = 0;              ///< How much of the log the posterior has been offered.
+  std::size_t nextRefit = 0;
+  float best = 0;
+  std::vector<Config> candidates; ///< In the posterior's order.
+  std::unordered_set<Config, ConfigHash> admitted;
+};
+
+} // namespace
+
+std::unique_ptr<Strategy> makeBayes(const ValidSet &valid, std::uint64_t seed,
+                                    std::span<const PastRun> history) {
+  return std::make_unique<Bayes>(valid, seed, history);
+}
+
+} // namespace tiletune

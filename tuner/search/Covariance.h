@@ -1,0 +1,40 @@
+#pragma once
+
+#include "tuner/search/Features.h"
+
+namespace tiletune {
+
+/// How alike the speeds of two configurations are expected to be: a Matern 5/2 kernel with a
+/// weight for each feature, plus an effect of each feature by itself, a constant and noise.
+class Covariance {
+public:
+  using Rows = Eigen::Ref<const Points>;
+
+  explicit Covariance(std::vector<FeatureKind> kinds);
+
+  /// Takes `steps` toward the weights under which `targets`, which have a mean of 0 and a variance
+  /// of 1, are likeliest. A prior holds them back while the points are few.
+  void fit(const Points &points, const Eigen::VectorXd &targets, int steps);
+
+  /// Of each of `rows` with `point`, without noise.
+  Eigen::ArrayXf between(const Rows &rows, const Eigen::RowVectorXf &point) const;
+  /// Of each of `rows` with itself, without noise.
+  Eigen::ArrayXf variances(const Rows &rows) const;
+  /// The lower triangle for `points` among themselves, with noise.
+  Eigen::MatrixXd among(const Points &points) const;
+  double noise() const;
+
+private:
+  Eigen::Index featureCount() const { return std::ssize(kinds); }
+  float amplitude() const { return weights[2 * featureCount()]; }
+  Eigen::ArrayXf distances(const Rows &rows, const Eigen::RowVectorXf &point) const;
+  Eigen::ArrayXd likelihoodGradient(const Points &points, const Eigen::VectorXd &targets) const;
+
+  std::vector<FeatureKind> kinds;
+  /// Each feature's weight in the distance, each feature's own effect, the amplitude, the noise.
+  Eigen::ArrayXf weights;
+  Eigen::ArrayXd priorLogs;
+  Eigen::ArrayXd priorSpreads;
+};
+
+} // namespace tiletune

@@ -1,0 +1,90 @@
+#include "tuner/search/History.h"
+
+#include "tuner/search/Speeds.h"
+
+#include <Eigen/Cholesky>
+#include <algorithm>
+
+namespace tiletune {
+namespace {
+
+constexpr std::size_t leastTimed = 2;
+constexpr std::size_t mostPoints = 256;
+constexpr int fittingSteps = 10;
+
+Times timesOf(const PastRun &run) {
+  Times times;
+  times.reserve(run.size());
+  for (const PastTrial &trial : run)
+    times.push_back(trial.time);
+  return times;
+}
+
+bool isEnough(const PastRun &run) { return fastestFirst(timesOf(run)).size() >= leastTimed; }
+
+} // namespace
+
+PastRun usablePart(PastRun run, const Space &space) {
+  std::erase_if(run, [&](const PastTrial &trial) {
+    return std::ranges::any_of(space.parameters, [&](const Parameter &parameter) {
+      return parameter.values.size() > 1 && !lookup(trial.config, parameter.name);
+    });
+  });
+  // The models cannot see a parameter that is pinned here, so its other values would be noise.
+  PastRun alike = run;
+  std::erase_if(alike, [&](const PastTrial &trial) {
+    return std::ranges::any_of(space.parameters, [&](const Parameter &parameter) {
+      const Value *value = lookup(trial.config, parameter.name);
+      return parameter.values.size() == 1 && value && *value != parameter.values[0];
+    });
+  });
+  if (isEnough(alike) && 10 * alike.size() >= run.size())
+    return alike;
+  return isEnough(run) ? run : PastRun();
+}
+
+std::vector<Config> favourites(std::span<const PastRun> runs, const ValidSet &valid,
+                               std::size_t places) {
+  std::vector<Config> configs;
+  for (const PastRun &run : runs) {
+    const std::vector<std::size_t> ranked = fastestFirst(timesOf(run));
+    for (std::size_t place = 0; place < std::min(places, ranked.size()); ++place)
+      configs.push_back(valid.nearest(run[ranked[place]].config));
+  }
+  return configs;
+}
+
+History::History(std::span<const PastRun> runs, const Features &features, Random &random) {
+  for (const PastRun &run : runs) {
+    std::vector<Bindings> configs;
+    Times times;
+    for (const std::size_t i : representatives(timesOf(run), mostPoints, random)) {
+      configs.push_back(run[i].config);
+      times.push_back(run[i].time);
+    }
+    Eigen::VectorXd targets(times.size());
+    std::ranges::transform(standardSpeeds(times), targets.begin(),
+                           [](std::optional<double> speed) { return speed.value_or(0); });
+    Model model{Covariance(features.kinds()), features.of(configs)};
+    model.covariance.fit(model.points, targets, fittingSteps);
+    const Eigen::LLT<Eigen::MatrixXd> factor(model.covariance.among(model.points));
+    // Scaled so that forecasts spread about as widely as the other features.
+    model.coefficients = Eigen::VectorXf::Zero(targets.size());
+    if (factor.info() == Eigen::Success)
+      model.coefficients = factor.solve(targets / 3).cast<float>();
+    models.push_back(std::move(model));
+  }
+}
+
+Points History::forecasts(const Points &points) const {
+  Points result = Points::Zero(points.rows(), std::ssize(models));
+  for (Eigen::Index column = 0; column < result.cols(); ++column) {
+    const Model &model = models[column];
+    for (Eigen::Index row = 0; row < result.rows(); ++row)
+      result(row, column) =
+          model.coefficients.dot(model.covariance.between(model.points, points.row(row)).matrix());
+  }
+  return result;
+}
+
+} // namespace tiletune
