@@ -17,3 +17,4 @@ if(TILETUNE_HAS_CUDA)
     SOURCES GpuPeers.cpp ../runtime/cuda/CudaDriver.cpp
     LIBRARIES benchmark-ratios cuda-headers ${CMAKE_DL_LIBS})
 endif()
+add_subdirectory(search)

@@ -3,17 +3,15 @@
 #include "tuner/expression/Node.h"
 
 #include <algorithm>
-#include <array>
 #include <map>
 
 namespace tiletune {
 
 enum class IntegerTest::Code : std::uint8_t {
-  Constant,
   Variable,
   And,
   Or,
-  Choose, ///< `value` is the step that holds the condition.
+  Choose,
   Add,
   Subtract,
   Multiply,
@@ -32,8 +30,6 @@ namespace {
 
 using Kind = Node::Kind;
 
-constexpr std::size_t mostSteps = 128;
-
 /// Up to here floats are exact, so it does not matter that a quotient is one in Python.
 bool isSmall(std::int64_t number) { return number > -(1LL << 53) && number < (1LL << 53); }
 
@@ -43,18 +39,34 @@ std::int64_t IntegerTest::encode(const Value &value) {
   return value.isInteger() && isSmall(value.integer()) ? value.integer() : unknown;
 }
 
-IntegerTest::IntegerTest(const Node &root) {
-  compile(root);
-  if (steps.size() > mostSteps)
-    steps.clear();
+IntegerTest::IntegerTest(const Node &root, std::span<const std::size_t> ranks) {
+  constant(0);
+  result = compile(root);
+  std::vector<std::size_t> rankAt(values.size());
+  for (const Step &step : steps)
+    rankAt[step.position] =
+        step.code == Code::Variable
+            ? ranks[step.variable]
+            : std::max({rankAt[step.left], rankAt[step.right], rankAt[step.condition]});
+  std::ranges::sort(
+      steps, {}, [&](const Step &step) { return std::pair(rankAt[step.position], step.position); });
+  for (std::size_t i = 0; i < steps.size(); ++i)
+    if (steps[i].code == Code::Variable)
+      reads.push_back(i);
+}
+
+std::uint32_t IntegerTest::constant(std::int64_t value) {
+  values.push_back(value);
+  return static_cast<std::uint32_t>(values.size() - 1);
 }
 
 std::uint32_t IntegerTest::add(Step step) {
+  step.position = constant(unknown);
   steps.push_back(step);
-  return static_cast<std::uint32_t>(steps.size() - 1);
+  return step.position;
 }
 
-/// Returns the step that holds the node's value, which is the last so far.
+/// Returns the position of the node's value.
 std::uint32_t IntegerTest::compile(const Node &node) {
   static const std::map<Operator, Code> arithmetic = {
       {Operator::Add, Code::Add},           {Operator::Subtract, Code::Subtract},
@@ -62,13 +74,13 @@ std::uint32_t IntegerTest::compile(const Node &node) {
       {Operator::Modulo, Code::Modulo},     {Operator::FloorDivide, Code::FloorDivide}};
   const std::vector<Node> &children = node.children;
   if (node.kind == Kind::Constant)
-    return add({.code = Code::Constant, .value = encode(node.constant)});
+    return constant(encode(node.constant));
   if (node.kind == Kind::Variable)
-    return add({.code = Code::Variable, .value = static_cast<std::int64_t>(node.slot)});
+    return add({.code = Code::Variable, .variable = node.slot});
   if (node.kind == Kind::Arithmetic && arithmetic.contains(node.operators[0]))
     return add({arithmetic.at(node.operators[0]), compile(children[0]), compile(children[1])});
   if (node.kind == Kind::Not)
-    return add({Code::Equal, compile(children[0]), add({Code::Constant})});
+    return add({Code::Equal, compile(children[0]), constant(0)});
   if (node.kind == Kind::Conditional)
     return add({Code::Choose, compile(children[1]), compile(children[2]), compile(children[0])});
   if (node.kind == Kind::Comparison)
@@ -76,11 +88,11 @@ std::uint32_t IntegerTest::compile(const Node &node) {
   if (node.kind == Kind::Call)
     return compileCall(node);
   if (node.kind != Kind::And && node.kind != Kind::Or)
-    return add({.code = Code::Constant, .value = unknown});
-  std::uint32_t result = compile(children[0]);
+    return constant(unknown);
+  std::uint32_t last = compile(children[0]);
   for (std::size_t i = 1; i < children.size(); ++i)
-    result = add({node.kind == Kind::And ? Code::And : Code::Or, result, compile(children[i])});
-  return result;
+    last = add({node.kind == Kind::And ? Code::And : Code::Or, last, compile(children[i])});
+  return last;
 }
 
 std::uint32_t IntegerTest::compileComparison(const Node &node) {
@@ -88,30 +100,30 @@ std::uint32_t IntegerTest::compileComparison(const Node &node) {
       {Operator::Equal, Code::Equal},  {Operator::NotEqual, Code::NotEqual},
       {Operator::Less, Code::Less},    {Operator::LessEqual, Code::LessEqual},
       {Operator::Greater, Code::Less}, {Operator::GreaterEqual, Code::LessEqual}};
-  std::uint32_t result = 0;
+  std::uint32_t last = 0;
   std::uint32_t left = compile(node.children[0]);
   for (std::size_t i = 0; i < node.operators.size(); ++i) {
     const Operator op = node.operators[i];
     if (!codes.contains(op))
-      return add({.code = Code::Constant, .value = unknown});
+      return constant(unknown);
     const std::uint32_t right = compile(node.children[i + 1]);
     const bool mirrored = op == Operator::Greater || op == Operator::GreaterEqual;
     const std::uint32_t test =
         add({codes.at(op), mirrored ? right : left, mirrored ? left : right});
-    result = i == 0 ? test : add({Code::And, result, test});
+    last = i == 0 ? test : add({Code::And, last, test});
     left = right;
   }
-  return result;
+  return last;
 }
 
 std::uint32_t IntegerTest::compileCall(const Node &node) {
   const std::string_view name = node.function->name;
   if ((name != "min" && name != "max") || node.children.size() < 2)
-    return add({.code = Code::Constant, .value = unknown});
-  std::uint32_t result = compile(node.children[0]);
+    return constant(unknown);
+  std::uint32_t last = compile(node.children[0]);
   for (std::size_t i = 1; i < node.children.size(); ++i)
-    result = add({name == "min" ? Code::Min : Code::Max, result, compile(node.children[i])});
-  return result;
+    last = add({name == "min" ? Code::Min : Code::Max, last, compile(node.children[i])});
+  return last;
 }
 
 inline std::int64_t IntegerTest::apply(Code code, std::int64_t a, std::int64_t b) {
@@ -144,26 +156,34 @@ inline std::int64_t IntegerTest::apply(Code code, std::int64_t a, std::int64_t b
   }
 }
 
-/// Every step is computed, and an unknown spreads only to the steps that depend on it.
-std::optional<bool> IntegerTest::holds(const std::int64_t *variables) const {
-  std::array<std::int64_t, mostSteps> values; // NOLINT(*-member-init): each is set before its use.
-  std::int64_t *next = values.data();
-  std::int64_t last = unknown;
-  for (const Step &step : steps) {
-    if (step.code <= Code::Variable) {
-      last = step.code == Code::Constant ? step.value : variables[step.value];
-    } else if (const std::int64_t a = values[step.left], b = values[step.right];
-               step.code > Code::Choose) {
-      last = a == unknown || b == unknown ? unknown : apply(step.code, a, b);
-      last = isSmall(last) ? last : unknown;
-    } else {
-      const std::int64_t condition = step.code == Code::Choose ? values[step.value] : a;
-      const std::int64_t chosen = (condition != 0) == (step.code == Code::And) ? b : a;
-      last = condition == unknown ? unknown : chosen;
-    }
-    *next++ = last;
+/// Both sides of a choice are computed, and an unknown spreads only from the one that is taken.
+inline void IntegerTest::run(const Step &step, std::span<const std::int64_t> variables) {
+  const std::int64_t a = values[step.left];
+  const std::int64_t b = values[step.right];
+  std::int64_t value = unknown;
+  if (step.code == Code::Variable) {
+    value = variables[step.variable];
+  } else if (step.code <= Code::Choose) {
+    if (const std::int64_t condition = step.code == Code::Choose ? values[step.condition] : a;
+        condition != unknown)
+      value = (condition != 0) == (step.code == Code::And) ? b : a;
+  } else if (a != unknown && b != unknown) {
+    value = apply(step.code, a, b);
   }
-  return last == unknown ? std::nullopt : std::optional(last != 0);
+  values[step.position] = isSmall(value) ? value : unknown;
+}
+
+std::optional<bool> IntegerTest::holds(std::span<const std::int64_t> variables) {
+  std::size_t first = 0;
+  if (std::exchange(hasRun, true)) {
+    const auto changed = std::ranges::find_if(reads, [&](std::size_t i) {
+      return values[steps[i].position] != variables[steps[i].variable];
+    });
+    first = changed == reads.end() ? steps.size() : *changed;
+  }
+  for (const Step &step : std::span(steps).subspan(first))
+    run(step, variables);
+  return values[result] == unknown ? std::nullopt : std::optional(values[result] != 0);
 }
 
 } // namespace tiletune

@@ -12,16 +12,20 @@ constexpr Micros millisecond{1000};
 /// Releases differ in where they put the error: under "time", the objective or "__error__".
 bool readFailure(const JsonField &entry, RecordedTrial &trial) {
   for (const JsonField &field : entry.members()) {
+    if (field.key() == "time" && !entry.find("time")) {
+      trial.status = Status::Crashed;
+      trial.reason = "its time is not a number";
+    }
     if (!field.isString() || lookup(trial.config, field.key()))
       continue;
     const std::optional<Status> failure = kernelTunerFailure(field.string());
     if (failure || field.key() == "__error__") {
       trial.status = failure.value_or(Status::Crashed);
       trial.reason = field.string();
-      return true;
+      break;
     }
   }
-  return false;
+  return trial.status != Status::Ok;
 }
 
 RecordedTrial readEntry(const JsonField &entry, const std::vector<std::string> &names) {

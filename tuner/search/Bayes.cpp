@@ -14,6 +14,7 @@ namespace tiletune {
 namespace {
 
 constexpr std::size_t randomStarts = 4;
+constexpr int drawsPerStart = 8;
 // These bound the cost of a choice, however long the search and however large the space.
 constexpr std::size_t mostPoints = 256;
 constexpr std::size_t mostFailures = 64;
@@ -29,7 +30,9 @@ public:
   Bayes(const ValidSet &valid, std::uint64_t seed, std::span<const PastRun> past)
       : valid(valid), random(~seed), log(valid, seed), features(valid.space()),
         history(past, features, random), winners(favourites(past, valid, 1)),
-        runnersUp(favourites(past, valid, 4)) {}
+        runnersUp(favourites(past, valid, 4)) {
+    covariance.inherit(history.covariances());
+  }
 
   std::vector<Config> ask(std::size_t count) override {
     const bool hasModel = updateModels();
@@ -37,8 +40,8 @@ public:
     while (batch.size() < count) {
       throwIfInterrupted();
       std::optional<Config> config = log.takeNew(winners);
-      if (!config && hasModel)
-        config = mostPromising();
+      if (!config)
+        config = hasModel ? mostPromising() : likelyStart();
       if (!config)
         config = log.drawNew();
       if (!config)
@@ -77,6 +80,18 @@ private:
     return points;
   }
 
+  /// The best of a few random configurations, by the hunch alone. Only for the first trials.
+  std::optional<Config> likelyStart() {
+    std::vector<Config> drawn;
+    for (int i = 0; i < drawsPerStart && log.size() < 2 * randomStarts; ++i)
+      if (Config config = valid.sample(random); !log.contains(config))
+        drawn.push_back(std::move(config));
+    if (drawn.empty())
+      return std::nullopt;
+    const Eigen::VectorXf hunches = covariance.hunches(encode(drawn));
+    return drawn[std::ranges::max_element(hunches) - hunches.begin()];
+  }
+
   /// False while there is too little to learn from.
   bool updateModels() {
     const std::vector<std::size_t> ranked = fastestFirst(log.times());
@@ -91,7 +106,8 @@ private:
     const std::vector<std::optional<double>> speeds = standardSpeeds(times);
     posterior.setTargets(speeds);
     best = static_cast<float>(std::ranges::max(speeds).value_or(0));
-    admit(neighbours(valid, log.config(ranked[0]), random));
+    if (std::exchange(leader, ranked[0]) != ranked[0])
+      admit(neighbours(valid, log.config(leader), random));
     learnFailures();
     return true;
   }
@@ -221,6 +237,7 @@ private:
   std::vector<std::size_t> modelled; ///< For each of the posterior's points, its place in the log.
   std::size_t seen = 0;              ///< How much of the log the posterior has been offered.
   std::size_t nextRefit = 0;
+  std::size_t leader = 0; ///< The fastest in the log.
   float best = 0;
   std::vector<Config> candidates; ///< In the posterior's order.
   std::unordered_set<Config, ConfigHash> admitted;

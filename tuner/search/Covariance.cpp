@@ -10,6 +10,7 @@ using Eigen::ArrayXf;
 using Eigen::Index;
 
 constexpr float constantTerm = 1;
+constexpr float powerOfTwoBonus = 0.5;
 constexpr float expectedAmplitude = 1;
 constexpr float expectedNoise = 0.003F;
 constexpr double leastNoise = 2e-4;
@@ -39,6 +40,11 @@ auto mismatches(const Column &column, float value) {
   return (column.array() - value).abs().min(1.0F);
 }
 
+/// Distances as the Matern kernel takes them. The cap keeps its tail out of the subnormal floats.
+ArrayXf scaled(const ArrayXf &squares) { return (5 * squares.max(1e-12F)).sqrt().min(20.0F); }
+
+ArrayXf matern(const ArrayXf &r) { return (1 + r + (r.square() * (1.0F / 3))) * (-r).exp(); }
+
 } // namespace
 
 Covariance::Covariance(std::vector<FeatureKind> featureKinds)
@@ -56,8 +62,56 @@ Covariance::Covariance(std::vector<FeatureKind> featureKinds)
 
 double Covariance::noise() const { return leastNoise + weights[weights.size() - 1]; }
 
-/// Scaled by the root of 5, as the Matern kernel takes them.
-ArrayXf Covariance::distances(const Rows &rows, const Eigen::RowVectorXf &point) const {
+void Covariance::inherit(const std::vector<const Covariance *> &others) {
+  for (const Covariance *other : others) {
+    const Index count = other->featureCount();
+    const ArrayXd shift = (other->weights.cast<double>().log() - other->priorLogs) / others.size();
+    priorLogs.head(count) += shift.head(count);
+    priorLogs.segment(featureCount(), count) += shift.segment(count, count);
+  }
+  weights = priorLogs.exp().cast<float>();
+}
+
+Eigen::VectorXf Covariance::hunches(const Rows &rows) const {
+  Eigen::VectorXf sum = Eigen::VectorXf::Zero(rows.rows());
+  for (Index i = 0; i < featureCount(); ++i)
+    if (kinds[i] == FeatureKind::PowerOfTwo)
+      sum += powerOfTwoBonus * rows.col(i);
+  return sum;
+}
+
+Eigen::VectorXf Covariance::combine(const Points &points, const ArrayXf &coefficients,
+                                    const Points &rows) const {
+  Eigen::VectorXf sums(rows.rows());
+  const ArrayXf firstSquares = squaredDistances(points, rows.row(0));
+  const float firstOwn =
+      ((between(points, rows.row(0)) - (amplitude() * matern(scaled(firstSquares)))) * coefficients)
+          .sum();
+  const Eigen::VectorXf slopes = points.transpose() * coefficients.matrix();
+  ArrayXf squares;
+  for (Index row = 0; row < rows.rows(); ++row) {
+    squares = firstSquares;
+    float own = firstOwn;
+    for (Index i = 0; i < featureCount(); ++i) {
+      const float from = rows(0, i);
+      const float to = rows(row, i);
+      if (from == to)
+        continue;
+      if (kinds[i] == FeatureKind::Identity) {
+        const auto change = mismatches(points.col(i), to) - mismatches(points.col(i), from);
+        squares += weights[i] * change;
+        own -= weights[featureCount() + i] * (change * coefficients).sum();
+      } else {
+        squares += (weights[i] * (to - from)) * (to + from - (2 * points.col(i).array()));
+        own += weights[featureCount() + i] * (to - from) * slopes[i];
+      }
+    }
+    sums[row] = own + (amplitude() * (matern(scaled(squares)) * coefficients).sum());
+  }
+  return sums;
+}
+
+ArrayXf Covariance::squaredDistances(const Rows &rows, const Eigen::RowVectorXf &point) const {
   ArrayXf sum = ArrayXf::Zero(rows.rows());
   for (Index i = 0; i < featureCount(); ++i) {
     if (kinds[i] == FeatureKind::Identity)
@@ -65,12 +119,11 @@ ArrayXf Covariance::distances(const Rows &rows, const Eigen::RowVectorXf &point)
     else
       sum += weights[i] * (rows.col(i).array() - point[i]).square();
   }
-  return (5 * sum).sqrt().min(30.0F);
+  return sum;
 }
 
 ArrayXf Covariance::between(const Rows &rows, const Eigen::RowVectorXf &point) const {
-  const ArrayXf r = distances(rows, point);
-  ArrayXf sum = constantTerm + (amplitude() * (1 + r + (r.square() / 3)) * (-r).exp());
+  ArrayXf sum = constantTerm + (amplitude() * matern(scaled(squaredDistances(rows, point))));
   for (Index i = 0; i < featureCount(); ++i) {
     const float effect = weights[featureCount() + i];
     if (kinds[i] == FeatureKind::Identity)
@@ -118,7 +171,7 @@ ArrayXd Covariance::likelihoodGradient(const Points &points, const Eigen::Vector
     ArrayXf slope =
         ((solved[row] * solved.tail(below)) - inverse.col(row).tail(below)).cast<float>();
     slope[0] /= 2;
-    const ArrayXf r = distances(points.bottomRows(below), points.row(row));
+    const ArrayXf r = scaled(squaredDistances(points.bottomRows(below), points.row(row)));
     const ArrayXf decay = slope * (-r).exp();
     const ArrayXf byDistance = (-5.0F / 6 * amplitude()) * (1 + r) * decay;
     for (Index i = 0; i < features; ++i) {
@@ -142,11 +195,12 @@ ArrayXd Covariance::likelihoodGradient(const Points &points, const Eigen::Vector
 /// sign.
 void Covariance::fit(const Points &points, const Eigen::VectorXd &targets, int steps) {
   ArrayXd strides = ArrayXd::Constant(weights.size(), 0.3);
+  const Eigen::VectorXd residuals = targets - hunches(points).cast<double>();
   ArrayXd before = ArrayXd::Zero(weights.size());
   for (int step = 0; step < steps; ++step) {
     const ArrayXd logs = weights.cast<double>().log();
     const ArrayXd slope =
-        likelihoodGradient(points, targets) - ((logs - priorLogs) / priorSpreads.square());
+        likelihoodGradient(points, residuals) - ((logs - priorLogs) / priorSpreads.square());
     for (Index i = 0; i < weights.size(); ++i) {
       if (slope[i] * before[i] != 0)
         strides[i] *= slope[i] * before[i] > 0 ? 1.2 : 0.5;

@@ -16,6 +16,16 @@ public:
   /// of 1, are likeliest. A prior holds them back while the points are few.
   void fit(const Points &points, const Eigen::VectorXd &targets, int steps);
 
+  /// Expects the features to matter as they do, on the whole, in `others`. These have the same
+  /// features, but for the forecasts.
+  void inherit(const std::vector<const Covariance *> &others);
+
+  /// What is expected of each of `rows` before any trial: a little more of powers of two.
+  Eigen::VectorXf hunches(const Rows &rows) const;
+  /// For each of `rows`, its covariances with `points` times `coefficients`. It is quickest for
+  /// rows that are like the first.
+  Eigen::VectorXf combine(const Points &points, const Eigen::ArrayXf &coefficients,
+                          const Points &rows) const;
   /// Of each of `rows` with `point`, without noise.
   Eigen::ArrayXf between(const Rows &rows, const Eigen::RowVectorXf &point) const;
   /// Of each of `rows` with itself, without noise.
@@ -27,7 +37,7 @@ public:
 private:
   Eigen::Index featureCount() const { return std::ssize(kinds); }
   float amplitude() const { return weights[2 * featureCount()]; }
-  Eigen::ArrayXf distances(const Rows &rows, const Eigen::RowVectorXf &point) const;
+  Eigen::ArrayXf squaredDistances(const Rows &rows, const Eigen::RowVectorXf &point) const;
   Eigen::ArrayXd likelihoodGradient(const Points &points, const Eigen::VectorXd &targets) const;
 
   std::vector<FeatureKind> kinds;

@@ -68,23 +68,32 @@ History::History(std::span<const PastRun> runs, const Features &features, Random
     Model model{Covariance(features.kinds()), features.of(configs)};
     model.covariance.fit(model.points, targets, fittingSteps);
     const Eigen::LLT<Eigen::MatrixXd> factor(model.covariance.among(model.points));
-    // Scaled so that forecasts spread about as widely as the other features.
+    targets -= model.covariance.hunches(model.points).cast<double>();
     model.coefficients = Eigen::VectorXf::Zero(targets.size());
     if (factor.info() == Eigen::Success)
-      model.coefficients = factor.solve(targets / 3).cast<float>();
+      model.coefficients = factor.solve(targets).cast<float>();
     models.push_back(std::move(model));
   }
 }
 
+std::vector<const Covariance *> History::covariances() const {
+  std::vector<const Covariance *> all;
+  all.reserve(models.size());
+  for (const Model &model : models)
+    all.push_back(&model.covariance);
+  return all;
+}
+
 Points History::forecasts(const Points &points) const {
-  Points result = Points::Zero(points.rows(), std::ssize(models));
+  Points result(points.rows(), std::ssize(models));
   for (Eigen::Index column = 0; column < result.cols(); ++column) {
-    const Model &model = models[column];
-    for (Eigen::Index row = 0; row < result.rows(); ++row)
-      result(row, column) =
-          model.coefficients.dot(model.covariance.between(model.points, points.row(row)).matrix());
+    const auto &[covariance, known, coefficients] = models[column];
+    result.col(column) =
+        covariance.hunches(points) + covariance.combine(known, coefficients, points);
   }
-  return result;
+  // About as wide as the other features, and stretched at the fast end, where the search is.
+  result /= 3;
+  return result.array() + (1.5F * result.array().max(0).square());
 }
 
 } // namespace tiletune

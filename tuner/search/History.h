@@ -22,6 +22,7 @@ public:
   History(std::span<const PastRun> runs, const Features &features, Random &random);
 
   std::size_t size() const { return models.size(); }
+  std::vector<const Covariance *> covariances() const;
   /// A column for each run.
   Points forecasts(const Points &points) const;
 

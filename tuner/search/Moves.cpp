@@ -4,7 +4,7 @@ namespace tiletune {
 namespace {
 
 constexpr std::uint32_t mostValues = 16;
-constexpr std::size_t mostNeighbours = 128;
+constexpr std::size_t mostNeighbours = 48;
 constexpr int repairsTried = 4;
 
 /// Another of `count` positions. A distance is about as likely to be 1 as 2 to 3, or 4 to 7.

@@ -61,7 +61,8 @@ void Posterior::addCandidates(const Points &added) {
     upper.triangularView<Eigen::Upper>().solveInPlace<Eigen::OnTheRight>(block);
     candidates.middleRows(candidateCount, count) = slice;
     whitened.block(candidateCount, 0, count, pointCount) = block;
-    means.segment(candidateCount, count) = block * surprises.head(pointCount);
+    means.segment(candidateCount, count) =
+        covariance->hunches(slice) + (block * surprises.head(pointCount));
     variances.segment(candidateCount, count) =
         covariance->variances(slice).matrix() - block.rowwise().squaredNorm();
     candidateCount += count;
@@ -70,13 +71,15 @@ void Posterior::addCandidates(const Points &added) {
 }
 
 void Posterior::setTargets(std::span<const std::optional<double>> targets) {
+  const Eigen::VectorXf hunches = covariance->hunches(points.topRows(pointCount));
   Eigen::VectorXd solved(pointCount);
   for (Index i = 0; i < pointCount; ++i) {
-    const double expected = factor.row(i).head(i).dot(solved.head(i));
+    const double expected = hunches[i] + factor.row(i).head(i).dot(solved.head(i));
     solved[i] = (targets[i].value_or(expected) - expected) / factor(i, i);
   }
   surprises.head(pointCount) = solved.cast<float>();
-  means.head(candidateCount).noalias() =
+  means.head(candidateCount) = covariance->hunches(candidates.topRows(candidateCount));
+  means.head(candidateCount).noalias() +=
       whitened.topLeftCorner(candidateCount, pointCount) * surprises.head(pointCount);
 }
 

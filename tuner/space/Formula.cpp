@@ -10,7 +10,7 @@ namespace tiletune {
 Formula::Formula(std::string place, std::string_view text, const std::vector<std::string> &names)
     : where(std::move(place)) {
   try {
-    test = IntegerTest(expression.emplace(text, names).tree());
+    expression.emplace(text, names);
   } catch (const InputError &error) {
     fail(error.what());
   }

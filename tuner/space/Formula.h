@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tuner/expression/IntegerTest.h"
+#include "tuner/expression/Expression.h"
 
 #include <optional>
 
@@ -16,7 +16,8 @@ public:
 
   /// Whole floats become integers. Throws an InputError that gives the place and the values.
   Value evaluate(std::span<const Value> values) const;
-  const IntegerTest &shortcut() const { return test; }
+  /// Null for a constant.
+  const Node *tree() const { return expression ? &expression->tree() : nullptr; }
   [[noreturn]] void fail(const std::string &message) const;
 
   /// As in "matmul.json: constraints[2]".
@@ -29,7 +30,6 @@ private:
   std::string where;
   Value constant;
   std::optional<Expression> expression;
-  IntegerTest test;
   std::vector<std::string> variableNames;
 };
 

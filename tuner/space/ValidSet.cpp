@@ -123,6 +123,7 @@ void ValidSet::list(Group &group, std::uint64_t effort) const {
     group.rows.resize(std::min(group.rows.size(), group.parameters.size()));
     group.rows.insert(group.rows.end(), scattered.rows.begin(), scattered.rows.end());
     group.rows.shrink_to_fit();
+    group.probe = std::make_shared<Walk>(space(), group.parameters);
     if (!group.counted)
       group.size = std::max(group.size, scattered.size);
   }
@@ -160,7 +161,9 @@ Config ValidSet::sample(Random &random) const {
     group.assign(randomBelow(random, group.rowCount()), config);
     if (group.listed)
       continue;
-    for (Walk probe(space(), group.parameters); probe.steps() < samplingEffort / 100;) {
+    Walk &probe = *group.probe;
+    for (const std::uint64_t limit = probe.steps() + (samplingEffort / 1000);
+         probe.steps() < limit;) {
       if (!probe.draw(random))
         continue;
       for (const std::size_t parameter : group.parameters)

@@ -43,6 +43,7 @@ private:
     double size = 0;
     bool counted = true;
     bool listed = true;
+    std::shared_ptr<Walk> probe; ///< Draws samples if it is not `listed`.
 
     std::size_t rowCount() const { return rows.size() / parameters.size(); }
     void append(const Config &config);

@@ -35,23 +35,25 @@ Walk::Walk(const Space &space, std::vector<std::size_t> parameters)
       count *= static_cast<double>(space.parameters[parameter].values.size());
     return count;
   };
+  std::vector<std::size_t> ranks(variables.size());
   // Work toward the constraint that can be applied soonest, so that it prunes early.
   while (!parameters.empty()) {
     const std::size_t chosen =
         pending.empty() ? parameters[0]
                         : std::ranges::min_element(pending, {}, combinations)->unbound[0];
     Level &level = levels.emplace_back(Level{chosen});
+    for (const Value &value : space.parameters[chosen].values)
+      level.integers.push_back(IntegerTest::encode(value));
+    ranks[space.problem.size() + chosen] = levels.size();
     std::erase(parameters, chosen);
     for (Pending &candidate : pending)
       if (std::erase(candidate.unbound, chosen); candidate.unbound.empty())
-        level.constraints.push_back(candidate.constraint);
+        level.checks.push_back({candidate.constraint, {*candidate.constraint->tree(), ranks}});
     std::erase_if(pending, [](const Pending &candidate) { return candidate.unbound.empty(); });
   }
 }
 
 bool Walk::evaluate(const Formula &constraint) {
-  if (const std::optional<bool> holds = constraint.shortcut().holds(integers.data()))
-    return *holds;
   throwIfInterrupted();
   for (const std::size_t variable : constraint.variables())
     if (const std::size_t at = variable - space->problem.size(); variable >= space->problem.size())
@@ -64,12 +66,12 @@ bool Walk::bind(std::size_t at, std::uint32_t value) {
     throwIfInterrupted();
   Level &level = levels[at];
   current[level.parameter] = value;
-  integers[space->problem.size() + level.parameter] =
-      IntegerTest::encode(space->parameters[level.parameter].values[value]);
+  integers[space->problem.size() + level.parameter] = level.integers[value];
   level.broken = nullptr;
-  for (const Formula *constraint : level.constraints) {
+  for (auto &[constraint, shortcut] : level.checks) {
     try {
-      if (evaluate(*constraint))
+      if (const std::optional<bool> holds = shortcut.holds(integers);
+          holds ? *holds : evaluate(*constraint))
         continue;
       if (at >= obstacleDepth && (at > obstacleDepth || !obstacle || constraint > obstacle)) {
         obstacle = constraint;
@@ -94,7 +96,7 @@ bool Walk::next(std::uint64_t stepLimit) {
     return !std::exchange(done, true);
   while (!done && stepCount < stepLimit) {
     Level &level = levels[depth];
-    if (level.nextValue == space->parameters[level.parameter].values.size()) {
+    if (level.nextValue == level.integers.size()) {
       level.nextValue = 0;
       done = depth == 0;
       depth -= done ? 0 : 1;
@@ -111,8 +113,8 @@ bool Walk::next(std::uint64_t stepLimit) {
 
 /// Returns how many values were valid.
 std::size_t Walk::bindAnyValid(std::size_t at, Random &random) {
-  const std::size_t count = space->parameters[levels[at].parameter].values.size();
-  const bool free = levels[at].constraints.empty();
+  const std::size_t count = levels[at].integers.size();
+  const bool free = levels[at].checks.empty();
   std::vector<std::uint32_t> valid;
   for (std::uint32_t value = 0; value < count && !free; ++value)
     if (bind(at, value))
@@ -136,7 +138,7 @@ double Walk::descend(Random &random) {
 
 bool Walk::draw(Random &random) {
   for (std::size_t at = 0; at < levels.size(); ++at) {
-    const std::size_t count = space->parameters[levels[at].parameter].values.size();
+    const std::size_t count = levels[at].integers.size();
     bool bound = false;
     for (std::size_t tries = 0; !bound && tries <= count / 4; ++tries)
       bound = bind(at, static_cast<std::uint32_t>(randomBelow(random, count)));

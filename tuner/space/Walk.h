@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tuner/expression/IntegerTest.h"
 #include "tuner/space/Space.h"
 
 #include <random>
@@ -40,9 +41,14 @@ public:
   const Formula *lastObstacle() const { return obstacle; }
 
 private:
+  struct Check {
+    const Formula *constraint;
+    IntegerTest shortcut;
+  };
   struct Level {
     std::size_t parameter;
-    std::vector<const Formula *> constraints;
+    std::vector<std::int64_t> integers; ///< Its values, for the shortcuts.
+    std::vector<Check> checks;
     std::uint32_t nextValue = 0;
     const Formula *broken = nullptr;
   };

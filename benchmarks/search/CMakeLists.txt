@@ -1,0 +1,6 @@
+add_executable(search-quality Plot.cpp QualityBenchmark.cpp)
+add_executable(search-costs CostBenchmark.cpp)
+target_link_libraries(search-quality PRIVATE tiletune-tuner)
+target_link_libraries(search-costs PRIVATE tiletune-tuner)
+set_target_properties(search-quality search-costs PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
