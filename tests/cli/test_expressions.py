@@ -74,7 +74,9 @@ class Bounded(ast.NodeTransformer):
     def visit_BinOp(self, node):  # noqa: N802
         self.generic_visit(node)
         if isinstance(node.op, ast.Pow | ast.LShift):
-            node.right = ast.Call(ast.Name("bounded", ast.Load()), [node.right, ast.Constant(99)], [])
+            node.right = ast.Call(
+                ast.Name("bounded", ast.Load()), [node.right, ast.Constant(99)], []
+            )
         return ast.Call(ast.Name("bounded", ast.Load()), [node], [])
 
 

@@ -92,6 +92,13 @@ private:
     return drawn[std::ranges::max_element(hunches) - hunches.begin()];
   }
 
+  Times modelledTimes() const {
+    Times times;
+    for (const std::size_t position : modelled)
+      times.push_back(log.times()[position]);
+    return times;
+  }
+
   /// False while there is too little to learn from.
   bool updateModels() {
     const std::vector<std::size_t> ranked = fastestFirst(log.times());
@@ -100,10 +107,7 @@ private:
     if (log.size() >= nextRefit)
       refit(ranked);
     catchUp();
-    Times times;
-    for (const std::size_t position : modelled)
-      times.push_back(log.times()[position]);
-    const std::vector<std::optional<double>> speeds = standardSpeeds(times);
+    const std::vector<std::optional<double>> speeds = standardSpeeds(modelledTimes());
     posterior.setTargets(speeds);
     best = static_cast<float>(std::ranges::max(speeds).value_or(0));
     if (std::exchange(leader, ranked[0]) != ranked[0])
@@ -116,13 +120,7 @@ private:
   void refit(const std::vector<std::size_t> &ranked) {
     nextRefit = log.size() + std::clamp<std::size_t>(log.size() / 6, 2, 64);
     modelled = representatives(log.times(), mostPoints, random);
-    Times times;
-    for (const std::size_t position : modelled)
-      times.push_back(log.times()[position]);
-    Eigen::VectorXd targets(times.size());
-    std::ranges::transform(standardSpeeds(times), targets.begin(),
-                           [](std::optional<double> speed) { return speed.value_or(0); });
-    covariance.fit(pointsAt(modelled), targets, fittingSteps);
+    covariance.fit(pointsAt(modelled), speedVector(modelledTimes()), fittingSteps);
 
     for (std::size_t i = log.size(), failed = 0; i-- > 0 && failed < mostFailures;) {
       if (!log.times()[i]) {

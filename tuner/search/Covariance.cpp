@@ -45,6 +45,21 @@ ArrayXf scaled(const ArrayXf &squares) { return (5 * squares.max(1e-12F)).sqrt()
 
 ArrayXf matern(const ArrayXf &r) { return (1 + r + (r.square() * (1.0F / 3))) * (-r).exp(); }
 
+/// The lower triangle of the inverse of a matrix, from its Cholesky factor. Each strip of columns
+/// needs only the factor's rows from there down, which saves two thirds of the work.
+Eigen::MatrixXd lowerInverse(const Eigen::MatrixXd &factor) {
+  constexpr Index width = 32;
+  Eigen::MatrixXd inverse = Eigen::MatrixXd::Identity(factor.rows(), factor.rows());
+  for (Index first = 0; first < factor.rows(); first += width) {
+    const Index rest = factor.rows() - first;
+    const auto corner = factor.bottomRightCorner(rest, rest);
+    auto strip = inverse.block(first, first, rest, std::min(width, rest));
+    corner.triangularView<Eigen::Lower>().solveInPlace(strip);
+    corner.transpose().triangularView<Eigen::Upper>().solveInPlace(strip);
+  }
+  return inverse;
+}
+
 } // namespace
 
 Covariance::Covariance(std::vector<FeatureKind> featureKinds)
@@ -163,8 +178,8 @@ ArrayXd Covariance::likelihoodGradient(const Points &points, const Eigen::Vector
   const Eigen::LLT<Eigen::MatrixXd> factor(among(points));
   if (factor.info() != Eigen::Success)
     return gradient;
-  const Eigen::MatrixXd inverse = factor.solve(Eigen::MatrixXd::Identity(count, count));
-  const Eigen::VectorXd solved = inverse * targets;
+  const Eigen::MatrixXd inverse = lowerInverse(factor.matrixLLT());
+  const Eigen::VectorXd solved = factor.solve(targets);
   for (Index row = 0; row < count; ++row) {
     const Index below = count - row;
     // The slope by each entry of this column. One off the diagonal stands for its mirror too.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "tuner/search/Features.h"
-#include "tuner/space/Walk.h"
+#include "tuner/space/Random.h"
 
 namespace tiletune {
 

@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::size_t leastTimed = 2;
 constexpr std::size_t mostPoints = 256;
+constexpr std::size_t mostPointsInAll = 1024;
 constexpr int fittingSteps = 10;
 
 Times timesOf(const PastRun &run) {
@@ -21,6 +22,24 @@ Times timesOf(const PastRun &run) {
 }
 
 bool isEnough(const PastRun &run) { return fastestFirst(timesOf(run)).size() >= leastTimed; }
+
+/// At most `most` of the run's trials. Failures stand in as very slow, and get up to a quarter.
+std::pair<std::vector<Bindings>, Times> lessonsOf(const PastRun &run, std::size_t most,
+                                                  Random &random) {
+  std::vector<Bindings> configs;
+  for (const PastTrial &trial : run)
+    if (!trial.time)
+      configs.push_back(trial.config);
+  keepSample(configs, 0, most / 4, random);
+  const Times all = timesOf(run);
+  const std::vector<std::size_t> ranked = fastestFirst(all);
+  Times times(configs.size(), all[ranked[ranked.size() * 9 / 10]]);
+  for (const std::size_t i : representatives(all, most - configs.size(), random)) {
+    configs.push_back(run[i].config);
+    times.push_back(all[i]);
+  }
+  return {std::move(configs), std::move(times)};
+}
 
 } // namespace
 
@@ -56,15 +75,9 @@ std::vector<Config> favourites(std::span<const PastRun> runs, const ValidSet &va
 
 History::History(std::span<const PastRun> runs, const Features &features, Random &random) {
   for (const PastRun &run : runs) {
-    std::vector<Bindings> configs;
-    Times times;
-    for (const std::size_t i : representatives(timesOf(run), mostPoints, random)) {
-      configs.push_back(run[i].config);
-      times.push_back(run[i].time);
-    }
-    Eigen::VectorXd targets(times.size());
-    std::ranges::transform(standardSpeeds(times), targets.begin(),
-                           [](std::optional<double> speed) { return speed.value_or(0); });
+    const auto [configs, times] =
+        lessonsOf(run, std::min(mostPoints, mostPointsInAll / runs.size()), random);
+    Eigen::VectorXd targets = speedVector(times);
     Model model{Covariance(features.kinds()), features.of(configs)};
     model.covariance.fit(model.points, targets, fittingSteps);
     const Eigen::LLT<Eigen::MatrixXd> factor(model.covariance.among(model.points));

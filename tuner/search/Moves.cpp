@@ -41,12 +41,12 @@ std::vector<Config> neighbours(const ValidSet &valid, const Config &config, Rand
         changes.emplace_back(
             parameter, count > mostValues ? otherPosition(config[parameter], count, random) : i);
   }
+  keepSample(changes, 0, mostNeighbours, random);
   std::vector<Config> found;
-  for (std::size_t i = 0; i < std::min(changes.size(), mostNeighbours); ++i) {
-    std::swap(changes[i], changes[i + randomBelow(random, changes.size() - i)]);
+  for (const auto &[parameter, position] : changes) {
     Config changed = config;
-    changed[changes[i].first] = changes[i].second;
-    if (std::optional<Config> neighbour = repaired(valid, changed, changes[i].first, random))
+    changed[parameter] = position;
+    if (std::optional<Config> neighbour = repaired(valid, changed, parameter, random))
       found.push_back(std::move(*neighbour));
   }
   return found;

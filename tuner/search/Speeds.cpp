@@ -27,6 +27,13 @@ std::vector<std::optional<double>> standardSpeeds(const Times &times) {
   return speeds;
 }
 
+Eigen::VectorXd speedVector(const Times &times) {
+  Eigen::VectorXd speeds(times.size());
+  std::ranges::transform(standardSpeeds(times), speeds.begin(),
+                         [](std::optional<double> speed) { return speed.value_or(0); });
+  return speeds;
+}
+
 std::vector<std::size_t> fastestFirst(const Times &times) {
   std::vector<std::size_t> timed;
   for (std::size_t i = 0; i < times.size(); ++i)
@@ -38,11 +45,7 @@ std::vector<std::size_t> fastestFirst(const Times &times) {
 
 std::vector<std::size_t> representatives(const Times &times, std::size_t most, Random &random) {
   std::vector<std::size_t> chosen = fastestFirst(times);
-  if (chosen.size() <= most)
-    return chosen;
-  for (std::size_t i = most / 2; i < most; ++i)
-    std::swap(chosen[i], chosen[i + randomBelow(random, chosen.size() - i)]);
-  chosen.resize(most);
+  keepSample(chosen, most / 2, most, random);
   return chosen;
 }
 

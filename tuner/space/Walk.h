@@ -1,18 +1,10 @@
 #pragma once
 
 #include "tuner/expression/IntegerTest.h"
+#include "tuner/space/Random.h"
 #include "tuner/space/Space.h"
 
-#include <random>
-
 namespace tiletune {
-
-using Random = std::mt19937_64;
-
-/// A number below `count`. Unlike the standard's distributions, it is the same with every library.
-inline std::uint64_t randomBelow(Random &random, std::uint64_t count) { return random() % count; }
-/// A number from 0 up to 1.
-inline double randomShare(Random &random) { return static_cast<double>(random() >> 11U) * 0x1p-53; }
 
 /// Goes through the valid values of some parameters, applying each constraint as soon as its names
 /// are bound. A constraint that cannot be evaluated throws InputError only for values that no other

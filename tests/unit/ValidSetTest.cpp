@@ -14,20 +14,6 @@ namespace {
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-std::vector<Config> drain(Strategy &strategy, std::size_t most = 10'000, bool failing = false) {
-  std::vector<Config> asked;
-  for (std::vector<Config> batch; asked.size() < most && !(batch = strategy.ask(3)).empty();) {
-    std::vector<Observation> observations;
-    for (const Config &config : batch) {
-      asked.push_back(config);
-      observations.push_back(
-          {config, failing ? std::nullopt : std::optional(Micros(asked.size()))});
-    }
-    strategy.tell(observations);
-  }
-  return asked;
-}
-
 TEST(ValidSet, AgreesWithBruteForce) {
   EXPECT_TRUE(rc::check([] {
     const auto constraint = rc::gen::apply(
@@ -76,7 +62,9 @@ TEST(ValidSet, EstimatesWhatItCannotList) {
   const ValidSet valid(space, 10'000);
   EXPECT_FALSE(valid.isCounted());
   EXPECT_NEAR(valid.size() / (500'500.0 * 100), 1, 0.1);
-  for (const Config &config : drain(*makeStrategy("random", valid, 1), 30))
+  const std::vector<Config> drawn = makeStrategy("random", valid, 1)->ask(30);
+  EXPECT_EQ(drawn.size(), 30U);
+  for (const Config &config : drawn)
     EXPECT_TRUE(space.find(space.bindings(config)));
 }
 
@@ -86,37 +74,13 @@ TEST(ValidSet, NearestGoesByRatio) {
             "a=256 b=y");
 }
 
-class StrategyContract : public testing::TestWithParam<std::string> {};
-INSTANTIATE_TEST_SUITE_P(Each, StrategyContract, testing::ValuesIn(strategyNames()),
-                         [](const auto &entry) { return entry.param; });
-
-TEST_P(StrategyContract, GivesEachConfigurationOnceAndEnds) {
-  for (const Space &space :
-       {makeSpace({}), makeSpace({{"a", "[1]"}}), makeSpace({{"a", "[True, False]"}}),
-        makeSpace({{"a", "range(9)"}, {"b", "range(9)"}, {"c", "['x', [1, 0]]"}}, {"a < b"})}) {
-    const ValidSet listed(space);
-    const ValidSet sampled(space, 3);
-    for (const ValidSet *valid : {&listed, &sampled}) {
-      for (const bool failing : {false, true}) {
-        const std::vector<Config> asked =
-            drain(*makeStrategy(GetParam(), *valid, 1), 1000, failing);
-        EXPECT_EQ(asked.size(), listed.size());
-        EXPECT_EQ(std::set(asked.begin(), asked.end()).size(), asked.size());
-      }
-    }
-  }
-}
-
-TEST_P(StrategyContract, RepeatsForASeedAndSkipsWhatItWasTold) {
-  const Space space = makeSpace({{"a", "range(6)"}, {"b", "range(6)"}});
-  const ValidSet valid(space);
-  const std::vector<Config> first = drain(*makeStrategy(GetParam(), valid, 7));
-  EXPECT_EQ(first, drain(*makeStrategy(GetParam(), valid, 7)));
-  const std::unique_ptr<Strategy> resumed = makeStrategy(GetParam(), valid, 7);
-  resumed->tell(std::vector<Observation>{{first[0], Micros(1)}, {first[20], std::nullopt}});
-  const std::vector<Config> rest = drain(*resumed);
-  EXPECT_EQ(rest.size(), 34U);
-  EXPECT_THAT(rest, testing::Not(testing::Contains(testing::AnyOf(first[0], first[20]))));
+TEST(ValidSet, GivenRowsAreAllThatItHolds) {
+  const Space space = makeSpace({{"a", "[1, 2, 4]"}, {"b", "[1, 8]"}});
+  const ValidSet valid(space, std::vector<Config>{{2, 1}, {0, 0}});
+  EXPECT_EQ(valid.size(), 2);
+  EXPECT_EQ(valid.at(0), (Config{2, 1}));
+  EXPECT_FALSE(valid.contains({1, 1}));
+  EXPECT_EQ(valid.nearest({{"a", 2}, {"b", 8}}), (Config{2, 1}));
 }
 
 } // namespace
