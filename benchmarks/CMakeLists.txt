@@ -33,3 +33,4 @@ if(TILETUNE_HAS_CUDA)
     SOURCES Cublas.cpp GpuPeers.cpp
     LIBRARIES benchmark-workloads cuda-headers ${CMAKE_DL_LIBS})
 endif()
+add_subdirectory(search)

@@ -16,6 +16,8 @@ public:
 
   /// Whole floats become integers. Throws an InputError that gives the place and the values.
   Value evaluate(std::span<const Value> values) const;
+  /// Null for a constant.
+  const Node *tree() const { return expression ? &expression->tree() : nullptr; }
   [[noreturn]] void fail(const std::string &message) const;
 
   /// As in "matmul.json: constraints[2]".

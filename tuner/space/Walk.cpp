@@ -18,6 +18,8 @@ std::vector<std::size_t> parametersOf(const Space &space, const Formula &constra
 
 Walk::Walk(const Space &space, std::vector<std::size_t> parameters)
     : space(&space), current(space.parameters.size()), variables(space.variables(current)) {
+  for (const Value &value : variables)
+    integers.push_back(IntegerTest::encode(value));
   struct Pending {
     const Formula *constraint;
     std::vector<std::size_t> unbound;
@@ -33,31 +35,43 @@ Walk::Walk(const Space &space, std::vector<std::size_t> parameters)
       count *= static_cast<double>(space.parameters[parameter].values.size());
     return count;
   };
+  std::vector<std::size_t> ranks(variables.size());
   // Work toward the constraint that can be applied soonest, so that it prunes early.
   while (!parameters.empty()) {
     const std::size_t chosen =
         pending.empty() ? parameters[0]
                         : std::ranges::min_element(pending, {}, combinations)->unbound[0];
     Level &level = levels.emplace_back(Level{chosen});
+    for (const Value &value : space.parameters[chosen].values)
+      level.integers.push_back(IntegerTest::encode(value));
+    ranks[space.problem.size() + chosen] = levels.size();
     std::erase(parameters, chosen);
     for (Pending &candidate : pending)
       if (std::erase(candidate.unbound, chosen); candidate.unbound.empty())
-        level.constraints.push_back(candidate.constraint);
+        level.checks.push_back({candidate.constraint, {*candidate.constraint->tree(), ranks}});
     std::erase_if(pending, [](const Pending &candidate) { return candidate.unbound.empty(); });
   }
 }
 
-bool Walk::bind(std::size_t at, std::uint32_t value) {
+bool Walk::evaluate(const Formula &constraint) {
   throwIfInterrupted();
-  ++stepCount;
+  for (const std::size_t variable : constraint.variables())
+    if (const std::size_t at = variable - space->problem.size(); variable >= space->problem.size())
+      variables[variable] = space->parameters[at].values[current[at]];
+  return constraint.evaluate(variables).truthy();
+}
+
+bool Walk::bind(std::size_t at, std::uint32_t value) {
+  if (++stepCount % 4096 == 0)
+    throwIfInterrupted();
   Level &level = levels[at];
   current[level.parameter] = value;
-  variables[space->problem.size() + level.parameter] =
-      space->parameters[level.parameter].values[value];
+  integers[space->problem.size() + level.parameter] = level.integers[value];
   level.broken = nullptr;
-  for (const Formula *constraint : level.constraints) {
+  for (auto &[constraint, shortcut] : level.checks) {
     try {
-      if (constraint->evaluate(variables).truthy())
+      if (const std::optional<bool> holds = shortcut.holds(integers);
+          holds ? *holds : evaluate(*constraint))
         continue;
       if (at >= obstacleDepth && (at > obstacleDepth || !obstacle || constraint > obstacle)) {
         obstacle = constraint;
@@ -71,10 +85,10 @@ bool Walk::bind(std::size_t at, std::uint32_t value) {
   return true;
 }
 
-void Walk::throwIfBroken() const {
+void Walk::throwIfBroken() {
   for (const Level &level : levels)
     if (level.broken)
-      level.broken->evaluate(variables);
+      evaluate(*level.broken);
 }
 
 bool Walk::next(std::uint64_t stepLimit) {
@@ -82,7 +96,7 @@ bool Walk::next(std::uint64_t stepLimit) {
     return !std::exchange(done, true);
   while (!done && stepCount < stepLimit) {
     Level &level = levels[depth];
-    if (level.nextValue == space->parameters[level.parameter].values.size()) {
+    if (level.nextValue == level.integers.size()) {
       level.nextValue = 0;
       done = depth == 0;
       depth -= done ? 0 : 1;
@@ -97,24 +111,42 @@ bool Walk::next(std::uint64_t stepLimit) {
   return false;
 }
 
-double Walk::descend(Random &random) {
-  double weight = 1;
-  for (std::size_t at = 0; at < levels.size(); ++at) {
-    const std::size_t count = space->parameters[levels[at].parameter].values.size();
-    const bool free = levels[at].constraints.empty();
-    std::vector<std::uint32_t> valid;
-    for (std::uint32_t value = 0; value < count && !free; ++value)
-      if (bind(at, value))
-        valid.push_back(value);
-    const std::size_t choices = free ? count : valid.size();
-    if (choices == 0)
-      return 0;
+/// Returns how many values were valid.
+std::size_t Walk::bindAnyValid(std::size_t at, Random &random) {
+  const std::size_t count = levels[at].integers.size();
+  const bool free = levels[at].checks.empty();
+  std::vector<std::uint32_t> valid;
+  for (std::uint32_t value = 0; value < count && !free; ++value)
+    if (bind(at, value))
+      valid.push_back(value);
+  const std::size_t choices = free ? count : valid.size();
+  if (choices > 0) {
     const auto choice = static_cast<std::uint32_t>(randomBelow(random, choices));
     bind(at, free ? choice : valid[choice]);
-    weight *= static_cast<double>(choices);
+  }
+  return choices;
+}
+
+double Walk::descend(Random &random) {
+  double weight = 1;
+  for (std::size_t at = 0; at < levels.size() && weight > 0; ++at)
+    weight *= static_cast<double>(bindAnyValid(at, random));
+  if (weight > 0)
+    throwIfBroken();
+  return weight;
+}
+
+bool Walk::draw(Random &random) {
+  for (std::size_t at = 0; at < levels.size(); ++at) {
+    const std::size_t count = levels[at].integers.size();
+    bool bound = false;
+    for (std::size_t tries = 0; !bound && tries <= count / 4; ++tries)
+      bound = bind(at, static_cast<std::uint32_t>(randomBelow(random, count)));
+    if (!bound && bindAnyValid(at, random) == 0)
+      return false;
   }
   throwIfBroken();
-  return weight;
+  return true;
 }
 
 } // namespace tiletune
