@@ -71,6 +71,8 @@ private:
     offer("payload", *payload.module->getOperation());
     if (request.mode == Compile::Mode::Reference || request.mode == Compile::Mode::Outline)
       return true;
+    if (request.snapshots)
+      offer("resolved", *withSchedule(payload)->getOperation());
     begin("transform");
     if (payload.schedule && request.machine.target == Target::Cpu)
       payload.schedule.get()->setAttr(

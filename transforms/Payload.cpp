@@ -130,6 +130,15 @@ LogicalResult dropUnusedFunctions(ModuleOp module, func::FuncOp entry, Pipelines
 
 } // namespace
 
+OwningOpRef<ModuleOp> withSchedule(Payload &payload) {
+  OpBuilder builder(payload.module->getContext());
+  OwningOpRef<ModuleOp> whole = payload.schedule ? payload.schedule->clone() : ModuleOp::create(builder.getUnknownLoc());
+  whole.get()->setAttr("transform.with_named_sequence", builder.getUnitAttr());
+  builder.setInsertionPointToStart(whole->getBody());
+  builder.clone(*payload.module.get())->setAttr("transform.target_tag", builder.getStringAttr("payload"));
+  return whole;
+}
+
 LogicalResult parsePayload(const Compile &request, Pipelines &pipelines, Payload &payload) {
   payload.module = parse(request.sources.at(0), pipelines.context());
   if (!payload.module)

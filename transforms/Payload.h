@@ -23,6 +23,9 @@ struct Payload {
   mlir::func::FuncOp entry() { return module->lookupSymbol<mlir::func::FuncOp>(entryName); }
 };
 
+/// A copy that stock mlir-opt can apply: the schedule, around the payload tagged "payload".
+mlir::OwningOpRef<mlir::ModuleOp> withSchedule(Payload &payload);
+
 llvm::LogicalResult parsePayload(const Compile &request, Pipelines &pipelines, Payload &payload);
 
 /// Fills in the signature and the result operands, and marks the read-only tensors as such.

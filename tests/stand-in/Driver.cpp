@@ -86,6 +86,7 @@ using Table = std::map<std::pair<std::string, int>, void *>;
 
 void addDeviceEntries(Table &table) {
   ENTRY(cuCtxSetCurrent, 4000, (CUcontext));
+  ENTRY(cuCtxGetId, 12000, (CUcontext, unsigned long long *id), *id = 1);
   ENTRY(cuDeviceGet, 2000, (CUdevice * device, int), *device = 0);
   ENTRY(cuDeviceGetAttribute, 2000, (int *value, CUdevice_attribute which, CUdevice),
         *value = static_cast<int>(attribute(which)));

@@ -29,7 +29,7 @@ Value ramp(ImplicitLocOpBuilder &builder, std::int64_t step, std::int64_t width)
 Value Emitter::load(Value buffer, const Point &position, std::int64_t width, bool aligned) {
   const auto type = VectorType::get(width, getElementTypeOrSelf(buffer));
   return vector::LoadOp::create(builder, builder.getLoc(), type, buffer, emitAll(position),
-                                /*nontemporal=*/false, alignmentOf(type, aligned));
+                                /*nontemporal=*/false, alignmentOf(type, aligned))->getResult(0);
 }
 
 void Emitter::store(Value vector, Value buffer, const Point &position, bool aligned) {
@@ -43,9 +43,9 @@ Value Emitter::loadLanes(Value buffer, const Index &first, std::int64_t stride, 
   const auto type = cast<VectorType>(others.getType());
   const Value start = first.emit(builder);
   if (stride == 1)
-    return vector::MaskedLoadOp::create(builder, type, buffer, start, mask, others);
+    return vector::MaskedLoadOp::create(builder, type, buffer, start, mask, others)->getResult(0);
   return vector::GatherOp::create(builder, type, buffer, start,
-                                  ramp(builder, stride, widthOf(mask)), mask, others);
+                                  ramp(builder, stride, widthOf(mask)), mask, others)->getResult(0);
 }
 
 void Emitter::storeLanes(Value vector, Value buffer, const Index &first, std::int64_t stride,
@@ -111,7 +111,7 @@ Values Emitter::transpose(Values rows) {
 
 Value Emitter::multiplyAdd(Value a, Value b, Value sum) {
   if (isa<FloatType>(getElementTypeOrSelf(sum)))
-    return vector::FMAOp::create(builder, a, b, sum);
+    return vector::FMAOp::create(builder, a, b, sum)->getResult(0);
   return add(arith::MulIOp::create(builder, a, b), sum);
 }
 

@@ -9,7 +9,7 @@
 namespace tiletune::kernels {
 namespace {
 
-constexpr std::int64_t maxWarpTile = 128 * 128;
+constexpr std::int64_t maxWarpTile = std::int64_t{128} * 128;
 constexpr std::int64_t maxDepth = 256;
 
 /// One operand's way into shared memory.

@@ -10,7 +10,7 @@ namespace {
 
 /// Where tiles hold whole rows that follow each other in memory, the rows' ends need not be edges.
 void joinRows(Map &map) {
-  const unsigned inner = map.computation.rank() - 1;
+  const std::int64_t inner = std::ssize(map.order) - 1;
   if (inner == 0 || map.order[inner] != inner || map.order[inner - 1] != inner - 1)
     return;
   const std::int64_t row = map.computation.extents[inner];

@@ -90,6 +90,7 @@ kernels::ReduceOptions reduceOptionsOf(Op op) {
 struct Extension : transform::TransformDialectExtension<Extension> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(Extension)
 
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): the base calls it.
   void init() {
     declareGeneratedDialect<TiletuneDialect>();
     registerTransformOps<

@@ -4,9 +4,9 @@
 
 namespace tiletune {
 
-/// If `store` puts a vector from global memory into `shared`, and cp.async can move it, replaces it
+/// If `op` stores a vector from global memory into `shared`, and cp.async can move it, replaces it
 /// with that. The load may stand in an scf.if that gives zeros otherwise.
-void makeCopyAsynchronous(mlir::Operation *store, mlir::Value shared);
+void makeCopyAsynchronous(mlir::Operation *op, mlir::Value shared);
 
 /// Closes the group of the copies started since the last one, and returns its token.
 mlir::Value commitCopies(mlir::ImplicitLocOpBuilder &builder);
