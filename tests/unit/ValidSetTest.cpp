@@ -40,6 +40,7 @@ TEST(ValidSet, AgreesWithBruteForce) {
       walked.insert(walk.config());
     RC_ASSERT(listed == expected);
     RC_ASSERT(walked == expected);
+    RC_ASSERT(countValid(space, 100'000).size == valid.size());
   }));
 }
 
@@ -47,6 +48,7 @@ TEST(ValidSet, AGuardExcusesADivisionByZeroInAnyOrder) {
   EXPECT_EQ(
       ValidSet(makeSpace({{"a", "[0, 2]"}, {"b", "[0, 1]"}}, {"4 % a == 0", "a * b > 0"})).size(),
       1);
+  EXPECT_THROW(countValid(makeSpace({{"a", "[2, 0]"}}, {"4 % a == 0"}), 1000), InputError);
   EXPECT_THAT([] { ValidSet(makeSpace({{"a", "[0, 2]"}}, {"4 % a == 0"})); },
               ThrowsMessage<InputError>(HasSubstr("division by zero in '4 % a == 0' with a=0")));
 }

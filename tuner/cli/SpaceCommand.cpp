@@ -13,7 +13,7 @@
 namespace tiletune {
 namespace {
 
-/// About ten seconds' worth. Tuning settles for an estimate sooner.
+/// A few seconds' worth. Tuning settles for an estimate sooner.
 constexpr std::uint64_t countingEffort = 100'000'000;
 
 SpaceFile readForTarget(const Options &options) {
@@ -45,11 +45,10 @@ void printConfigs(const Options &options, const ValidSet &valid, JsonArrayPrinte
   }
 }
 
-void printCount(const SpaceFile &file, const ValidSet &valid) {
-  const Space &space = valid.space();
+void printCount(const SpaceFile &file, const Space &space, const Count &valid) {
   fmt::print("{}: {:.15g} declared, {}{:.15g} valid\n",
              trim(printable(file.name + " " + describe(space.problem))), space.declared(),
-             valid.isCounted() ? "" : "an estimated ", valid.size());
+             valid.isExact ? "" : "an estimated ", valid.size);
   for (const Parameter &parameter : space.parameters)
     fmt::print("  {} ({}): {}\n", parameter.name, parameter.values.size(),
                printable(abbreviate(Value(parameter.values).text(), 100)));
@@ -68,18 +67,19 @@ int runSpace(const Options &options) {
   bool isEstimate = false;
   for (const Bindings &bindings : selectProblems(file, settings)) {
     const Problem problem = instantiate(file, bindings, settings);
-    const ValidSet valid =
-        countOnly ? ValidSet(problem.space, countingEffort) : ValidSet(problem.space);
+    if (!countOnly) {
+      printConfigs(options, ValidSet(problem.space), configs);
+      continue;
+    }
+    const Count valid = countValid(problem.space, countingEffort);
     declared += problem.space.declared();
-    total += valid.size();
-    isEstimate |= !valid.isCounted();
+    total += valid.size;
+    isEstimate |= !valid.isExact;
     problems.push_back({{"problem", toJson(bindings)},
                         {"declared", countToJson(problem.space.declared())},
-                        {"valid", countToJson(valid.size())}});
-    if (!countOnly)
-      printConfigs(options, valid, configs);
-    else if (!options.json)
-      printCount(file, valid);
+                        {"valid", countToJson(valid.size)}});
+    if (!options.json)
+      printCount(file, problem.space, valid);
   }
   if (options.json && !countOnly) {
     configs.close();

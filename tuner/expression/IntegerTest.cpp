@@ -18,6 +18,7 @@ enum class IntegerTest::Code : std::uint8_t {
   Divide,
   FloorDivide,
   Modulo,
+  Power,
   Equal,
   NotEqual,
   Less,
@@ -32,6 +33,16 @@ using Kind = Node::Kind;
 
 /// Up to here floats are exact, so it does not matter that a quotient is one in Python.
 bool isSmall(std::int64_t number) { return number > -(1LL << 53) && number < (1LL << 53); }
+
+std::int64_t power(std::int64_t base, std::int64_t exponent) {
+  std::int64_t product = 1;
+  if (exponent < 0 || exponent > 53)
+    return IntegerTest::unknown;
+  for (; exponent > 0; --exponent)
+    if (__builtin_mul_overflow(product, base, &product))
+      return IntegerTest::unknown;
+  return product;
+}
 
 } // namespace
 
@@ -71,7 +82,8 @@ std::uint32_t IntegerTest::compile(const Node &node) {
   static const std::map<Operator, Code> arithmetic = {
       {Operator::Add, Code::Add},           {Operator::Subtract, Code::Subtract},
       {Operator::Multiply, Code::Multiply}, {Operator::Divide, Code::Divide},
-      {Operator::Modulo, Code::Modulo},     {Operator::FloorDivide, Code::FloorDivide}};
+      {Operator::Modulo, Code::Modulo},     {Operator::FloorDivide, Code::FloorDivide},
+      {Operator::Power, Code::Power}};
   const std::vector<Node> &children = node.children;
   if (node.kind == Kind::Constant)
     return constant(encode(node.constant));
@@ -83,6 +95,8 @@ std::uint32_t IntegerTest::compile(const Node &node) {
     return add({Code::Equal, compile(children[0]), constant(0)});
   if (node.kind == Kind::Conditional)
     return add({Code::Choose, compile(children[1]), compile(children[2]), compile(children[0])});
+  if (node.kind == Kind::Comparison && children.size() == 2 && children[1].kind == Kind::List)
+    return compileMembership(node);
   if (node.kind == Kind::Comparison)
     return compileComparison(node);
   if (node.kind == Kind::Call)
@@ -116,6 +130,18 @@ std::uint32_t IntegerTest::compileComparison(const Node &node) {
   return last;
 }
 
+std::uint32_t IntegerTest::compileMembership(const Node &node) {
+  const Operator op = node.operators[0];
+  if ((op != Operator::In && op != Operator::NotIn) || node.children[1].children.empty())
+    return constant(unknown);
+  const std::uint32_t wanted = compile(node.children[0]);
+  std::uint32_t found = constant(0);
+  // Not Or, since an error in any item is an error of the whole list.
+  for (const Node &item : node.children[1].children)
+    found = add({Code::Max, found, add({Code::Equal, wanted, compile(item)})});
+  return op == Operator::In ? found : add({Code::Equal, found, constant(0)});
+}
+
 std::uint32_t IntegerTest::compileCall(const Node &node) {
   const std::string_view name = node.function->name;
   if ((name != "min" && name != "max") || node.children.size() < 2)
@@ -141,6 +167,8 @@ inline std::int64_t IntegerTest::apply(Code code, std::int64_t a, std::int64_t b
     return b == 0 ? unknown : (a / b) - std::int64_t{roundsUp()};
   case Code::Modulo:
     return b == 0 ? unknown : (a % b) + (b * std::int64_t{roundsUp()});
+  case Code::Power:
+    return power(a, b);
   case Code::Equal:
     return a == b;
   case Code::NotEqual:

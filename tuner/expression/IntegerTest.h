@@ -37,6 +37,7 @@ private:
   std::uint32_t constant(std::int64_t value);
   std::uint32_t compile(const Node &node);
   std::uint32_t compileComparison(const Node &node);
+  std::uint32_t compileMembership(const Node &node);
   std::uint32_t compileCall(const Node &node);
   static std::int64_t apply(Code code, std::int64_t a, std::int64_t b);
 

@@ -23,7 +23,37 @@ constexpr std::uint64_t samplingEffort = 2'000'000;
                             abbreviate(obstacle.text(), 100)));
 }
 
+/// The parameters that constraints tie together, by the first of each group.
+std::map<std::size_t, std::vector<std::size_t>> groupsOf(const Space &space) {
+  std::vector<std::size_t> labels(space.parameters.size());
+  std::iota(labels.begin(), labels.end(), 0);
+  for (const Formula &constraint : space.constraints) {
+    const std::vector<std::size_t> used = parametersOf(space, constraint);
+    if (used.empty() && !constraint.evaluate(space.variables(Config(labels.size()))).truthy())
+      failAsEmpty(space, constraint, true);
+    for (const std::size_t parameter : used) {
+      const auto [kept, dropped] = std::minmax({labels[used[0]], labels[parameter]});
+      std::ranges::replace(labels, dropped, kept);
+    }
+  }
+  std::map<std::size_t, std::vector<std::size_t>> groups;
+  for (std::size_t parameter = 0; parameter < labels.size(); ++parameter)
+    groups[labels[parameter]].push_back(parameter);
+  return groups;
+}
+
 } // namespace
+
+Count countValid(const Space &space, std::uint64_t effort) {
+  double size = 1;
+  for (const auto &[label, parameters] : groupsOf(space))
+    size *= size == 0 ? 0 : Walk(space, parameters).count(effort / 20).value_or(0);
+  if (size > 0)
+    return {size, size < 0x1p53};
+  // Listing estimates what is too large, and explains what is wrong.
+  const ValidSet valid(space, effort);
+  return {valid.size(), valid.isCounted()};
+}
 
 double valueDistance(const Value &a, const Value &b) {
   if (a == b)
@@ -45,24 +75,8 @@ void ValidSet::Group::assign(std::size_t row, Config &config) const {
 }
 
 ValidSet::ValidSet(const Space &space, std::uint64_t effort) : definition(&space) {
-  std::vector<std::size_t> labels(space.parameters.size());
-  std::iota(labels.begin(), labels.end(), 0);
-  for (const Formula &constraint : space.constraints) {
-    const std::vector<std::size_t> used = parametersOf(space, constraint);
-    if (used.empty() && !constraint.evaluate(space.variables(Config(labels.size()))).truthy())
-      failAsEmpty(space, constraint, true);
-    for (const std::size_t parameter : used) {
-      const auto [kept, dropped] = std::minmax({labels[used[0]], labels[parameter]});
-      std::ranges::replace(labels, dropped, kept);
-    }
-  }
-  std::map<std::size_t, Group> byLabel;
-  for (std::size_t parameter = 0; parameter < labels.size(); ++parameter)
-    byLabel[labels[parameter]].parameters.push_back(parameter);
-  for (auto &[label, group] : byLabel) {
-    list(group, effort);
-    groups.push_back(std::move(group));
-  }
+  for (auto &[label, parameters] : groupsOf(space))
+    list(groups.emplace_back(Group{std::move(parameters)}), effort);
 }
 
 ValidSet::ValidSet(const Space &space, std::span<const Config> configs)
@@ -97,6 +111,7 @@ ValidSet::Group ValidSet::survey(const std::vector<std::size_t> &parameters) con
       group.append(probe.config());
   }
   group.size = std::ceil(group.size / descents);
+  group.steps = probe.projectedSteps() / descents;
   return group;
 }
 
@@ -110,9 +125,9 @@ void ValidSet::list(Group &group, std::uint64_t effort) const {
   walkUpTo(std::min(effort / 20, samplingEffort));
   std::optional<Group> surveyed;
   if (!all.finished()) {
-    // Each configuration takes a step, so the effort would be wasted on many more than that.
+    // A walk that cannot end is wasted, unless it is the only hope of a valid configuration.
     surveyed = survey(group.parameters);
-    if (surveyed->size < 4 * static_cast<double>(effort))
+    if (surveyed->steps < 2 * static_cast<double>(effort) || surveyed->rows.empty())
       walkUpTo(effort);
   }
   group.counted = all.finished();

@@ -10,6 +10,14 @@ namespace tiletune {
 /// or not.
 double valueDistance(const Value &a, const Value &b);
 
+struct Count {
+  double size = 0;
+  bool isExact = true;
+};
+
+/// The size of `ValidSet(space, effort)`, found without listing where that can be done.
+Count countValid(const Space &space, std::uint64_t effort);
+
 /// The valid configurations of a space. Parameters that share no constraint are listed apart, so
 /// a product of any size takes little memory; a group too large to list is sampled.
 class ValidSet {
@@ -41,6 +49,7 @@ private:
     /// A row of positions for each valid combination; for some of them if it is not `listed`.
     std::vector<std::uint32_t> rows;
     double size = 0;
+    double steps = 0; ///< From a survey: what counting it would take.
     bool counted = true;
     bool listed = true;
     std::shared_ptr<Walk> probe; ///< Draws samples if it is not `listed`.

@@ -46,9 +46,12 @@ Walk::Walk(const Space &space, std::vector<std::size_t> parameters)
       level.integers.push_back(IntegerTest::encode(value));
     ranks[space.problem.size() + chosen] = levels.size();
     std::erase(parameters, chosen);
-    for (Pending &candidate : pending)
-      if (std::erase(candidate.unbound, chosen); candidate.unbound.empty())
+    for (Pending &candidate : pending) {
+      const bool uses = std::erase(candidate.unbound, chosen) > 0;
+      level.isUsedLater |= uses && !candidate.unbound.empty();
+      if (candidate.unbound.empty())
         level.checks.push_back({candidate.constraint, {*candidate.constraint->tree(), ranks}});
+    }
     std::erase_if(pending, [](const Pending &candidate) { return candidate.unbound.empty(); });
   }
 }
@@ -111,6 +114,27 @@ bool Walk::next(std::uint64_t stepLimit) {
   return false;
 }
 
+std::optional<double> Walk::countFrom(std::size_t at, std::uint64_t stepLimit) {
+  if (at == levels.size())
+    return 1;
+  const Level &level = levels[at];
+  double total = 0;
+  std::optional<double> below;
+  for (std::uint32_t value = 0; value < level.integers.size(); ++value) {
+    const bool isValid = bind(at, value);
+    if (stepCount > stepLimit || (isValid && level.broken))
+      return std::nullopt;
+    if (!isValid)
+      continue;
+    if (!below || level.isUsedLater)
+      below = countFrom(at + 1, stepLimit);
+    if (!below)
+      return std::nullopt;
+    total += *below;
+  }
+  return total;
+}
+
 /// Returns how many values were valid.
 std::size_t Walk::bindAnyValid(std::size_t at, Random &random) {
   const std::size_t count = levels[at].integers.size();
@@ -129,8 +153,10 @@ std::size_t Walk::bindAnyValid(std::size_t at, Random &random) {
 
 double Walk::descend(Random &random) {
   double weight = 1;
-  for (std::size_t at = 0; at < levels.size() && weight > 0; ++at)
+  for (std::size_t at = 0; at < levels.size() && weight > 0; ++at) {
+    projected += weight * static_cast<double>(levels[at].integers.size());
     weight *= static_cast<double>(bindAnyValid(at, random));
+  }
   if (weight > 0)
     throwIfBroken();
   return weight;

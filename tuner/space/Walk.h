@@ -18,6 +18,11 @@ public:
   bool next(std::uint64_t stepLimit);
   bool finished() const { return done; }
 
+  /// How often `next` would move. It is quicker, since values that no later constraint tells apart
+  /// are followed as one. Nothing at `stepLimit`, or if a constraint cannot be evaluated.
+  /// Do not mix it with `next`.
+  std::optional<double> count(std::uint64_t stepLimit) { return countFrom(0, stepLimit); }
+
   /// Binds each parameter in turn to a random value that is valid so far. Returns the product of
   /// the numbers of such values, whose mean is the size of the space; 0 at a dead end.
   /// Do not mix it with `next`.
@@ -29,6 +34,8 @@ public:
   /// Parameters outside the walk are at 0.
   const Config &config() const { return current; }
   std::uint64_t steps() const { return stepCount; }
+  /// The sum over all descents of a guess at the steps that `next` would take to the end.
+  double projectedSteps() const { return projected; }
   /// Of the constraints that have ruled something out, the one applied last; null if none has.
   const Formula *lastObstacle() const { return obstacle; }
 
@@ -41,11 +48,13 @@ private:
     std::size_t parameter;
     std::vector<std::int64_t> integers; ///< Its values, for the shortcuts.
     std::vector<Check> checks;
+    bool isUsedLater = false; ///< By a check of a later level.
     std::uint32_t nextValue = 0;
     const Formula *broken = nullptr;
   };
 
   bool bind(std::size_t at, std::uint32_t value);
+  std::optional<double> countFrom(std::size_t at, std::uint64_t stepLimit);
   bool evaluate(const Formula &constraint);
   std::size_t bindAnyValid(std::size_t at, Random &random);
   void throwIfBroken();
@@ -58,6 +67,7 @@ private:
   std::size_t depth = 0;
   bool done = false;
   std::uint64_t stepCount = 0;
+  double projected = 0;
   const Formula *obstacle = nullptr;
   std::size_t obstacleDepth = 0;
 };
