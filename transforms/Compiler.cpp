@@ -63,6 +63,13 @@ private:
     notify(snapshot);
   }
 
+  void markOldGpu(mlir::ModuleOp module) const {
+    unsigned capability = 0;
+    if (llvm::StringRef arch = request.machine.arch;
+        arch.consume_front("sm_") && !arch.consumeInteger(10, capability) && capability < 80)
+      module->setAttr(beforeAmpereAttribute, mlir::UnitAttr::get(module.getContext()));
+  }
+
   bool transform() {
     begin("parse");
     if (failed(parsePayload(request, pipelines, payload)))
@@ -79,6 +86,8 @@ private:
           vectorRegistersAttribute,
           mlir::DenseI64ArrayAttr::get(&pipelines.context(),
                                        backends(request.machine).vectorRegisters()));
+    if (payload.schedule)
+      markOldGpu(*payload.schedule);
     if (const Status verdict = applySchedule(payload); verdict != Status::Ok) {
       status = verdict;
       return false;
@@ -101,6 +110,7 @@ private:
         return false;
       speedUpReductions(*payload.module);
     }
+    markOldGpu(*payload.module);
     llvm::LLVMContext llvmContext;
     const std::unique_ptr<llvm::Module> module =
         cuda ? lowerForCuda(*payload.module, pipelines, llvmContext, result.kernel.launches)

@@ -6,7 +6,7 @@ module attributes {transform.with_named_sequence} {
     transform.tiletune.cpu.map %pack {
       tile_sizes = [1, ${ceildiv(tile_1, P1)}, 0, 0],
       step_sizes = [1, 1, ${streams}, ${min(P1, 1024 // bitwidth(T))}],
-      order = ${[0, 2, 1, 3] if follow == 'input' else [0, 1, 2, 3]},
+      order = ${order},
       total_num_threads = ${total_num_threads},
       desired_bit_alignment = ${desired_bit_alignment},
       prefetch_bytes = ${prefetch_bytes}

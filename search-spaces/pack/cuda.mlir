@@ -5,7 +5,7 @@ module attributes {transform.with_named_sequence} {
     %pack = transform.structured.match ops{["linalg.pack"]} in %root : (!op) -> !op
     transform.tiletune.gpu.map %pack {
       tile_sizes = [1, ${ceildiv(tile_1, P1)}, ${tile_0}, ${min(tile_1, P1)}],
-      order = ${[0, 2, 1, 3] if follow == 'input' else [0, 1, 2, 3]},
+      order = ${order},
       total_num_threads = ${total_num_threads},
       desired_bit_alignment = ${desired_bit_alignment}
     } : !op

@@ -94,7 +94,11 @@ CONTRACTIONS = {
 REDUCTIONS = {
     "all": generic("i, j", ["i, j", ""], "%y = arith.addf %xa, %xb : f32", a="7x301xf32", b="f32"),
     "middle": generic(
-        "i, j, k", ["i, j, k", "k, i"], "%y = arith.minsi %xb, %xa : i8", a="3x50x21xi8", b="21x3xi8"
+        "i, j, k",
+        ["i, j, k", "k, i"],
+        "%y = arith.minsi %xb, %xa : i8",
+        a="3x50x21xi8",
+        b="21x3xi8",
     ),
     "outer-and-inner": generic(
         "i, j, k",
@@ -130,6 +134,14 @@ MAPS = {
         a="9x75xf32",
         b="9x37xf32",
     ),
+    "divided": generic(
+        "i, j",
+        ["i, j", "i, j"],
+        """%five = arith.constant 5 : i32
+        %y = arith.divsi %five, %xa : i32""",
+        a="13x37xi32",
+        b="13x37xi32",
+    ),
     "in-place": function(
         "%r = linalg.transpose ins(%a : !a) outs(%a : !a) permutation = [1, 0]", a="20x20xi16"
     ),
@@ -143,7 +155,9 @@ MAPS = {
 
 def passes(bench, kind, target, payload, choices):
     matching = re.search(r"linalg\.\w+", payload)[0]
-    space = bench.space(payload, apply(kind, target, matching), parameters={"attributes": choices})
+    keys = {"arguments": {"0": {"range": [1, 9]}}} if "divsi" in payload else {}
+    text = apply(kind, target, matching)
+    space = bench.space(payload, text, parameters={"attributes": choices}, **keys)
     done = bench.run("check", *space, "--target", target, "--jobs", 1)
     assert "warning" not in done.stderr
     assert [trial["status"] for trial in bench.json("trials")] == ["checked"] * len(choices), (

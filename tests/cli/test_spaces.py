@@ -44,10 +44,10 @@ def name_of(value):
     return "x".join(map(str, value.values())) if isinstance(value, dict) else None
 
 
-def check(bench, space, target, problem, budget=1):
+def check(bench, space, target, problem, *options, budget=1):
     """The results, once every trial has passed and nothing has been warned of."""
     words = ["--space", f"{space}.json", "--target", target, "--budget", budget, "--jobs", 1]
-    done = bench.run("check", *words, *settings(**problem))
+    done = bench.run("check", *words, *options, *settings(**problem))
     assert "warning" not in done.stderr
     trials = bench.json("trials")
     assert {trial["status"] for trial in trials} <= {"checked", "duplicate"}, done.stdout
@@ -84,6 +84,9 @@ def test_the_fused_matmul_has_the_plain_ones_parameters():
     ("space", "problem"),
     [
         ("copy3d", {"D0": 3, "D1": 37, "D2": 1000}),
+        ("copy3d", {"D0": 300, "D1": 3, "D2": 16, "T": "i8"}),
+        ("transpose", {"D0": 48, "D1": 1040, "T": "f16"}),
+        ("pack", {"D0": 131, "D1": 1040, "P0": 16, "P1": 4}),
         ("pad", {"D0": 100, "D1": 1000}),
         ("pad", {"D0": 100, "D1": 1000, "LOW": 0, "HIGH": 24}),
         ("transpose", {"D0": 500, "D1": 1004}),
@@ -106,9 +109,12 @@ def test_data_movement_is_wide_dense_and_free_of_conflicts(bench, space, problem
 
 
 @needs_ptxas
-@pytest.mark.parametrize("sizes", [(2048, 2048, 128), (200, 136, 168)])
-def test_the_half_matmul_is_a_pipeline_of_tensor_cores(bench, sizes):
-    (trial,) = check(bench, "matmul", "cuda", {**dict(zip("MNK", sizes, strict=True)), "T": "f16"})
+@pytest.mark.parametrize(
+    ("sizes", "arch"), [((1500, 1424, 112), "sm_80"), ((200, 136, 168), "sm_90")]
+)
+def test_the_half_matmul_is_a_pipeline_of_tensor_cores(bench, sizes, arch):
+    problem = {**dict(zip("MNK", sizes, strict=True)), "T": "f16"}
+    (trial,) = check(bench, "matmul", "cuda", problem, "--arch", arch)
     (launch,) = trial["launches"]
     assert (launch["spill_bytes"], launch["bank_conflicts_per_request"]) == (0, 0)
     ptx = bench.run("show", trial["id"], "--emit", "ptx").stdout
@@ -117,6 +123,13 @@ def test_the_half_matmul_is_a_pipeline_of_tensor_cores(bench, sizes):
     # Three stages: one in use, one that may be unfinished, and one being started.
     assert re.findall(r"cp\.async\.wait_group\s+(\d+)", ptx)[0] == "1"
     assert not re.search(r"(ld|st)\.global", ptx[: ptx.rindex("mma.sync")])
+
+
+@needs_ptxas
+def test_an_older_gpu_gets_plain_copies_and_multiply_adds(bench):
+    assert check(
+        bench, "matmul", "cuda", {"M": 70, "N": 64, "K": 136, "T": "f16"}, "--arch", "sm_75"
+    )
 
 
 @needs_ptxas

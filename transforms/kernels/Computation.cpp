@@ -43,9 +43,8 @@ unsigned Computation::addLoop(std::int64_t extent, bool reduction) {
   return rank() - 1;
 }
 
-bool Computation::mergeInward(unsigned loop) {
+bool Computation::merge(unsigned loop, unsigned inner) {
   const SmallVector<Linear *> forms = formsOf(*this);
-  const unsigned inner = loop + 1;
   const auto continues = [&](const Linear *form) {
     return form->factors[loop] == form->factors[inner] * extents[inner];
   };
@@ -59,7 +58,7 @@ bool Computation::mergeInward(unsigned loop) {
 
 void Computation::simplify() {
   for (unsigned loop = rank(); loop-- > 0;) {
-    if (extents[loop] != 1 && !mergeInward(loop))
+    if (extents[loop] != 1 && !merge(loop, loop + 1))
       continue;
     for (Linear *form : formsOf(*this))
       form->factors.erase(form->factors.begin() + loop);

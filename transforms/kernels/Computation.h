@@ -54,8 +54,8 @@ struct Computation {
   SmallVector<Access *> accesses();
   /// Adds a loop that no access follows yet, and returns its number.
   unsigned addLoop(std::int64_t extent, bool reduction);
-  /// If every access walks `loop` and the next as one, gives the next the turns of both.
-  bool mergeInward(unsigned loop);
+  /// If every access walks the two loops as one, gives `inner` the turns of both.
+  bool merge(unsigned loop, unsigned inner);
   /// Merges loops where it can, and drops those of one turn.
   void simplify();
   Bound boundOf(unsigned loop) const;

@@ -29,7 +29,8 @@ Value ramp(ImplicitLocOpBuilder &builder, std::int64_t step, std::int64_t width)
 Value Emitter::load(Value buffer, const Point &position, std::int64_t width, bool aligned) {
   const auto type = VectorType::get(width, getElementTypeOrSelf(buffer));
   return vector::LoadOp::create(builder, builder.getLoc(), type, buffer, emitAll(position),
-                                /*nontemporal=*/false, alignmentOf(type, aligned))->getResult(0);
+                                /*nontemporal=*/false, alignmentOf(type, aligned))
+      ->getResult(0);
 }
 
 void Emitter::store(Value vector, Value buffer, const Point &position, bool aligned) {
@@ -45,7 +46,8 @@ Value Emitter::loadLanes(Value buffer, const Index &first, std::int64_t stride, 
   if (stride == 1)
     return vector::MaskedLoadOp::create(builder, type, buffer, start, mask, others)->getResult(0);
   return vector::GatherOp::create(builder, type, buffer, start,
-                                  ramp(builder, stride, widthOf(mask)), mask, others)->getResult(0);
+                                  ramp(builder, stride, widthOf(mask)), mask, others)
+      ->getResult(0);
 }
 
 void Emitter::storeLanes(Value vector, Value buffer, const Index &first, std::int64_t stride,
@@ -121,7 +123,25 @@ Value Emitter::add(Value a, Value b) {
   return builder.createOrFold<arith::AddIOp>(a, b);
 }
 
-Value Emitter::apply(Operation *op, const Values &operands) {
+Value Emitter::apply(Operation *op, Values operands) {
+  // A lane beyond an edge holds any value, and must not trap. Where it would, it divides by one.
+  const bool isSigned =
+      isa<arith::DivSIOp, arith::RemSIOp, arith::CeilDivSIOp, arith::FloorDivSIOp>(op);
+  if (isSigned || isa<arith::DivUIOp, arith::RemUIOp, arith::CeilDivUIOp>(op)) {
+    const Type element = op->getResult(0).getType();
+    const auto all = [&](std::int64_t value) {
+      return constant(builder.getIntegerAttr(element, value), widthOf(operands[0]));
+    };
+    const auto equals = [&](Value vector, std::int64_t value) {
+      return builder.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::eq, vector, all(value));
+    };
+    Value traps = equals(operands[1], 0);
+    if (isSigned && !element.isIndex()) {
+      const Value least = equals(operands[0], llvm::minIntN(element.getIntOrFloatBitWidth()));
+      traps = builder.createOrFold<arith::OrIOp>(traps, both(least, equals(operands[1], -1)));
+    }
+    operands[1] = select(traps, all(1), operands[1]);
+  }
   const Type type = VectorType::get(widthOf(operands.front()), op->getResult(0).getType());
   return static_cast<OpBuilder &>(builder)
       .create(op->getLoc(), op->getName().getIdentifier(), operands, type, op->getAttrs())

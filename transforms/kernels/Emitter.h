@@ -63,7 +63,7 @@ public:
   Value multiplyAdd(Value a, Value b, Value sum);
   Value add(Value a, Value b);
   /// Applies an elementwise scalar op to vectors.
-  Value apply(mlir::Operation *op, const Values &operands);
+  Value apply(mlir::Operation *op, Values operands);
   /// Computes `result`, a value in the scalar `body`, on vectors. Each argument that is needed is
   /// asked for once.
   Value evaluate(mlir::Block &body, Value result, std::int64_t width,

@@ -54,6 +54,7 @@ struct GpuContractOptions {
   Sizes tiles;     ///< m, n, k
   Sizes warpTiles; ///< m, n
   std::int64_t vectorBits = 128;
+  bool hasTensorCores = true;
 };
 
 llvm::Error contractOnGpu(Emitter &emit, Computation computation,

@@ -12,6 +12,10 @@ namespace {
 constexpr std::int64_t maxWarpTile = std::int64_t{128} * 128;
 constexpr std::int64_t maxDepth = 256;
 
+bool usesTensorCores(const Contraction &contraction, const GpuContractOptions &options) {
+  return options.hasTensorCores && suitsTensorCores(contraction);
+}
+
 /// One operand's way into shared memory.
 class Stage {
 public:
@@ -101,7 +105,8 @@ public:
       const std::unique_ptr<WarpProduct> product =
           makeWarpProduct(emit, contraction,
                           {options.warpTiles[0], options.warpTiles[1], options.tiles[2],
-                           thread[0] % warpSize, left.seenFrom(row), right.seenFrom(column)});
+                           thread[0] % warpSize, left.seenFrom(row), right.seenFrom(column)},
+                          usesTensorCores(contraction, options));
       const Values zeros(product->places().size(),
                          emit.zeros(contraction.sumType(), product->places().front().width));
       const Values sums = emit.loop(0, contraction.k.size(), options.tiles[2], zeros,
@@ -176,9 +181,10 @@ llvm::Error contractOnGpu(Emitter &emit, Computation computation,
     if (!isMultiple(options.warpTiles[i], 16) ||
         !isMultiple(options.tiles[i], options.warpTiles[i]))
       return refuse("warp_tile_sizes must be multiples of 16 that divide tile_sizes");
-  if (!isMultiple(options.tiles[2], depthStep(*contraction)) || options.tiles[2] > maxDepth)
-    return refuse("the tile along k must be a multiple of " + llvm::Twine(depthStep(*contraction)) +
-                  ", up to " + llvm::Twine(maxDepth));
+  const std::int64_t depthStep = usesTensorCores(*contraction, options) ? 16 : 4;
+  if (!isMultiple(options.tiles[2], depthStep) || options.tiles[2] > maxDepth)
+    return refuse("the tile along k must be a multiple of " + llvm::Twine(depthStep) + ", up to " +
+                  llvm::Twine(maxDepth));
   if (llvm::product_of(options.warpTiles) > maxWarpTile)
     return refuse("a warp's tile may have at most " + llvm::Twine(maxWarpTile) + " elements");
   emit.parallel(

@@ -148,10 +148,12 @@ llvm::Error mapOnGpu(Emitter &emit, Computation computation, const MapOptions &o
     return created.takeError();
   Map &map = *created;
   chooseWidth(map);
+  const bool staged = options.staged && map.across;
   for (unsigned loop = 0; loop < map.tiles.size(); ++loop)
-    if (options.staged && map.across && loop != map.along && loop != map.across)
+    if (staged && loop != map.along && loop != map.across)
       map.tiles[loop] = 1;
-  map.cut();
+  // A staged tile that shrank to an odd shape could not be swizzled well.
+  map.cut(/*shrink=*/!staged);
   emit.parallel(Emitter::Level::Blocks, map.tileCounts(),
                 [&](const Point &tile) { emitTile(emit, map, options, map.originOfTile(tile)); });
   return llvm::Error::success();

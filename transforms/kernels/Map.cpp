@@ -11,12 +11,14 @@ namespace {
 /// Where tiles hold whole rows that follow each other in memory, the rows' ends need not be edges.
 void joinRows(Map &map) {
   const std::int64_t inner = std::ssize(map.order) - 1;
-  if (inner == 0 || map.order[inner] != inner || map.order[inner - 1] != inner - 1)
-    return;
-  const std::int64_t row = map.computation.extents[inner];
-  const std::int64_t tile = map.tiles[inner] == 0 ? row : map.tiles[inner];
-  if (tile >= row && map.steps[inner - 1] <= 1 && map.computation.mergeInward(inner - 1))
-    map.tiles[inner] = tile * std::exchange(map.tiles[inner - 1], 1);
+  for (std::int64_t loop = inner - 1; loop >= 0 && map.order[inner] == inner; --loop) {
+    const std::int64_t row = map.computation.extents[inner];
+    const std::int64_t tile = map.tiles[inner] == 0 ? row : map.tiles[inner];
+    if (map.order[loop] != loop || tile < row || map.steps[loop] > 1 ||
+        !map.computation.merge(loop, inner))
+      return;
+    map.tiles[inner] = std::min(tile, std::int64_t{1} << 31) * std::exchange(map.tiles[loop], 1);
+  }
 }
 
 } // namespace
@@ -53,12 +55,13 @@ llvm::Expected<Map> Map::create(Computation computation, const MapOptions &optio
   return map;
 }
 
-void Map::cut() {
+void Map::cut(bool shrink) {
   for (unsigned loop = 0; loop < computation.rank(); ++loop) {
     const std::int64_t unit = loop == along || loop == across ? width : 1;
     steps[loop] = roundUp(std::clamp<std::int64_t>(steps[loop], 1, reach(loop)), unit);
     const std::int64_t tile = tiles[loop];
-    tiles[loop] = roundUp(tile == 0 ? reach(loop) : std::min(tile, reach(loop)), steps[loop]);
+    tiles[loop] =
+        roundUp(tile == 0 || (shrink && tile > reach(loop)) ? reach(loop) : tile, steps[loop]);
     if (computation.extents[loop] % tiles[loop] != 0 || (loop == along && skew > 1))
       limits.push_back(computation.boundOf(loop));
   }

@@ -27,7 +27,7 @@ struct Map {
 
   /// Rounds the blocks up to whole vectors and the tiles to whole blocks; a tile of 0 is the whole
   /// loop. Call it once the width and the skew are final.
-  void cut();
+  void cut(bool shrink = true);
   /// How far `loop` runs, which the skew may extend.
   std::int64_t reach(unsigned loop) const {
     return computation.extents[loop] + (loop == along ? skew - 1 : 0);

@@ -3,12 +3,6 @@
 namespace tiletune::kernels {
 namespace {
 
-bool suitsTensorCores(const Contraction &contraction) {
-  const Type element = contraction.accessOf(contraction.left).element;
-  return (element.isF16() || element.isBF16()) && contraction.sumType().isF32() &&
-         contraction.accessOf(contraction.right).element == element;
-}
-
 /// The lanes' roles are those that the PTX ISA gives for ldmatrix and mma.m16n8k16.
 class TensorCores final : public WarpProduct {
 public:
@@ -122,14 +116,16 @@ private:
 } // namespace
 
 std::unique_ptr<WarpProduct> makeWarpProduct(Emitter &emit, const Contraction &contraction,
-                                             const WarpTile &tile) {
-  if (suitsTensorCores(contraction))
+                                             const WarpTile &tile, bool tensorCores) {
+  if (tensorCores)
     return std::make_unique<TensorCores>(emit, tile);
   return std::make_unique<MultiplyAdds>(emit, contraction, tile);
 }
 
-std::int64_t depthStep(const Contraction &contraction) {
-  return suitsTensorCores(contraction) ? 16 : 4;
+bool suitsTensorCores(const Contraction &contraction) {
+  const Type element = contraction.accessOf(contraction.left).element;
+  return (element.isF16() || element.isBF16()) && contraction.sumType().isF32() &&
+         contraction.accessOf(contraction.right).element == element;
 }
 
 } // namespace tiletune::kernels

@@ -43,10 +43,11 @@ public:
   virtual Values multiply(Values sums) = 0;
 };
 
-/// Tensor cores where the types suit them, else fused multiply-adds. The tile's rows and columns
-/// must be multiples of 16, and its depth of `depthStep`.
+bool suitsTensorCores(const Contraction &contraction);
+
+/// Tensor cores, or else fused multiply-adds. The tile's rows and columns must be multiples of 16,
+/// and its depth a multiple of 16 for the former and of 4 for the latter.
 std::unique_ptr<WarpProduct> makeWarpProduct(Emitter &emit, const Contraction &contraction,
-                                             const WarpTile &tile);
-std::int64_t depthStep(const Contraction &contraction);
+                                             const WarpTile &tile, bool tensorCores);
 
 } // namespace tiletune::kernels

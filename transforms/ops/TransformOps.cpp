@@ -34,6 +34,11 @@ Sizes sizesOf(ArrayAttr list) {
   return sizes;
 }
 
+/// An attribute of the schedule's outermost module; may be null.
+Attribute machineFact(Operation *op, StringRef name) {
+  return op->getParentOp() ? machineFact(op->getParentOp(), name) : op->getAttr(name);
+}
+
 /// Counts start at 1. Sizes and distances may be 0, which the ops give a meaning.
 llvm::Error checkRanges(Operation *op) {
   constexpr std::int64_t most = std::int64_t{1} << 31;
@@ -139,12 +144,11 @@ DiagnosedSilenceableFailure CpuContractOp::applyToOne(Rewriter &rewriter, Operat
   options.unroll = getUnroll();
   options.prefetchLhs = getPrefetchLhs();
   options.prefetchRhs = getPrefetchRhs();
-  for (Operation *parent = *this; parent; parent = parent->getParentOp()) {
-    if (auto registers = parent->getAttrOfType<DenseI64ArrayAttr>(vectorRegistersAttribute);
-        registers && registers.size() == 2) {
-      options.registerBits = registers[0];
-      options.registers = registers[1];
-    }
+  if (auto registers =
+          dyn_cast_if_present<DenseI64ArrayAttr>(machineFact(*this, vectorRegistersAttribute));
+      registers && registers.size() == 2) {
+    options.registerBits = registers[0];
+    options.registers = registers[1];
   }
   // Under the innermost loop a pad's checks would cost more than a padded copy does.
   return lower(*this, rewriter, target, {options.packLhs ? Pads::OfZeros : Pads::None, true},
@@ -155,6 +159,7 @@ DiagnosedSilenceableFailure GpuContractOp::applyToOne(Rewriter &rewriter, Operat
                                                       Results &, State &) {
   kernels::GpuContractOptions options{sizesOf(getTileSizes()), sizesOf(getWarpTileSizes())};
   options.vectorBits = getDesiredBitAlignment();
+  options.hasTensorCores = !machineFact(*this, beforeAmpereAttribute);
   return lower(*this, rewriter, target, {Pads::OfZeros, true}, options, kernels::contractOnGpu);
 }
 

@@ -2,6 +2,7 @@
 // With several copies of each buffer, the turns ahead are filled while this one computes.
 
 #include "transforms/kernels/Index.h"
+#include "transforms/ops/Extension.h"
 #include "transforms/passes/AsyncCopies.h"
 #include "transforms/passes/Passes.h"
 #include "transforms/passes/SharedBuffers.h"
@@ -48,16 +49,20 @@ public:
   void rewrite() {
     for (SharedBuffer &buffer : buffers)
       enlarge(buffer);
+    // An outer loop may bring warps back here while others still read the last stage.
+    if (!isa<gpu::BarrierOp>(body.getTerminator()->getPrevNode()))
+      gpu::BarrierOp::create(builder);
     Value token;
     for (int turn = 0; turn + 1 < stages; ++turn) {
       if (turn < turns)
         fill(turn);
-      token = commitCopies(builder);
+      token = isAsynchronous ? commitCopies(builder) : nullptr;
     }
     builder.setInsertionPointToStart(&body);
     const Index turn =
         (Index(builder, loop.getInductionVar()) - Index(builder, loop.getLowerBound())) / step;
-    awaitCopies(builder, token, stages - 2);
+    if (isAsynchronous)
+      awaitCopies(builder, token, stages - 2);
     // This barrier also keeps the fill below from overwriting what the last turn is reading.
     gpu::BarrierOp::create(builder);
     const Index ahead = turn + (stages - 1);
@@ -65,7 +70,8 @@ public:
     const Value exists = arith::CmpIOp::create(builder, arith::CmpIPredicate::ult, next,
                                                arith::ConstantIndexOp::create(builder, turns));
     auto filling = scf::IfOp::create(builder, exists);
-    commitCopies(builder);
+    if (isAsynchronous)
+      commitCopies(builder);
     builder.setInsertionPoint(filling.thenYield());
     fill(ahead);
     for (const SharedBuffer &buffer : buffers)
@@ -184,7 +190,8 @@ private:
         access.buffer =
             &copies.lookup(access.op())->getOpOperand(access.buffer->getOperandNumber());
         selectStage(access, buffer, turn);
-        makeCopyAsynchronous(access.op(), buffer.source);
+        if (isAsynchronous)
+          makeCopyAsynchronous(access.op(), buffer.source);
       }
     }
   }
@@ -201,6 +208,7 @@ private:
   Block &body;
   int stages;
   ImplicitLocOpBuilder builder;
+  bool isAsynchronous = !loop->getParentOfType<ModuleOp>()->hasAttr(beforeAmpereAttribute);
   std::int64_t turns = 0;
   std::int64_t step = 1;
   SmallVector<SharedBuffer, 2> buffers;
