@@ -31,7 +31,7 @@ Space chainedSpace(int count, int values) {
 
 /// A rough bowl, with a region in which candidates fail.
 std::optional<Micros> timeOf(const Config &config, std::size_t device) {
-  if (config[0] > 2 * config[1] + 3)
+  if (config[0] > (2 * config[1]) + 3)
     return std::nullopt;
   double time = 1 + (static_cast<double>(ConfigHash()(config) >> 57U) / 1280);
   for (std::size_t i = 0; i < config.size(); ++i)

@@ -11,6 +11,7 @@
 namespace tiletune {
 namespace {
 
+using namespace std::string_view_literals;
 using Event = Json::parse_event_t;
 
 constexpr std::size_t maxDepth = 32;
@@ -68,14 +69,13 @@ private:
 
   bool replaceNonNumber() {
     const std::string_view rest = text.substr(at);
-    for (const std::string_view word : {"NaN", "Infinity", "-Infinity"}) {
-      if (rest[0] == word[0] && rest.starts_with(word)) {
-        mended += "null";
-        at += word.size();
-        return true;
-      }
-    }
-    return false;
+    const std::string_view word =
+        rest[0] == 'N' ? "NaN" : "-Infinity"sv.substr(rest[0] == '-' ? 0 : 1);
+    if (rest[0] != word[0] || !rest.starts_with(word))
+      return false;
+    mended += "null";
+    at += word.size();
+    return true;
   }
 
   void copyLetter() {
@@ -114,8 +114,7 @@ ResultsJson::ResultsJson(std::string given, std::string name) : file(std::move(n
   text = mender.mend();
   leftOpen = mender.leftOpen;
   std::string().swap(given);
-  // The parser would keep a mark for each key of an object that it drops, so entries are cut off
-  // at their object or list, which is put back empty.
+  // The entries' object or list is skipped whole, and put back empty.
   Json skipped = Json::object();
   std::string key;
   rest = parse([&](int depth, Event event, const Json &parsed) {

@@ -13,7 +13,7 @@ namespace tiletune {
 class ResultsJson {
 public:
   /// Throws InputError.
-  ResultsJson(std::string text, std::string file);
+  ResultsJson(std::string given, std::string name);
 
   /// All but the entries.
   const Json &header() const { return rest; }
