@@ -99,6 +99,16 @@ TEST_P(StrategyContract, FillsBatchesFromAHugeSpaceEvenIfNotToldOfThem) {
   EXPECT_TRUE(std::ranges::all_of(asked, [&](auto &config) { return valid.contains(config); }));
 }
 
+TEST_P(StrategyContract, FindsItsWayWhereValidConfigurationsAreRare) {
+  const std::string sizes = "range(1, 1001)";
+  const Space space = makeSpace({{"a", sizes}, {"b", sizes}, {"c", sizes}, {"d", sizes}},
+                                {"a * b * c * d == 2**14"});
+  const ValidSet valid(space);
+  const std::vector<Config> asked = search(*makeStrategy(GetParam(), valid, 1), scattered, 9);
+  EXPECT_EQ(distinct(asked), 9U);
+  EXPECT_TRUE(std::ranges::all_of(asked, [&](auto &config) { return valid.contains(config); }));
+}
+
 TEST_P(StrategyContract, StaysInsideTheSpaceWhateverTheHistory) {
   const Space space = makeSpace({{"a", "[1, 2, 3, 4]"}, {"b", "['x', 'y', [1, 2]]"}}, {"a != 4"});
   const ValidSet valid(space);

@@ -140,8 +140,12 @@ private:
   /// A small space whole; else a sample of it, and variations on the fastest so far.
   std::vector<Config> drawCandidates(const std::vector<std::size_t> &ranked) {
     std::vector<Config> drawn = runnersUp;
-    const Order order = randomOrder(valid, random());
-    const bool isSmall = valid.size() <= static_cast<double>(sampledCandidates + bredCandidates);
+    Order order = randomOrder(valid, random());
+    // Repeats will do: where valid configurations are rare, finding a new one could take hours.
+    if (!valid.isIndexed())
+      order = [&] { return valid.sample(random); };
+    const bool isSmall = valid.isIndexed() &&
+                         valid.size() <= static_cast<double>(sampledCandidates + bredCandidates);
     for (std::optional<Config> config;
          (isSmall || drawn.size() < sampledCandidates) && (config = order());)
       drawn.push_back(std::move(*config));

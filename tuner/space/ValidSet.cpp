@@ -13,6 +13,8 @@ namespace tiletune {
 namespace {
 
 constexpr std::size_t maxListedPositions = std::size_t{4} << 20;
+constexpr std::size_t enoughRows = 200;
+constexpr std::size_t mostRowsKept = 20'000;
 constexpr std::uint64_t samplingEffort = 2'000'000;
 
 [[noreturn]] void failAsEmpty(const Space &space, const Formula &obstacle, bool certain) {
@@ -102,9 +104,9 @@ ValidSet::Group ValidSet::survey(const std::vector<std::size_t> &parameters) con
   double descents = 0;
   // It goes on longer where valid configurations are rare.
   const auto stepLimit = [&] {
-    return group.rowCount() < 200 ? samplingEffort : samplingEffort / 8;
+    return group.rowCount() < enoughRows ? samplingEffort : samplingEffort / 8;
   };
-  for (; probe.steps() < stepLimit() && group.rowCount() < 20'000; ++descents) {
+  for (; probe.steps() < stepLimit() && group.rowCount() < mostRowsKept; ++descents) {
     const double weight = probe.descend(random);
     group.size += weight;
     if (weight > 0)
@@ -135,7 +137,9 @@ void ValidSet::list(Group &group, std::uint64_t effort) const {
   if (!group.listed) {
     // The first rows of a walk are all alike; `nearest` is better served by scattered ones.
     const Group scattered = surveyed ? *surveyed : survey(group.parameters);
-    group.rows.resize(std::min(group.rows.size(), group.parameters.size()));
+    // Where those are rare, the walk's are all that there is to draw from.
+    const std::size_t kept = scattered.rowCount() < enoughRows ? mostRowsKept : 1;
+    group.rows.resize(std::min(group.rows.size(), kept * group.parameters.size()));
     group.rows.insert(group.rows.end(), scattered.rows.begin(), scattered.rows.end());
     group.rows.shrink_to_fit();
     group.probe = std::make_shared<Walk>(space(), group.parameters);
