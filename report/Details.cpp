@@ -1,0 +1,115 @@
+#include "report/Details.h"
+
+#include "core/Text.h"
+#include "report/Findings.h"
+#include "report/Thinning.h"
+#include "results/LaunchFacts.h"
+#include "results/Rows.h"
+
+#include <map>
+
+namespace tiletune {
+namespace {
+
+constexpr std::size_t longestText = 2000;
+constexpr std::size_t mostSamples = 100;
+/// With this many bytes for each trial, all have their samples. Otherwise the finalists do.
+constexpr std::size_t bytesWithSamples = 1000;
+
+/// Makes the rows that page/model.js unpacks.
+class RowMaker {
+public:
+  RowMaker(SQLite::Database &sql, const StudyScan &scan, bool allSamples)
+      : scan(scan), allSamples(allSamples),
+        details(sql, "SELECT t.time_us, t.low_us, t.high_us, t.date, r.git_commit, t.stage, "
+                     "t.reason, t.note, t.duplicate_of, t.coverage, t.launches "
+                     "FROM trials AS t JOIN runs AS r ON r.id = t.run WHERE t.id = ?"),
+        samples(sql, "SELECT times_us FROM samples WHERE trial = ? AND phase != 'control' "
+                     "ORDER BY id DESC LIMIT 1") {
+    std::uint32_t count = 0;
+    for (const ScannedTrial &trial : scan.trials)
+      tries.push_back(count += trial.outcome == Status::Checked ? 0 : 1);
+  }
+
+  Json make(std::size_t index) {
+    const ScannedTrial &trial = scan.trials[index];
+    Json values = Json::array();
+    for (const ScannedParameter &parameter : scan.parameters) {
+      const std::uint32_t choice = parameter.choices[index];
+      values.push_back(choice == 0 ? Json() : Json(parameter.values[choice]));
+    }
+    details.reset();
+    details.bind(1, trial.id);
+    details.executeStep();
+    RowReader row(details);
+    const Estimate time{Micros(row.real()), Micros(row.real()), Micros(row.real())};
+    return Json::array({trial.id, tries[index], nameOf(trial.status), std::move(values),
+                        trial.status == Status::Ok ? timeToJson(time) : Json(), row.text(),
+                        row.text().substr(0, 10), extrasOf(trial, row)});
+  }
+
+private:
+  /// What only some trials have.
+  Json extrasOf(const ScannedTrial &trial, RowReader &row) {
+    Json extras = Json::object();
+    for (const char *name : {"stage", "reason", "note"})
+      if (const std::string text = row.text(); !text.empty())
+        extras[name] = abbreviate(text, longestText);
+    if (const RowId original = row.integer(); original != 0)
+      extras["original"] = {{"id", original},
+                            {"status", nameOf(trial.outcome)},
+                            {"time", rounded(trial.time.value_or(Micros()).count())}};
+    if (const double coverage = row.real(); coverage > 0 && coverage < 1)
+      extras["coverage"] = rounded(coverage, 3);
+    if (const std::vector<std::string> lines = describeLaunchFacts(row.text()); !lines.empty())
+      extras["launches"] = lines;
+    if (trial.retimed)
+      extras["retimed"] = true;
+    if (trial.status == Status::Ok && (allSamples || trial.retimed))
+      addSamples(trial.id, extras);
+    return extras;
+  }
+
+  /// Those that the trial's time comes from.
+  void addSamples(RowId trial, Json &extras) {
+    samples.reset();
+    samples.bind(1, trial);
+    if (!samples.executeStep())
+      return;
+    const std::vector<double> times = Json::parse(RowReader(samples).text());
+    const std::size_t shown = std::min(times.size(), mostSamples);
+    extras["sampleCount"] = times.size();
+    for (std::size_t i = 0; i < shown; ++i)
+      extras["samples"].push_back(rounded(times[i * times.size() / shown], 5));
+  }
+
+  const StudyScan &scan;
+  bool allSamples;
+  std::vector<std::uint32_t> tries;
+  SQLite::Statement details;
+  SQLite::Statement samples;
+};
+
+} // namespace
+
+Json detailStudy(SQLite::Database &sql, const ListedStudy &listed, Room &room) {
+  const StudyScan scan = scanStudy(sql, listed.study.id);
+  Json details = findingsOf(scan);
+  details["exactMaps"] = false;
+  details["trials"] = Json::array();
+  if (!room.take(details))
+    return {};
+
+  RowMaker maker(sql, scan, room.left() >= scan.trials.size() * bytesWithSamples);
+  std::map<std::size_t, Json> rows;
+  const std::array pinned = {listed.study.winner, listed.defaultTrial};
+  details["exactMaps"] = offerTrials(scan, pinned, [&](std::size_t index) {
+    Json row = maker.make(index);
+    return room.take(row) && rows.emplace(index, std::move(row)).second;
+  });
+  for (auto &[index, row] : rows)
+    details["trials"].push_back(std::move(row));
+  return details;
+}
+
+} // namespace tiletune

@@ -1,0 +1,37 @@
+#pragma once
+
+// The pieces of JSON that the page's script reads.
+
+#include "core/Json.h"
+#include "core/Statistics.h"
+
+#include <nlohmann/json.hpp>
+
+#include <optional>
+
+namespace tiletune {
+
+/// JSON without a '<', so that no text in it can end the script element that holds it.
+std::string dumpForPage(const Json &json);
+
+/// `value` to so many significant digits; null for 0, which stands for "not known".
+Json rounded(double value, int digits = 7);
+/// [median, low, high] in microseconds, or null.
+Json timeToJson(const std::optional<Estimate> &time);
+/// [[name, text]...]. JavaScript would round large integers, and reorder some keys of an object.
+Json pairsToJson(const Bindings &bindings);
+
+/// The bytes that a part of the page may still take.
+class Room {
+public:
+  explicit Room(std::size_t bytes) : bytes(bytes) {}
+
+  /// Sets aside what `json` needs. False, and no change, if it does not fit.
+  bool take(const Json &json);
+  std::size_t left() const { return bytes; }
+
+private:
+  std::size_t bytes;
+};
+
+} // namespace tiletune

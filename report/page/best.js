@@ -1,0 +1,125 @@
+// What is best for each kernel, size and device.
+
+function kernelColumn(studyOf = (study) => study) {
+  const cell = (study) => [
+    button("", () => chooseStudy(study), strong(study.space)), " ", pairList(study.problem),
+    small([study.device, conditionsOf(study)].filter(Boolean).join(", "))];
+  return {
+    title: "Kernel, size and device",
+    key: (row) => nameOf(studyOf(row)),
+    cell: (row) => cell(studyOf(row)),
+  };
+}
+
+function timeCell(study) {
+  const { winner } = study;
+  if (!winner) return element("span.bad", {}, "none passed");
+  return [strong(formatTime(winner.time[0])), small(formatInterval(winner.time)),
+    study.kind === "measured" && !winner.retimed && small("not yet retimed"),
+    winner.time[0] < 2 * study.floor && small("mostly launch overhead")];
+}
+
+function gainOf(study) {
+  return study.default && study.default.time ? study.default.time[0] / study.winner.time[0] : null;
+}
+
+function gainCell(study) {
+  const usual = study.default;
+  if (!study.winner) return null;
+  if (!usual) return muted("default unknown");
+  if (!usual.time) return [muted("no time"), small(`default: ${usual.status}`)];
+  if (usual.isBest) return [formatFactor(1), small("the default is best")];
+  const gain = gainOf(study);
+  return [usual.ties ? `${formatFactor(gain)}, a tie` : strong(formatFactor(gain)),
+    small(`default: ${formatTime(usual.time[0])}`), !usual.together && small("timed apart")];
+}
+
+function copyShareOf(study) {
+  const { winner, bytes, copyRate } = study;
+  return winner && bytes && copyRate ? ((bytes / winner.time[0]) * 1e6) / copyRate : null;
+}
+
+/** With more operations than bytes, arithmetic may be what limits it, and not memory. */
+function isArithmetic(study) {
+  return study.flops > study.bytes;
+}
+
+function limitCell(study) {
+  const share = copyShareOf(study);
+  if (!study.winner) return null;
+  if (isArithmetic(study))
+    return [muted("arithmetic peak unknown"), share && small(`data: ${formatPercent(share)} of copy rate`)];
+  if (!share) return muted("no limit known");
+  return [meter(share), strong(formatPercent(share)),
+    small(`of copy rate, ${formatRate(study.copyRate, "GB/s")}`)];
+}
+
+function winnerLine(study) {
+  const { winner } = study;
+  if (!winner) return muted(`${counted(study.stored, "trial")} stored`);
+  return [pairList(winner.config), trialLink(study, winner.id)];
+}
+
+function rateCell(study) {
+  const [first, second] = study.winner ? formatRates(study, study.winner.time[0]) : [];
+  return [first, second && small(second)];
+}
+
+function checkedCell(study) {
+  if (!study.details) return counted(study.stored, "trial");
+  return `${formatCount(study.details.statuses.checked || 0)} of ${counted(study.details.count, "trial")}`;
+}
+
+function bestColumns(kind) {
+  const time = {
+    title: kind === "imported" ? "Reported time" : "Best time", kind: "number",
+    key: (study) => study.winner && study.winner.time[0], cell: timeCell,
+  };
+  const measured = [
+    time,
+    { title: "Rate", kind: "number", cell: rateCell },
+    { title: "Gain over default", kind: "number", key: gainOf, cell: gainCell },
+    {
+      title: "Hardware limit", kind: "number", cell: limitCell,
+      key: (study) => (isArithmetic(study) ? null : copyShareOf(study)),
+    },
+  ];
+  const checked = [{ title: "Distinct kernels verified", kind: "number", cell: checkedCell }];
+  return [kernelColumn(), ...{ measured, checked, imported: [time], outdated: [] }[kind]];
+}
+
+const kindCaptions = {
+  measured: "Each time is the median of a verified kernel, with its 95% interval. The copy rate is that of " +
+    "the device's own copy of as many bytes, which a kernel can exceed. No arithmetic peak is measured.",
+  checked: "Compiled and verified, but never timed.",
+  imported: "Times on their source's word. They were neither verified nor measured here.",
+  outdated: "Last tuned with an earlier version of their space, so they have no current winner. Tune them again.",
+};
+
+function bestGroup(kind, studies) {
+  const { node } = new Table(bestColumns(kind), studies, {
+    id: `best-${kind}`, pageSize: 12, open: chooseStudy, studyOf: (study) => study,
+    below: ["measured", "imported"].includes(kind) && winnerLine,
+  });
+  const words = caption(kindCaptions[kind]);
+  return kind === "measured" ? [node, words] : [heading(kindNames[kind]), words, node];
+}
+
+function showBest(studies) {
+  const groups = div();
+  const show = (words) => {
+    const matching = studies.filter((study) => studyMatches(words, study));
+    fill(groups, matching.length === 0 && caption("Nothing matches."),
+      Object.keys(kindNames).map((kind) => {
+        const ofKind = matching.filter((study) => study.kind === kind);
+        return ofKind.length > 0 && bestGroup(kind, ofKind);
+      }));
+  };
+  show([]);
+  return [
+    !studies.some(({ kind }) => kind === "measured") && answer("Nothing current was measured here."),
+    studies.length > 1 && element("div.controls", {},
+      studies.length > 5 && searchBox("best-filter", "Filter by kernel, size or device", show),
+      muted("Choose a row to see it in the sections below.")),
+    groups];
+}

@@ -1,0 +1,151 @@
+// Whether anything got slower: the checks of `tune regress`, and the winners of successive studies.
+
+/** The worst first. */
+const verdictTones = new Map([
+  ["broken", "bad"], ["slower", "bad"], ["noisy", "warn"], ["faster", "good"], ["passed", "muted"],
+]);
+
+function changeCell({ ratio: [ratio, low, high], reason }) {
+  if (!ratio) return element("code.message", {}, reason);
+  return [formatChange(ratio), low && high && small(`${formatChange(low)} to ${formatChange(high)}`)];
+}
+
+function verdictCell(check) {
+  return [badge(check.verdict, verdictTones.get(check.verdict) || "muted"),
+    check.accepted && small("accepted as the baseline")];
+}
+
+const checkColumns = [
+  { title: "Verdict", cell: verdictCell },
+  { title: "Time against the baseline", cell: changeCell },
+  {
+    title: "Checked", kind: "tight", key: (check) => check.date,
+    cell: (check) => [formatDate(check.date), check.commit && small("commit ", code(check.commit))],
+  },
+];
+
+/** A check of an earlier winner says nothing about the present one. */
+function latestCheck(study) {
+  const own = study.checks.filter(({ trial }) => study.winner && trial === study.winner.id);
+  return own.length > 0 ? { ...own[own.length - 1], study } : null;
+}
+
+function summarizeChecks(checks, unchecked) {
+  const count = (test) => checks.filter(test).length;
+  const [broken, slower, noisy] = ["broken", "slower", "noisy"].map(
+    (verdict) => count((check) => check.verdict === verdict && !check.accepted));
+  const parts = [
+    [broken, "broken"], [slower, "slower"], [noisy, "too noisy to tell"],
+    [count((check) => check.accepted), "accepted as a new baseline"],
+    [count((check) => !check.accepted && ["passed", "faster"].includes(check.verdict)), "no slower"],
+  ].filter(([number]) => number > 0).map(([number, words]) => `${formatCount(number)} ${words}`);
+  const verdict = broken + slower > 0 ? element("strong.bad", {}, "Yes.") :
+    strong(noisy > 0 ? "Too noisy to tell." : "Not at the last check.");
+  return answer(verdict, ` Of ${counted(checks.length, "winner")} checked: ${parts.join(", ")}.`,
+    unchecked > 0 && ` Never checked: ${formatCount(unchecked)}.`);
+}
+
+function showLatestChecks(studies) {
+  const winners = studies.filter((study) => study.kind === "measured" && study.winner);
+  const verdicts = [...verdictTones.keys()];
+  const rank = (check) => verdicts.indexOf(check.verdict) + (check.accepted ? verdicts.length : 0);
+  const checks = winners.map(latestCheck).filter(Boolean).sort((a, b) => rank(a) - rank(b));
+  if (checks.length === 0)
+    return answer(strong("Not known."), " No current winner has been checked. ",
+      code("tune regress --space FILE"), " rebuilds each one and times it against its stored binary.");
+  const studyOf = ({ study }) => study;
+  return [summarizeChecks(checks, winners.length - checks.length),
+    new Table([kernelColumn(studyOf), ...checkColumns], checks,
+      { id: "latest-checks", pageSize: 8, studyOf, open: ({ study }) => chooseStudy(study) }).node];
+}
+
+/** One place for each entry, named by its commit and date. */
+function occasionAxis(entries) {
+  const stride = Math.ceil(entries.length / 8);
+  const afterBuildTicks = (scale) => {
+    scale.ticks = entries.map((entry, value) => ({ value }))
+      .filter(({ value }) => (entries.length - 1 - value) % stride === 0);
+  };
+  const callback = (i) => [entries[i].commit.slice(0, 7) || "no commit", entries[i].date.slice(0, 10)];
+  return axis("Commit and date (UTC), in order", {
+    min: -0.5, max: entries.length - 0.5, afterBuildTicks, grid: { display: false },
+    ticks: { callback, maxRotation: 0, autoSkipPadding: 10 },
+  });
+}
+
+function checkPoint(check, x) {
+  const [y, low, high] = check.ratio.map((ratio) => (ratio ? 100 * (ratio - 1) : undefined));
+  const result = y === undefined ? check.reason.slice(0, 80) : formatChange(check.ratio[0]);
+  const tip = [`${check.verdict}: ${result}`, `${formatDate(check.date)} ${check.commit}`];
+  if (check.time && check.baseline) tip.push(`${formatTime(check.time)} against ${formatTime(check.baseline)}`);
+  return { x, y: y || 0, low, high, tip, check };
+}
+
+function checksChart(checks) {
+  const points = checks.map(checkPoint);
+  const where = (test) => points.filter(({ check }) => test(check));
+  const verdicts = [...verdictTones].map(([verdict, tone]) =>
+    verdict === "broken" ?
+      dots("broken (no time)", where((check) => check.verdict === verdict), tone,
+        { pointStyle: "crossRot", pointRadius: 6, borderWidth: 2 }) :
+      dots(verdict, where((check) => check.verdict === verdict), tone, { pointRadius: 3.5 }));
+  const accepted = dots("new baseline", where((check) => check.accepted).map(({ x, y }) => ({ x, y })),
+    "accent", { pointRadius: 8, borderWidth: 1.5, backgroundColor: "transparent" });
+  const limits = checks.flatMap((check, i) => [i - 0.5, i + 0.5].map((x) => ({ x, y: 100 * check.threshold })));
+  const ends = points.flatMap(({ low, high }) => [low || 0, high || 0]);
+  return div(heading("Each check against its baseline"),
+    chartBox("The change in time at each check",
+      [...verdicts, accepted, guide("threshold", limits, "bad", { borderDash: [4, 4], borderWidth: 1 })],
+      occasionAxis(checks), axis("Change in time (%)",
+        { suggestedMin: Math.min(...ends), suggestedMax: Math.max(...ends), grace: "10%" })),
+    caption("The rebuilt kernel and the baseline's binary were timed in turns, so a slower machine " +
+      "does not show as slower code. Bars are 99% intervals."));
+}
+
+function winnersChart(study) {
+  const points = study.winners.map((winner, x) => {
+    const [y, low, high] = winner.time;
+    const tip = [`${formatTime(y)}, trial ${winner.trial}`, `${formatDate(winner.date)} ${winner.commit}`];
+    return { x, y, low, high, tip, isCurrent: Boolean(study.winner) && winner.trial === study.winner.id };
+  });
+  const y = timeAxis(Math.min(...points.map(({ low }) => low)), Math.max(...points.map(({ high }) => high)));
+  return div(heading("The winner of each version and toolchain"),
+    chartBox("The time of each study's winner", [
+      dots("earlier", points.filter(({ isCurrent }) => !isCurrent), "dot", { pointRadius: 4 }),
+      dots("current", points.filter(({ isCurrent }) => isCurrent), "accent", { pointRadius: 4 }),
+    ], occasionAxis(study.winners), {
+      ...y, beginAtZero: y.type !== "logarithmic", suggestedMax: Math.max(...points.map(({ high }) => high)),
+    }),
+    caption("These were timed on separate occasions, so a difference may be the machine's. " +
+      "Bars are 95% intervals."));
+}
+
+function historyTables(study) {
+  const earlier = (trial) => !(study.winner && trial === study.winner.id) && small("an earlier winner");
+  const trial = { title: "Trial", cell: (entry) => [entry.trial, earlier(entry.trial)] };
+  const winnerColumns = [
+    trial,
+    { title: "Time", kind: "tight", cell: ({ time }) => [formatTime(time[0]), small(formatInterval(time))] },
+    { ...checkColumns[2], title: "Tuned" },
+    {
+      title: "Version and toolchain", kind: "wide",
+      cell: (winner) => [code(winner.version), small([winner.toolchain, winner.driver].filter(Boolean).join("; "))],
+    },
+  ];
+  const list = (id, columns, entries) => entries.length > 0 &&
+    new Table(columns, [...entries].reverse(), { id, pageSize: 10 }).node;
+  return element("details", {}, element("summary.link", {}, "As tables"),
+    list("checks", [trial, ...checkColumns], study.checks), list("winners", winnerColumns, study.winners));
+}
+
+function showHistory(study) {
+  const charts = [study.checks.length > 0 && checksChart(study.checks),
+    study.winners.length > (study.winner ? 1 : 0) && winnersChart(study)].filter(Boolean);
+  const older = study.olderHistory > 0 &&
+    caption(`Left out for lack of room: ${counted(study.olderHistory, "older entry", "older entries")}.`);
+  const none = study.kind === "measured" ? "It has no checks and no earlier winners." :
+    "Only what was measured here has a history.";
+  return [heading("History"), subjectOf(study),
+    charts.length > 0 ? [element("div.charts", {}, charts), historyTables(study)] : !older && caption(none),
+    older];
+}

@@ -1,0 +1,56 @@
+// tune report [NAME] -o FILE.html
+
+#include "core/Error.h"
+#include "core/Text.h"
+#include "report/Report.h"
+#include "tuner/cli/JsonOutput.h"
+#include "tuner/cli/Output.h"
+#include "tuner/cli/Query.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace tiletune {
+
+int runReport(const Options &options) {
+  Options named = options;
+  if (named.output.empty())
+    named.output = "report.html";
+  Database database(options.database, Database::Mode::Read);
+  const std::vector<std::string> spaces = spaceNames(database);
+  if (!options.space.empty() && std::ranges::find(spaces, options.space) == spaces.end()) {
+    if (options.json)
+      printJson(nullptr);
+    fmt::print(stderr, "tune: {}\n", printable(explainNoMatch(options, database, "trial")));
+    return AnswerIsNo;
+  }
+  if (spaces.empty())
+    fmt::print(stderr, "warning: {}\n", printable(explainNoMatch(options, database, "trial")));
+
+  // A page gets passed around, so it does not name the database's folder.
+  const Report report =
+      makeReport(database, {options.space, std::filesystem::path(options.database).filename()});
+  if (named.output == "-") {
+    fmt::print("{}", report.html);
+    return Success;
+  }
+  writeOutput(named, report.html);
+  if (options.json) {
+    printJson({{"file", named.output},
+               {"bytes", report.html.size()},
+               {"studies", report.studies},
+               {"stored_trials", report.storedTrials},
+               {"shown_trials", report.shownTrials},
+               {"left_out", report.leftOut}});
+    return Success;
+  }
+  fmt::print("wrote {} ({}), with {} of {} trials\n", printable(named.output),
+             formatBytes(static_cast<double>(report.html.size())), report.shownTrials,
+             report.storedTrials);
+  for (const std::string &note : report.leftOut)
+    fmt::print("  left out: {}\n", note);
+  return Success;
+}
+
+} // namespace tiletune
