@@ -14,7 +14,7 @@ namespace {
 constexpr std::string_view relatives =
     "studies AS own CROSS JOIN studies AS s ON own.id = ?1 AND s.space = own.space AND "
     "s.problem_key = own.problem_key AND s.device = own.device AND s.cache = own.cache AND "
-    "s.threads = own.threads AND s.source = 'measured'";
+    "s.threads = own.threads AND s.turn IS NOT NULL";
 
 Json readThree(RowReader &row) {
   return Json::array({rounded(row.real()), rounded(row.real()), rounded(row.real())});

@@ -7,25 +7,27 @@
 namespace tiletune {
 namespace {
 
+constexpr std::array kindNames = {"measured", "checked", "imported", "outdated"};
+
+/// The number of a ListedStudy::Kind, or null for a study that another has replaced.
+constexpr std::string_view kindOfStudy = R"sql(CASE
+  WHEN s.id IN (SELECT id FROM current_studies) THEN 0
+  WHEN s.source = 'imported' THEN 2
+  WHEN s.turn IS NULL THEN iif(s.id = (
+    SELECT t.study FROM studies AS o CROSS JOIN trials AS t ON t.study = o.id
+    WHERE o.space = s.space AND o.problem_key = s.problem_key AND o.device = s.device
+      AND o.arch = s.arch AND o.cache = s.cache AND o.threads = s.threads
+    ORDER BY t.id DESC LIMIT 1), 1, NULL)
+  WHEN NOT EXISTS (
+    SELECT 1 FROM studies
+    WHERE space = s.space AND problem_key = s.problem_key AND device = s.device
+      AND turn > s.turn AND cache = s.cache AND threads = s.threads) THEN 3
+  END)sql";
+
 std::optional<Trial> readTrial(SQLite::Database &sql, RowId id) {
   SQLite::Statement query =
       prepare(sql, fmt::format("SELECT {} FROM trials AS t WHERE id = ?", trialColumns), id);
   return query.executeStep() ? std::optional(RowReader(query).trial()) : std::nullopt;
-}
-
-const char *kindOf(SQLite::Database &sql, const ListedStudy &listed) {
-  const Study &study = listed.study;
-  if (!listed.isCurrent)
-    return "outdated";
-  if (study.isImported())
-    return "imported";
-  // For the CPU, `tune check` stores its trials in the study that tuning would use.
-  const bool onlyChecked =
-      study.winner == 0 &&
-      prepare(sql, "SELECT 1 FROM trials WHERE study = ? AND status = 'checked' AND in_space",
-              study.id)
-          .executeStep();
-  return study.source == "emulated" || onlyChecked ? "checked" : "measured";
 }
 
 Json describeDefault(SQLite::Database &sql, RowId id, const Trial &winner) {
@@ -44,22 +46,19 @@ Json describeDefault(SQLite::Database &sql, RowId id, const Trial &winner) {
 } // namespace
 
 std::vector<ListedStudy> listStudies(SQLite::Database &sql, const std::string &space) {
-  SQLite::Statement query = prepare(sql,
-                                    fmt::format(R"sql(
-    SELECT {}, s.id IN (SELECT id FROM current_studies) OR s.source = 'imported' AS is_current,
-           s.default_trial, (SELECT count(*) FROM trials WHERE study = s.id)
-    FROM studies AS s
-    WHERE ?1 IN ('', s.space) AND (is_current OR s.winner IS NOT NULL AND NOT EXISTS (
-      SELECT 1 FROM studies
-      WHERE space = s.space AND problem_key = s.problem_key AND device = s.device
-        AND turn > s.turn AND cache = s.cache AND threads = s.threads))
-    ORDER BY is_current DESC, s.turn DESC, s.id DESC)sql",
-                                                studyColumns),
-                                    space);
+  SQLite::Statement query =
+      prepare(sql,
+              fmt::format("SELECT {}, {} AS kind, s.default_trial, "
+                          "(SELECT count(*) FROM trials WHERE study = s.id) FROM studies AS s "
+                          "WHERE ? IN ('', s.space) AND kind IS NOT NULL "
+                          "ORDER BY kind, s.turn DESC, s.id DESC",
+                          studyColumns, kindOfStudy),
+              space);
   std::vector<ListedStudy> studies;
   while (query.executeStep()) {
     RowReader row(query);
-    ListedStudy listed{row.study(), row.integer() != 0, row.integer(), row.integer()};
+    ListedStudy listed{row.study(), static_cast<ListedStudy::Kind>(row.integer()), row.integer(),
+                       row.integer()};
     if (listed.trials > 0)
       studies.push_back(std::move(listed));
   }
@@ -69,7 +68,7 @@ std::vector<ListedStudy> listStudies(SQLite::Database &sql, const std::string &s
 Json summarizeStudy(SQLite::Database &sql, const ListedStudy &listed) {
   const Study &study = listed.study;
   Json summary = {{"id", study.id},
-                  {"kind", kindOf(sql, listed)},
+                  {"kind", kindNames.at(static_cast<std::size_t>(listed.kind))},
                   {"space", study.space},
                   {"version", study.spaceDigest.substr(0, 8)},
                   {"problem", pairsToJson(study.problem)},
@@ -85,7 +84,12 @@ Json summarizeStudy(SQLite::Database &sql, const ListedStudy &listed) {
                   {"floor", rounded(study.floor.count())},
                   {"copyRate", rounded(study.copyRate)},
                   {"stored", listed.trials}};
-  const std::optional<Trial> winner = readTrial(sql, listed.isCurrent ? study.winner : 0);
+  if (listed.kind == ListedStudy::Kind::Checked) {
+    SQLite::Statement last = prepare(sql, "SELECT max(date) FROM trials WHERE study = ?", study.id);
+    last.executeStep();
+    summary["date"] = RowReader(last).text();
+  }
+  const std::optional<Trial> winner = readTrial(sql, listed.isCurrent() ? study.winner : 0);
   if (winner && winner->time) {
     summary["winner"] = {{"id", winner->id},
                          {"config", pairsToJson(winner->config)},

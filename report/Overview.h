@@ -9,15 +9,23 @@ namespace tiletune {
 
 /// A study that has a row on the page.
 struct ListedStudy {
+  /// In the order of their claims to room.
+  enum class Kind : std::uint8_t {
+    Measured, ///< One of `current_studies`.
+    Checked,  ///< Never tuned, and the last of its problem and device to get a trial.
+    Imported,
+    Outdated, ///< The last tuned of its problem and device, but its space has changed since.
+  };
+
   Study study;
-  bool isCurrent = false; ///< Or imported. Otherwise a later version of its space has been tuned.
+  Kind kind = Kind::Measured;
   RowId defaultTrial = 0;
   std::int64_t trials = 0;
+
+  bool isCurrent() const { return kind != Kind::Outdated; }
 };
 
-/// The current studies, the imported ones, then the last of each problem and device that only an
-/// earlier version of its space has a winner for. Within each kind, the latest is first.
-/// An empty `space` stands for all.
+/// By kind, and then the latest first. An empty `space` stands for all.
 std::vector<ListedStudy> listStudies(SQLite::Database &sql, const std::string &space);
 
 /// The study's conditions, its winner, and how that compares with the default.

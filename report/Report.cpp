@@ -65,7 +65,7 @@ private:
     query.executeStep();
     std::int64_t earlier = report.storedTrials = RowReader(query).integer();
     for (const ListedStudy &study : listed)
-      earlier -= study.isCurrent ? study.trials : 0;
+      earlier -= study.isCurrent() ? study.trials : 0;
     leaveOut(earlier, "Trials of earlier versions and toolchains: {}. Their winners are in the "
                       "history.");
   }
@@ -75,7 +75,7 @@ private:
     std::int64_t older = 0;
     for (const ListedStudy &study : listed) {
       History history;
-      if (study.study.source == "measured")
+      if (study.kind == ListedStudy::Kind::Measured || !study.isCurrent())
         history = readHistory(sql, study.study.id, Room(historyBytes / listed.size()));
       Json summary = summarizeStudy(sql, study);
       summary["checks"] = std::move(history.checks);
@@ -97,7 +97,7 @@ private:
   std::vector<std::size_t> chooseDetailed() const {
     std::vector<std::size_t> chosen;
     for (std::size_t i = 0; i < std::min(studies.size(), mostDetailedStudies); ++i)
-      if (listed[i].isCurrent)
+      if (listed[i].isCurrent())
         chosen.push_back(i);
     std::ranges::stable_sort(chosen, {}, [&](std::size_t i) { return listed[i].trials; });
     return chosen;

@@ -80,18 +80,25 @@ function bestColumns(kind) {
     { title: "Rate", kind: "number", cell: rateCell },
     { title: "Gain over default", kind: "number", key: gainOf, cell: gainCell },
     {
-      title: "Hardware limit", kind: "number", cell: limitCell,
+      title: "Against the hardware", kind: "number", cell: limitCell,
       key: (study) => (isArithmetic(study) ? null : copyShareOf(study)),
     },
   ];
-  const checked = [{ title: "Distinct kernels verified", kind: "number", cell: checkedCell }];
+  const checked = [
+    { title: "Distinct kernels verified", kind: "number", cell: checkedCell },
+    {
+      title: "Last trial", kind: "number", key: ({ date }) => date,
+      cell: (study) => [formatDate(study.date), small("version ", code(study.version))],
+    },
+  ];
   return [kernelColumn(), ...{ measured, checked, imported: [time], outdated: [] }[kind]];
 }
 
 const kindCaptions = {
-  measured: "Each time is the median of a verified kernel, with its 95% interval. The copy rate is that of " +
-    "the device's own copy of as many bytes, which a kernel can exceed. No arithmetic peak is measured.",
-  checked: "Compiled and verified, but never timed.",
+  measured: "Each time is the median of a verified kernel, with its 95% interval. The copy rate is that of the " +
+    "device's own copy of as many bytes. It is a yardstick, not a ceiling: a kernel that only reads, or that " +
+    "streams its stores, can beat it. No arithmetic peak is measured.",
+  checked: "Compiled and verified, but never timed. The space may have changed since.",
   imported: "Times on their source's word. They were neither verified nor measured here.",
   outdated: "Last tuned with an earlier version of their space, so they have no current winner. Tune them again.",
 };

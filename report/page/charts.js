@@ -87,7 +87,7 @@ function chartBox(description, datasets, x, y) {
   const plugins = {
     legend: {
       display: shown.length > 1, position: "bottom", onClick: null,
-      labels: { usePointStyle: true, boxWidth: 8, boxHeight: 8, filter: (item) => item.text },
+      labels: { usePointStyle: true, boxWidth: 8, boxHeight: 8 },
     },
     tooltip: {
       displayColors: false, filter: (item) => item.raw.tip,

@@ -46,7 +46,7 @@ function samplesChart({ samples, sampleCount, time }) {
   const title = samples.length < sampleCount ? `${samples.length} of its ${formatCount(sampleCount)} samples` :
     `Its ${counted(sampleCount, "sample")}`;
   return [heading(title),
-    chartBox("The time of each sample", [dots("", points, "dot"), guide("", median, "accent")],
+    chartBox("The time of each sample", [dots("sample", points, "dot"), guide("median", median, "accent")],
       axis("Sample (number)", { min: 0, ticks: { precision: 0 }, grid: { display: false } }),
       timeAxis(Math.min(...samples), Math.max(...samples)))];
 }

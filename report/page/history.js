@@ -31,17 +31,20 @@ function latestCheck(study) {
 }
 
 function summarizeChecks(checks, unchecked) {
-  const count = (test) => checks.filter(test).length;
-  const [broken, slower, noisy] = ["broken", "slower", "noisy"].map(
-    (verdict) => count((check) => check.verdict === verdict && !check.accepted));
+  const having = (verdict) => checks.filter((check) => check.verdict === verdict);
+  const [broken, noisy, passed, faster] = ["broken", "noisy", "passed", "faster"].map((name) => having(name).length);
+  const excused = having("slower").filter(({ accepted }) => accepted).length;
+  const slower = having("slower").length - excused;
   const parts = [
     [broken, "broken"], [slower, "slower"], [noisy, "too noisy to tell"],
-    [count((check) => check.accepted), "accepted as a new baseline"],
-    [count((check) => !check.accepted && ["passed", "faster"].includes(check.verdict)), "no slower"],
+    [excused, "slower and accepted as the new baseline"], [faster, "faster"], [passed, "passed"],
   ].filter(([number]) => number > 0).map(([number, words]) => `${formatCount(number)} ${words}`);
-  const verdict = broken + slower > 0 ? element("strong.bad", {}, "Yes.") :
-    strong(noisy > 0 ? "Too noisy to tell." : "Not at the last check.");
-  return answer(verdict, ` Of ${counted(checks.length, "winner")} checked: ${parts.join(", ")}.`,
+  const [, tone, verdict] = [
+    [broken + slower, "bad", "Yes."], [noisy, "warn", "Too noisy to tell."],
+    [excused, "", "Slower, but accepted."], [1, "good", "Not at the last check."],
+  ].find(([number]) => number > 0);
+  return answer(element(`strong.${tone}`, {}, verdict),
+    ` Of ${counted(checks.length, "winner")} checked: ${parts.join(", ")}.`,
     unchecked > 0 && ` Never checked: ${formatCount(unchecked)}.`);
 }
 
@@ -61,15 +64,15 @@ function showLatestChecks(studies) {
 
 /** One place for each entry, named by its commit and date. */
 function occasionAxis(entries) {
-  const stride = Math.ceil(entries.length / 8);
   const afterBuildTicks = (scale) => {
+    const stride = Math.ceil(entries.length / Math.max(1, Math.floor((scale.chart.width - 60) / 100)));
     scale.ticks = entries.map((entry, value) => ({ value }))
       .filter(({ value }) => (entries.length - 1 - value) % stride === 0);
   };
   const callback = (i) => [entries[i].commit.slice(0, 7) || "no commit", entries[i].date.slice(0, 10)];
   return axis("Commit and date (UTC), in order", {
     min: -0.5, max: entries.length - 0.5, afterBuildTicks, grid: { display: false },
-    ticks: { callback, maxRotation: 0, autoSkipPadding: 10 },
+    ticks: { callback, maxRotation: 0, autoSkip: false },
   });
 }
 
@@ -78,11 +81,15 @@ function checkPoint(check, x) {
   const result = y === undefined ? check.reason.slice(0, 80) : formatChange(check.ratio[0]);
   const tip = [`${check.verdict}: ${result}`, `${formatDate(check.date)} ${check.commit}`];
   if (check.time && check.baseline) tip.push(`${formatTime(check.time)} against ${formatTime(check.baseline)}`);
-  return { x, y: y || 0, low, high, tip, check };
+  return { x, y, low, high, tip, check };
 }
 
 function checksChart(checks) {
   const points = checks.map(checkPoint);
+  const ends = points.flatMap(({ y, low, high, check }) => [y || 0, low || 0, high || 0, 100 * check.threshold]);
+  const [least, most] = [Math.min(0, ...ends), Math.max(...ends)];
+  // A check without a time goes above all those that have one.
+  for (const point of points.filter(({ y }) => y === undefined)) point.y = most + 0.15 * (most - least);
   const where = (test) => points.filter(({ check }) => test(check));
   const verdicts = [...verdictTones].map(([verdict, tone]) =>
     verdict === "broken" ?
@@ -92,12 +99,10 @@ function checksChart(checks) {
   const accepted = dots("new baseline", where((check) => check.accepted).map(({ x, y }) => ({ x, y })),
     "accent", { pointRadius: 8, borderWidth: 1.5, backgroundColor: "transparent" });
   const limits = checks.flatMap((check, i) => [i - 0.5, i + 0.5].map((x) => ({ x, y: 100 * check.threshold })));
-  const ends = points.flatMap(({ low, high }) => [low || 0, high || 0]);
   return div(heading("Each check against its baseline"),
     chartBox("The change in time at each check",
       [...verdicts, accepted, guide("threshold", limits, "bad", { borderDash: [4, 4], borderWidth: 1 })],
-      occasionAxis(checks), axis("Change in time (%)",
-        { suggestedMin: Math.min(...ends), suggestedMax: Math.max(...ends), grace: "10%" })),
+      occasionAxis(checks), axis("Change in time (%)", { suggestedMin: least, suggestedMax: most, grace: "10%" })),
     caption("The rebuilt kernel and the baseline's binary were timed in turns, so a slower machine " +
       "does not show as slower code. Bars are 99% intervals."));
 }
@@ -145,7 +150,7 @@ function showHistory(study) {
     caption(`Left out for lack of room: ${counted(study.olderHistory, "older entry", "older entries")}.`);
   const none = study.kind === "measured" ? "It has no checks and no earlier winners." :
     "Only what was measured here has a history.";
-  return [heading("History"), subjectOf(study),
+  return [heading("History of the chosen study"), subjectOf(study),
     charts.length > 0 ? [element("div.charts", {}, charts), historyTables(study)] : !older && caption(none),
     older];
 }

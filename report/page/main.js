@@ -35,7 +35,8 @@ function fillStudyPicker(studies) {
 function showLeftOut() {
   if (report.leftOut.length === 0) return null;
   return element("details", {},
-    element("summary", {}, `This page holds ${formatCount(report.shown)} of ${counted(report.stored, "stored trial")}. `,
+    element("summary", {},
+      `This page holds ${formatCount(report.shown)} of ${counted(report.stored, "stored trial")}. `,
       element("span.link", {}, "What is left out")),
     element("ul", {}, report.leftOut.map((note) => element("li", {}, note))));
 }

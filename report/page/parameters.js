@@ -87,7 +87,7 @@ function heatMapChooser(study, varied) {
       draw();
     }));
   return [heading("Heat map"),
-    element("div.controls", {}, element("label", {}, "Rows ", pickers[0]), element("label", {}, "Columns ", pickers[1])),
+    element("div.controls", {}, ["Rows ", "Columns "].map((label, i) => element("label", {}, label, pickers[i]))),
     draw(),
     caption(study.details.exactMaps ?
       "A cell is the fastest trial with those two values; a dot means that none was tried." :

@@ -8,8 +8,9 @@ function judgeSearch(study) {
     return answer(strong("Not known."), " These are in their file's order, which may not be that of a search.");
   if (tries < fewestToJudge)
     return answer(strong("Too few trials to tell."), ` There ${tries === 1 ? "is" : "are"} only ${tries}.`);
-  const facts = ` It came within ${formatPercent(near - 1)} of its fastest time at trial ` +
-    `${formatCount(arrival)} of ${formatCount(tries)}.`;
+  const margin = formatPercent(near - 1);
+  const facts = arrival === 1 ? ` None of the ${formatCount(tries)} trials beat the first by over ${margin}.` :
+    ` It came within ${margin} of its fastest time after ${formatCount(arrival)} of ${formatCount(tries)} trials.`;
   if (arrival <= tries / 2) return answer(element("strong.good", {}, "It levelled off."), facts);
   const verdict = arrival <= 0.75 * tries ? "Perhaps." : "It was still improving.";
   return answer(element("strong.warn", {}, verdict), facts,
