@@ -108,7 +108,8 @@ Json explainedShare(const std::vector<Level> &levels) {
 Json effectOf(const StudyScan &scan, const ScannedParameter &parameter) {
   std::vector<Level> levels = levelsOf(scan, parameter);
   const Json share = explainedShare(levels);
-  std::ranges::stable_sort(levels, {}, &Level::fastest);
+  std::ranges::sort(levels, {},
+                    [](const Level &level) { return std::pair(level.fastest, level.value); });
   levels.resize(std::min(levels.size(), mostValues));
   Json values = Json::array();
   for (const Level &level : levels)

@@ -99,7 +99,7 @@ private:
     for (std::size_t i = 0; i < std::min(studies.size(), mostDetailedStudies); ++i)
       if (listed[i].isCurrent())
         chosen.push_back(i);
-    std::ranges::stable_sort(chosen, {}, [&](std::size_t i) { return listed[i].trials; });
+    std::ranges::sort(chosen, {}, [&](std::size_t i) { return std::pair(listed[i].trials, i); });
     return chosen;
   }
 

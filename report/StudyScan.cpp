@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <cstring>
 #include <unordered_map>
 
 namespace tiletune {
@@ -49,9 +50,10 @@ std::string withoutNumbers(std::string_view line) {
   std::string gist(word.ends_with(':') && std::ranges::count(word, ':') >= 3 ? word : "");
   for (const char letter : line.substr(gist.size())) {
     const bool inNumber = gist.ends_with('#');
+    const bool isPart = letter == '-' || (inNumber && std::strchr(".e+", letter));
     if (letter >= '0' && letter <= '9')
       gist += inNumber ? "" : "#";
-    else if (letter != '-' && !(inNumber && (letter == '.' || letter == 'e' || letter == '+')))
+    else if (!isPart)
       gist += letter;
   }
   return gist;
@@ -77,8 +79,9 @@ public:
   StudyScan finish() {
     for (ScannedParameter &parameter : scan.parameters)
       parameter.choices.resize(scan.trials.size());
-    std::ranges::stable_sort(scan.failures, std::greater(),
-                             [](const FailureGroup &group) { return group.trials.size(); });
+    std::ranges::sort(scan.failures, {}, [](const FailureGroup &group) {
+      return std::pair(-std::ssize(group.trials), group.trials[0]);
+    });
     return std::move(scan);
   }
 

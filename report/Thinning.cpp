@@ -108,7 +108,7 @@ bool offerTrials(const StudyScan &scan, std::span<const RowId> pinned,
     offer(turn * stride % count);
   }
   return !isFull ||
-         (leaders && std::ranges::all_of(*leaders, [&](std::size_t i) { return bool(kept[i]); }));
+         (leaders && std::ranges::all_of(*leaders, [&](std::size_t i) -> bool { return kept[i]; }));
 }
 
 } // namespace tiletune

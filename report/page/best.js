@@ -14,7 +14,7 @@ function kernelColumn(studyOf = (study) => study) {
 function timeCell(study) {
   const { winner } = study;
   if (!winner) return element("span.bad", {}, "none passed");
-  return [strong(formatTime(winner.time[0])), small(formatInterval(winner.time)),
+  return [strong(formatTime(winner.time[0])), winner.time[1] < winner.time[2] && small(formatInterval(winner.time)),
     study.kind === "measured" && !winner.retimed && small("not yet retimed"),
     winner.time[0] < 2 * study.floor && small("mostly launch overhead")];
 }

@@ -46,8 +46,9 @@ function samplesChart({ samples, sampleCount, time }) {
   const title = samples.length < sampleCount ? `${samples.length} of its ${formatCount(sampleCount)} samples` :
     `Its ${counted(sampleCount, "sample")}`;
   return [heading(title),
-    chartBox("The time of each sample", [dots("sample", points, "dot"), guide("median", median, "accent")],
-      axis("Sample (number)", { min: 0, ticks: { precision: 0 }, grid: { display: false } }),
+    chartBox("The time of each sample", [guide("median", median, "accent"), dots("sample", points, "dot")],
+      axis("Sample (number)",
+        { min: 0, max: sampleCount + 1, ticks: { precision: 0, includeBounds: false }, grid: { display: false } }),
       timeAxis(Math.min(...samples), Math.max(...samples)))];
 }
 

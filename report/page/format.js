@@ -65,6 +65,7 @@ const collator = new Intl.Collator("en", { numeric: true });
 
 /** Orders numbers by size, also where they are text, and before anything else. */
 function compareValues(a, b) {
+  if (a === b) return 0;
   const [x, y] = [a, b].map((value) => (value === "" ? NaN : Number(value)));
   if (isNaN(x) !== isNaN(y)) return isNaN(x) ? 1 : -1;
   return x - y || collator.compare(a, b);

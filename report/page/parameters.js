@@ -37,7 +37,7 @@ function effectsTable(study, varied) {
   const share = ({ share }) => (share === null ? muted("too few trials") : [meter(share), formatPercent(share)]);
   return new Table([
     { title: "Parameter", cell: ({ name }) => code(name) },
-    { title: "Variation explained", kind: "tight.wide", cell: share },
+    { title: "Variation explained", kind: "tight", cell: share },
     { title: "Fastest trial with each value", kind: "wide", cell: (parameter) => valueChips(study, parameter) },
   ], varied, { id: "effects" }).node;
 }
@@ -114,6 +114,7 @@ function showParameters(study) {
   return [judgeParameters(varied), effectsTable(study, varied), shadeLegend(),
     caption("The share is of the variance of log time among the trials that were timed. A search " +
       "favours good values and changes several at once, so shares overlap and need not add up to 100%. ",
+    study.details.statuses.duplicate > 0 && "A duplicate counts with its original's time. ",
     fixed.length > 0 && ["Never varied: ", pairList(fixed.map(({ name, values }) => [name, values[0][0]]))]),
     varied.length > 1 && heatMapChooser(study, varied)];
 }

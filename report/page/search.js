@@ -1,6 +1,7 @@
 // Whether the search converged.
 
 const fewestToJudge = 10;
+const mostDots = 3000;
 
 function judgeSearch(study) {
   const { tries, arrival, near } = study.details.progress;
@@ -32,13 +33,16 @@ function searchChart(study) {
   const marked = (known) => points(timed.filter(({ id }) => known && id === known.id));
   const fastest = steps[steps.length - 1][1];
   const slowest = timed.reduce((most, { outcome }) => Math.max(most, outcome.time), steps[0][1]);
+  const stride = Math.ceil(timed.length / mostDots);
+  const drawn = timed.filter((trial, i) => i % stride === 0);
   const ring = { pointRadius: 7, pointHoverRadius: 8, borderWidth: 2, backgroundColor: "transparent" };
   return chartBox("Each trial's time, and the fastest so far", [
     dots("winner", marked(study.winner), "good", ring),
     dots("default", marked(study.default), "warn", { ...ring, pointStyle: "rectRot" }),
     guide("fastest so far", [...steps, [tries, fastest]].map(([x, y]) => ({ x, y })), "accent",
       { stepped: "before", borderWidth: 2 }),
-    dots("trial", points(timed), "dot", { pointRadius: timed.length > 1000 ? 1.2 : 2.5, borderWidth: 0 }),
+    dots(stride === 1 ? "trial" : `one trial in ${stride}`, points(drawn), "dot",
+      { pointRadius: drawn.length > 1000 ? 1.5 : 2.5, borderWidth: 0 }),
   ], axis("Trials so far (count)", { min: 0, ticks: { precision: 0, maxRotation: 0 }, grid: { display: false } }),
   timeAxis(fastest, slowest));
 }
@@ -50,5 +54,6 @@ function showSearch(study) {
   return [judgeSearch(study), searchChart(study), caption(
     "A flat line does not prove that the space holds nothing faster. ",
     lucky && "The winner comes from retiming the finalists together, so another trial can show a lower time. ",
-    isThinned(study) && "The line comes from all the trials; the dots are those on this page, which favour the fast.")];
+    isThinned(study) &&
+      "The line comes from all the trials; the dots from those on this page, which favour the fast.")];
 }

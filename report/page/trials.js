@@ -51,7 +51,7 @@ function showTrials(study) {
       `this page holds ${formatCount(trials.length)} of ${counted(study.details.count, "trial")}: the fastest, ` +
       "examples of failures, and an even sample. ", code("tune trials"), " lists them all."),
     element("div.controls", {},
-      searchBox("trial-filter", "Filter by name=value, id=17 or words of a reason", (words) => filter({ words })),
+      searchBox("trial-filter", "Filter by name=value or reason", (words) => filter({ words })),
       Object.assign(choice("trial-status", statuses, "", (status) => filter({ status })), { ariaLabel: "Status" }),
       tally),
     table.node,
