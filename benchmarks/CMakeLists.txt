@@ -33,4 +33,5 @@ if(TILETUNE_HAS_CUDA)
     SOURCES Cublas.cpp GpuPeers.cpp
     LIBRARIES benchmark-workloads cuda-headers ${CMAKE_DL_LIBS})
 endif()
+add_subdirectory(report)
 add_subdirectory(search)

@@ -4,6 +4,7 @@
 #include "core/Interrupt.h"
 #include "results/Schema.h"
 
+#include <SQLiteCpp/Backup.h>
 #include <fmt/format.h>
 #include <sqlite3.h>
 
@@ -84,7 +85,7 @@ Database::Database(fs::path file, Mode mode) : path(std::move(file)) {
   read([&] {
     connect(mode, isEmpty);
     sqlite3_busy_handler(sql().getHandle(), waitForLock, nullptr);
-    upgrade();
+    upgrade(mode);
     if (mode != Mode::Write)
       return;
     // After the schema, so that the identity is in the main file. The switch does not wait for
@@ -116,7 +117,7 @@ void Database::connect(Mode mode, bool isEmpty) {
   }
 }
 
-void Database::upgrade() {
+void Database::upgrade(Mode mode) {
   const auto readVersion = [&] {
     SQLite::Statement query(sql(), "SELECT *, (SELECT count(*) FROM sqlite_schema) "
                                    "FROM pragma_application_id, pragma_user_version");
@@ -127,6 +128,13 @@ void Database::upgrade() {
   };
   if (readVersion() == currentVersion())
     return;
+  // A reader leaves the file as it is, so that the release that wrote it can still open it.
+  if (mode == Mode::Read) {
+    auto copy =
+        std::make_unique<SQLite::Database>("", SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE);
+    SQLite::Backup(*copy, sql()).executeStep();
+    connection = std::move(copy);
+  }
   write([&] {
     // Another process may have done it meanwhile.
     for (int version = readVersion(); version < currentVersion(); ++version)

@@ -43,7 +43,7 @@ public:
 
 private:
   void connect(Mode mode, bool isEmpty);
-  void upgrade();
+  void upgrade(Mode mode);
   [[noreturn]] void explain(const SQLite::Exception &error) const;
 
   std::filesystem::path path;

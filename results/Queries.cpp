@@ -11,6 +11,79 @@
 namespace tiletune {
 namespace {
 
+/// Over the parameters 1 to 6, which bindStudyFilter fills.
+constexpr std::string_view studyCondition =
+    "?1 IN ('', s.space) AND ?2 IN ('', s.target) AND ?3 IN ('', s.cache) AND ?4 IN (0, s.threads) "
+    "AND ?5 IN ('', s.key) AND (?6 IN ('', s.device) OR instr(lower(s.device), lower(?6)) AND "
+    "NOT EXISTS (SELECT 1 FROM studies WHERE device = ?6))";
+
+void bindStudyFilter(SQLite::Statement &query, const Filter &filter) {
+  SQLite::bind(query, filter.space, filter.target, filter.cache, filter.threads, filter.studyKey,
+               filter.device);
+}
+
+/// Returns how many it visited.
+std::size_t visitRows(Database &database, std::string_view tables, std::string_view order,
+                      const Filter &filter, const TrialVisitor &visit,
+                      std::size_t most = SIZE_MAX) {
+  return database.read([&] {
+    SQLite::Statement query(
+        database.sql(),
+        fmt::format("SELECT {}, {}, r.started_at, r.version, r.command, r.git_commit, t.date "
+                    "FROM {} CROSS JOIN runs AS r ON r.id = t.run "
+                    "WHERE {} AND ?7 IN ('', t.status) AND ?8 {} ORDER BY {}",
+                    trialColumns, studyColumns, tables, studyCondition,
+                    filter.id == 0 ? "= 0" : "= t.id", order));
+    bindStudyFilter(query, filter);
+    query.bind(7, filter.status);
+    query.bind(8, filter.id);
+    std::size_t count = 0;
+    while (count < most && query.executeStep()) {
+      RowReader row(query);
+      const TrialReport report{
+          row.trial(), row.study(), {row.text(), row.text(), row.text(), row.text()}, row.text()};
+      if (!hasValues(report, filter.values))
+        continue;
+      visit(report);
+      ++count;
+    }
+    return count;
+  });
+}
+
+std::string currentTable(const Filter &filter) {
+  return fmt::format("(SELECT * FROM current_studies{}) AS s",
+                     filter.imported ? " UNION ALL SELECT * FROM studies WHERE source = 'imported'"
+                                     : "");
+}
+
+/// Leaves out those whose problem has another value for a name of the filter's.
+std::vector<Study> studiesIn(Database &database, std::string_view table, const Filter &filter) {
+  return database.read([&] {
+    SQLite::Statement query(database.sql(),
+                            fmt::format("SELECT {} FROM {} WHERE {} ORDER BY s.space, s.id",
+                                        studyColumns, table, studyCondition));
+    bindStudyFilter(query, filter);
+    std::vector<Study> studies;
+    while (query.executeStep()) {
+      const TrialReport report{.study = RowReader(query).study()};
+      Bindings values = filter.values;
+      std::erase_if(
+          values, [&](const Binding &value) { return !lookup(report.study.problem, value.name); });
+      if (hasValues(report, values))
+        studies.push_back(report.study);
+    }
+    return studies;
+  });
+}
+
+std::string trialsOf(const Study &study, std::string_view condition) {
+  return fmt::format("studies AS s CROSS JOIN trials AS t ON s.id = {0} AND t.study = {0} AND {1}",
+                     study.id, condition);
+}
+
+} // namespace
+
 bool hasValues(const TrialReport &report, const Bindings &values) {
   return std::ranges::all_of(values, [&](const Binding &wanted) {
     const Value *value = lookup(report.study.problem, wanted.name);
@@ -19,46 +92,48 @@ bool hasValues(const TrialReport &report, const Bindings &values) {
   });
 }
 
-void visitRows(Database &database, std::string_view tables, std::string_view order,
-               const Filter &filter, const TrialVisitor &visit) {
-  database.read([&] {
-    SQLite::Statement query(
-        database.sql(),
-        fmt::format("SELECT {}, {}, r.started_at, r.version, r.command, r.git_commit, t.date "
-                    "FROM {} JOIN runs AS r ON r.id = t.run "
-                    "WHERE ?1 IN ('', s.space) AND ?2 IN ('', s.target) AND ?3 IN ('', s.cache) "
-                    "AND ?4 IN (0, s.threads) AND ?5 IN ('', t.status) AND ?6 {} AND ?7 IN ('', "
-                    "s.key) ORDER BY {}",
-                    trialColumns, studyColumns, tables, filter.id == 0 ? "= 0" : "= t.id", order));
-    SQLite::bind(query, filter.space, filter.target, filter.cache, filter.threads, filter.status,
-                 filter.id, filter.studyKey);
-    while (query.executeStep()) {
-      RowReader row(query);
-      const TrialReport report{
-          row.trial(), row.study(), {row.text(), row.text(), row.text(), row.text()}, row.text()};
-      if (hasValues(report, filter.values))
-        visit(report);
-    }
-  });
+std::vector<Study> currentStudies(Database &database, const Filter &filter) {
+  return studiesIn(database, currentTable(filter), filter);
 }
-
-std::string currentStudies(const Filter &filter) {
-  return fmt::format("(SELECT * FROM current_studies{}) AS s",
-                     filter.imported ? " UNION ALL SELECT * FROM studies WHERE source = 'imported'"
-                                     : "");
-}
-
-} // namespace
 
 void forEachWinner(Database &database, const Filter &filter, const TrialVisitor &visit) {
-  visitRows(database, currentStudies(filter) + " CROSS JOIN trials AS t ON t.id = s.winner",
+  visitRows(database, currentTable(filter) + " CROSS JOIN trials AS t ON t.id = s.winner",
             "s.space, s.id", filter, visit);
+}
+
+void forEachLeader(Database &database, const Filter &filter, std::size_t most,
+                   const TrialVisitor &visit) {
+  for (const Study &study : currentStudies(database, filter)) {
+    const std::size_t shown =
+        visitRows(database, trialsOf(study, "t.id = s.winner"), "t.id", filter, visit);
+    visitRows(database,
+              trialsOf(study, "t.id != s.winner AND t.in_space AND t.time_us IS NOT NULL"),
+              "t.time_us, t.id", filter, visit, most - shown);
+  }
+}
+
+void forEachFastest(Database &database, const Filter &filter, std::size_t most,
+                    const TrialVisitor &visit) {
+  const bool timed = filter.status.empty() || filter.status == nameOf(Status::Ok);
+  for (const Study &study : studiesIn(database, "studies AS s", filter))
+    visitRows(database, trialsOf(study, timed ? "t.time_us IS NOT NULL" : "1"), "t.time_us, t.id",
+              filter, visit, most);
 }
 
 void forEachCurrentTrial(Database &database, const Filter &filter, const TrialVisitor &visit) {
   visitRows(database,
-            currentStudies(filter) + " CROSS JOIN trials AS t ON t.study = s.id AND t.in_space",
+            currentTable(filter) + " CROSS JOIN trials AS t ON t.study = s.id AND t.in_space",
             "s.id, t.id", filter, visit);
+}
+
+std::string latestDigest(Database &database, const Study &study) {
+  return database.read([&] {
+    SQLite::Statement query = prepare(database.sql(),
+                                      "SELECT space_digest FROM studies WHERE space = ? AND target "
+                                      "= ? AND turn IS NOT NULL ORDER BY turn DESC",
+                                      study.space, study.target);
+    return query.executeStep() ? RowReader(query).text() : study.spaceDigest;
+  });
 }
 
 std::vector<Study> timedStudies(Database &database, const std::string &space) {
@@ -149,6 +224,14 @@ std::vector<std::pair<std::string, std::vector<double>>> loadSamples(Database &d
     }
     return occasions;
   });
+}
+
+std::vector<double> decidingSamples(Database &database, RowId trial) {
+  std::vector<double> last;
+  for (auto &[phase, times] : loadSamples(database, trial))
+    if (phase != "control")
+      last = std::move(times);
+  return last;
 }
 
 std::vector<std::string> spaceNames(Database &database) {

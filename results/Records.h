@@ -39,6 +39,8 @@ struct Study {
   Micros floor{};      ///< The time of a kernel that does nothing.
   double copyRate = 0; ///< The device's own copy, in bytes read plus written per second.
   RowId winner = 0;
+  std::string spaceFile; ///< Its absolute path when it was last tuned; may be empty.
+  bool stale = false;    ///< Not stored: whether the space has been edited since.
 
   bool isImported() const { return source == "imported"; }
 };

@@ -2,6 +2,7 @@
 
 #include "core/Error.h"
 #include "core/Json.h"
+#include "core/Protocol.h"
 
 #include <SQLiteCpp/Column.h>
 #include <fmt/format.h>
@@ -53,7 +54,8 @@ Study RowReader::study() {
           .flops = real(),
           .floor = Micros(real()),
           .copyRate = real(),
-          .winner = integer()};
+          .winner = integer(),
+          .spaceFile = text()};
 }
 
 RowId addRun(SQLite::Database &sql, const Run &run) {
@@ -76,6 +78,16 @@ RowId findOrAddStudy(SQLite::Database &sql, const Study &study, const std::strin
   SQLite::Statement query = prepare(sql, "SELECT id FROM studies WHERE key = ?", study.key);
   query.executeStep();
   return RowReader(query).integer();
+}
+
+void addKernel(SQLite::Database &sql, const std::string &digest, const Kernel &kernel) {
+  SQLite::Statement insert =
+      prepare(sql,
+              "INSERT OR IGNORE INTO kernels (digest, launches, workspace_bytes, code) "
+              "VALUES (?, ?, ?, ?)",
+              digest, dumpLaunches(kernel.launches), kernel.workspaceBytes);
+  insert.bindNoCopy(4, kernel.code.data(), static_cast<int>(kernel.code.size()));
+  insert.exec();
 }
 
 RowId addSamples(SQLite::Database &sql, RowId trial, RowId run, const char *phase,

@@ -3,6 +3,7 @@
 // Turns rows into records and back. A query names the tables `t` (trials) and `s` (studies), and
 // selects these columns.
 
+#include "core/Kernel.h"
 #include "results/Records.h"
 
 #include <SQLiteCpp/Database.h>
@@ -16,7 +17,7 @@ inline constexpr std::string_view trialColumns =
 inline constexpr std::string_view studyColumns =
     "s.id, s.key, s.space, s.space_digest, s.problem, s.target, s.device, s.arch, s.driver, "
     "s.toolchain, s.cache, s.threads, s.source, s.bytes, s.flops, s.floor_us, s.copy_rate, "
-    "s.winner";
+    "s.winner, s.space_file";
 
 /// Reads a row's columns from left to right. Null reads as zero or as empty text.
 class RowReader {
@@ -41,10 +42,11 @@ SQLite::Statement prepare(SQLite::Database &sql, const std::string &text, const 
   return statement;
 }
 
-// Each of these runs in its caller's transaction, and returns the row's id.
+// Each of these runs in its caller's transaction, and returns the row's id if it has one.
 RowId addRun(SQLite::Database &sql, const Run &run);
 /// By its key.
 RowId findOrAddStudy(SQLite::Database &sql, const Study &study, const std::string &recipe);
+void addKernel(SQLite::Database &sql, const std::string &digest, const Kernel &kernel);
 RowId addSamples(SQLite::Database &sql, RowId trial, RowId run, const char *phase,
                  std::span<const Micros> samples);
 

@@ -99,7 +99,33 @@ SELECT t.id, s.space, s.problem, s.target, s.device, s.cache, s.threads, t.confi
 FROM current_studies AS s CROSS JOIN trials AS t ON t.id = s.winner JOIN runs AS r ON r.id = t.run;
 )sql";
 
-constexpr std::array steps = {version1};
+constexpr const char *version2 = R"sql(
+ALTER TABLE studies ADD COLUMN space_file TEXT;
+ALTER TABLE studies ADD COLUMN default_trial INTEGER;
+
+CREATE TABLE checks (
+  id           INTEGER PRIMARY KEY,
+  run          INTEGER NOT NULL REFERENCES runs,
+  date         TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')),
+  trial        INTEGER NOT NULL REFERENCES trials,
+  space_digest TEXT NOT NULL,
+  toolchain    TEXT NOT NULL,
+  baseline     TEXT NOT NULL,
+  kernel       TEXT,
+  verdict      TEXT NOT NULL,
+  reason       TEXT,
+  threshold    REAL NOT NULL,
+  ratio        REAL,
+  low          REAL,
+  high         REAL,
+  baseline_us  REAL,
+  time_us      REAL,
+  accepted     INTEGER NOT NULL DEFAULT 0
+);
+CREATE INDEX checks_by_trial ON checks (trial);
+)sql";
+
+constexpr std::array steps = {version1, version2};
 
 } // namespace
 

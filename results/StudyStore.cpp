@@ -21,7 +21,7 @@ SQLite::Statement StudyStore::prepare(const std::string &sql, const Values &...v
 }
 
 StudyStore::StudyStore(Database &database, RowId run, const Study &study, const Recipe &recipe)
-    : database(database), run(run), spaceDigest(study.spaceDigest) {
+    : database(database), run(run), spaceDigest(study.spaceDigest), spaceFile(study.spaceFile) {
   database.write([&] { id = findOrAddStudy(database.sql(), study, dumpRecipe(recipe)); });
 }
 
@@ -70,9 +70,9 @@ bool StudyStore::makeCurrent(const std::function<bool(const Bindings &)> &inSpac
               .exec();
       readmitted |= changed > 0 && inside && stored.time;
     }
-    prepare("UPDATE studies SET space_digest = ?, "
+    prepare("UPDATE studies SET space_digest = ?, space_file = nullif(?, ''), "
             "turn = (SELECT coalesce(max(turn), 0) + 1 FROM studies) WHERE id = ?",
-            spaceDigest, id)
+            spaceDigest, spaceFile, id)
         .exec();
     reviewWinner();
   });
@@ -86,6 +86,12 @@ void StudyStore::describeWork(double bytes, double flops, Micros floor) {
         "WHERE id = ?",
         bytes, flops, floor.count(), id)
         .exec();
+  });
+}
+
+void StudyStore::setDefault(RowId trial) {
+  database.write([&] {
+    prepare("UPDATE studies SET default_trial = nullif(?, 0) WHERE id = ?", trial, id).exec();
   });
 }
 
@@ -114,12 +120,7 @@ Trial StudyStore::record(Trial trial, const Kernel *kernel, const Measurement &s
     trial.id = database.sql().getLastInsertRowid();
     if (timed) {
       addSamples(trial.id, "screen", samples);
-      SQLite::Statement insert =
-          prepare("INSERT OR IGNORE INTO kernels (digest, launches, workspace_bytes, code) "
-                  "VALUES (?, ?, ?, ?)",
-                  trial.kernel, dumpLaunches(kernel->launches), kernel->workspaceBytes);
-      insert.bindNoCopy(4, kernel->code.data(), static_cast<int>(kernel->code.size()));
-      insert.exec();
+      addKernel(database.sql(), trial.kernel, *kernel);
     }
     reviewWinner();
   });

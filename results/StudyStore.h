@@ -26,6 +26,8 @@ public:
   bool makeCurrent(const std::function<bool(const Bindings &)> &inSpace);
   /// Sets the study's bytes, flops and floor.
   void describeWork(double bytes, double flops, Micros floor);
+  /// Names the trial that gains are measured from.
+  void setDefault(RowId trial);
 
   /// Stores `trial`, with the time that `samples` give if it is Ok, and returns it as stored. If
   /// its configuration has a trial already, that one stays unless `replace`.
@@ -47,6 +49,7 @@ private:
   RowId run;
   RowId id = 0;
   std::string spaceDigest;
+  std::string spaceFile;
 };
 
 } // namespace tiletune

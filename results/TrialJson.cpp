@@ -41,6 +41,7 @@ Json toJson(const TrialReport &report) {
           {"cache", orNull(study.cache)},
           {"threads", orNull(study.threads)},
           {"space_digest", study.spaceDigest},
+          {"stale", study.stale},
           {"driver", orNull(study.driver)},
           {"toolchain", orNull(study.toolchain)},
           {"date", date},

@@ -20,11 +20,13 @@ tidy() {
   clang-tidy-22 -p "$build" --quiet "$file" 2> >(grep -v 'warnings\? generated' >&2) && touch "$passed/$key"
 }
 
-say "clang-format, shellcheck, ruff"
-files '*.cpp' '*.h' | xargs clang-format-22 --dry-run --Werror
+say "clang-format, shellcheck, ruff, eslint"
+files '*.cpp' '*.h' '*.c' | xargs clang-format-22 --dry-run --Werror
 files '*.sh' .ci/run | xargs shellcheck --external-sources
 "$cache/lint/bin/ruff" check --quiet --no-cache
 "$cache/lint/bin/ruff" format --quiet --no-cache --diff
+# The page's scripts share one scope, so they are checked as one.
+cat report/page/*.js | NODE_PATH=/usr/share/nodejs eslint -f unix --stdin -c report/page/.eslintrc.json
 
 say "clang-tidy"
 passed=$cache/clang-tidy

@@ -7,14 +7,14 @@ set -euo pipefail
 source "$(dirname "$0")/common.sh"
 
 packages=(ca-certificates ccache cmake g++ libboost-context-dev libcli11-dev libeigen3-dev
-  libfmt-dev libmlir-22-dev libsqlite3-dev libsqlitecpp-dev libxxhash-dev libzstd-dev
+  libfmt-dev libjs-chart.js libmlir-22-dev libsqlite3-dev libsqlitecpp-dev libxxhash-dev libzstd-dev
   lld-22 llvm-22-dev make mlir-22-tools ninja-build nlohmann-json3-dev xz-utils zlib1g-dev)
 lint=false peers=false
 for group; do
   case $group in
-    test) packages+=(git libbenchmark-dev libgmock-dev libgtest-dev librapidcheck-dev llvm-22-tools
-      python3-pytest) ;;
-    lint) packages+=(clang-format-22 clang-tidy-22 python3-venv shellcheck) lint=true ;;
+    test) packages+=(chromium chromium-driver git libbenchmark-dev libgmock-dev libgtest-dev
+      librapidcheck-dev llvm-22-tools python3-pytest python3-selenium) ;;
+    lint) packages+=(clang-format-22 clang-tidy-22 eslint python3-venv shellcheck) lint=true ;;
     peers) peers=true ;;
     *) say "usage: setup.sh [test] [lint] [peers]" && exit 2 ;;
   esac

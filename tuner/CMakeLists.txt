@@ -1,18 +1,32 @@
+# The C that an exported library is made of.
+foreach(template IN ITEMS library.h library.c cpu.c cuda.c)
+  file(READ export/${template}.in ${template})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS export/${template}.in)
+endforeach()
+configure_file(export/Templates.h.in ${PROJECT_BINARY_DIR}/embedded/ExportTemplates.h @ONLY)
+
 add_library(tiletune-tuner STATIC
   Budget.cpp
   Builder.cpp
   Finals.cpp
+  Gate.cpp
   Ledger.cpp
   LiveEvaluator.cpp
+  Lookup.cpp
   NewFiles.cpp
   Provenance.cpp
   Rebuild.cpp
   Replay.cpp
   Repro.cpp
+  SpaceVersions.cpp
   Summary.cpp
   TrialLoop.cpp
   TuningLoop.cpp
   WarmStart.cpp
+  export/BenchmarkJson.cpp
+  export/CText.cpp
+  export/Library.cpp
+  export/ObjectAssembly.cpp
   expression/Expression.cpp
   expression/Functions.cpp
   expression/IntegerTest.cpp
@@ -57,19 +71,25 @@ add_library(tiletune-tuner STATIC
   workers/CompilePool.cpp
   workers/RunnerLink.cpp
   workers/Worker.cpp)
+target_include_directories(tiletune-tuner PRIVATE ${PROJECT_BINARY_DIR}/embedded)
 target_link_libraries(tiletune-tuner PUBLIC tiletune-results Eigen3::Eigen PRIVATE ${ZLIB_ARCHIVE})
 
 add_program(tune
   SOURCES
     cli/BestCommand.cpp
+    cli/CompareCommand.cpp
     cli/Console.cpp
     cli/Devices.cpp
     cli/DoctorCommand.cpp
     cli/ExportCommand.cpp
+    cli/GateOutput.cpp
     cli/ImportCommand.cpp
     cli/InitCommand.cpp
+    cli/Output.cpp
     cli/Query.cpp
+    cli/RegressCommand.cpp
     cli/ReplayCommand.cpp
+    cli/ReportCommand.cpp
     cli/ShowCommand.cpp
     cli/SpaceCommand.cpp
     cli/SummaryJson.cpp
@@ -78,4 +98,4 @@ add_program(tune
     cli/TrialsCommand.cpp
     cli/TuneCommand.cpp
     cli/main.cpp
-  LIBRARIES tiletune-tuner CLI11::CLI11)
+  LIBRARIES tiletune-tuner tiletune-report CLI11::CLI11)

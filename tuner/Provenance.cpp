@@ -42,7 +42,8 @@ Study describeStudy(const SpaceFile &file, const Problem &problem, const Value::
               .toolchain = toolchain.versions + ", verifier " + std::string(verifierVersion()),
               .cache = std::string(nameOf(emulated ? CacheMode::Cold : cache)),
               .threads = device.threads,
-              .source = emulated ? "emulated" : "measured"};
+              .source = emulated ? "emulated" : "measured",
+              .spaceFile = std::filesystem::absolute(file.path).lexically_normal().string()};
   // Where the payload has parameters, they decide what the reference is.
   const std::string fillings = file.sources.at(0).payloadFillings(sizes.size(), reference);
   study.key = digest({study.space, file.kernelDigest, fillings, canonicalKey(sizes), study.target,

@@ -12,7 +12,15 @@ const std::string *Rebuilt::find(std::string_view stage) const {
   return found == snapshots.end() ? nullptr : &found->text;
 }
 
-Rebuilt rebuild(const TrialReport &report, const Recipe &recipe, Seconds timeout) {
+bool Rebuilt::needsOurOps() const {
+  return std::ranges::any_of(sources, [](const Source &source) {
+    return source.text.find("transform.tiletune.") != std::string::npos ||
+           source.text.find("\"tiletune-") != std::string::npos;
+  });
+}
+
+Rebuilt rebuild(const TrialReport &report, const Recipe &recipe, Seconds timeout,
+                Compile::Mode mode) {
   std::vector<std::string> names;
   Value::List values;
   for (const Bindings *bindings : {&report.study.problem, &report.trial.config}) {
@@ -32,7 +40,8 @@ Rebuilt rebuild(const TrialReport &report, const Recipe &recipe, Seconds timeout
       today && !report.study.toolchain.starts_with(today->versions))
     rebuilt.caveat =
         "the trial was built with " + report.study.toolchain + "; this is from " + today->versions;
-  const Compile request{.sources = rebuilt.sources,
+  const Compile request{.mode = mode,
+                        .sources = rebuilt.sources,
                         .entry = recipe.entry,
                         .arguments = recipe.arguments,
                         .machine = recipe.machine,
@@ -46,6 +55,8 @@ Rebuilt rebuild(const TrialReport &report, const Recipe &recipe, Seconds timeout
     rebuilt.failure = end->toFailure();
   else if (const auto *failure = std::get_if<CompileFailure>(&std::get<Message>(reply)))
     rebuilt.failure = Failure{failure->status, failure->stage, failure->diagnostics.at(0).message};
+  else
+    rebuilt.operands = std::get<Compiled>(std::get<Message>(reply)).signature.operands;
   return rebuilt;
 }
 

@@ -11,13 +11,17 @@ struct Rebuilt {
   Machine machine;
   std::vector<Snapshot> snapshots; ///< As far as the compilation got.
   std::optional<Failure> failure;
+  std::vector<Operand> operands; ///< Without a failure.
   /// Set if the result may not be what the trial ran.
   std::string caveat;
 
+  /// Whether the schedule names an op or a pass that stock mlir-opt lacks.
+  bool needsOurOps() const;
   /// Null if the compilation did not get there.
   const std::string *find(std::string_view stage) const;
 };
 
-Rebuilt rebuild(const TrialReport &report, const Recipe &recipe, Seconds timeout);
+Rebuilt rebuild(const TrialReport &report, const Recipe &recipe, Seconds timeout,
+                Compile::Mode mode = Compile::Mode::Candidate);
 
 } // namespace tiletune

@@ -24,6 +24,17 @@ std::string addSchedule(const Rebuilt &rebuilt, Files &files) {
     libraries.push_back(i == 1 ? "schedule.mlir" : fmt::format("library-{}.mlir", i - 1));
     files[libraries.back()] = rebuilt.sources[i].text;
   }
+  if (rebuilt.needsOurOps()) {
+    if (const std::string *scheduled = rebuilt.find("scheduled"))
+      files["scheduled.mlir"] = *scheduled;
+    return fmt::format(
+        "# The schedule has tiletune's own ops, which stock mlir-opt lacks.\n"
+        "if command -v tune-compile >/dev/null; then\n"
+        "  tune-compile payload.mlir {} --target {} --emit scheduled >scheduled.mlir\n"
+        "else\n  echo 'tune-compile is not on the PATH, so the schedule is not applied again' "
+        ">&2\nfi\n",
+        fmt::join(libraries, " "), nameOf(rebuilt.machine.target));
+  }
   const bool hasSchedule =
       !libraries.empty() || files["payload.mlir"].find("transform.") != std::string::npos;
   return fmt::format(
@@ -74,9 +85,10 @@ Files reproFiles(const Rebuilt &rebuilt, const std::string &account) {
     script += addLastPipeline(rebuilt, files);
   script += addCodeGeneration(rebuilt, files);
   files["run.sh"] = script;
-  files["README.txt"] =
-      account + "\nrun.sh applies the schedule, with every choice made, using stock mlir-opt.\n"
-                "Any other files are the stages that tiletune went through after that.\n";
+  files["README.txt"] = account + "\nrun.sh applies the schedule, with every choice made, using " +
+                        (rebuilt.needsOurOps() ? "tune-compile" : "stock mlir-opt") +
+                        ".\n"
+                        "Any other files are the stages that tiletune went through after that.\n";
   return files;
 }
 

@@ -81,6 +81,8 @@ private:
   void finish() override {
     const Summary before = summarize(ledger, store.study(), options.defaultConfig);
     const Trial usual = before.defaultOriginal.value_or(Trial());
+    if (usual.id != 0)
+      store.setDefault(usual.id);
     if (!before.best || (!needsFinals && before.best->finals != 0 &&
                          (!usual.time || usual.finals == before.best->finals)))
       return;

@@ -82,7 +82,9 @@ def test_the_alignment_is_the_vector_width_on_the_cpu(bench, bits, register):
 def test_a_cubin_comes_with_its_launch(bench, arch):
     text = copy3d("cuda.mlir", total_num_threads=128, desired_bit_alignment=128, tile_1=4)
     described = compile_text(bench, text, "--target", "cuda", "--arch", arch).stdout
-    assert re.search(r"grid 256x1x1, block 128x1x1, operands (0 1|1 0), [1-9]\d* registers", described)
+    assert re.search(
+        r"grid 256x1x1, block 128x1x1, operands (0 1|1 0), [1-9]\d* registers", described
+    )
 
 
 def test_without_ptxas_cuda_is_status_3_with_advice(bench):

@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from harness import COPY, schedule
+from harness import COPY, SMALL_COPY, schedule
 
 FORALL = schedule(
     "transform.structured.tile_using_forall %op tile_sizes [${tile}, 0] : (!op) -> (!op, !op)"
@@ -70,3 +70,14 @@ def test_a_repro_has_its_knobs_closed(bench):
         f"= {trial['config']['width']} from"
         in (bench.folder / "bug report/payload.mlir").read_text()
     )
+
+
+def test_a_repro_of_our_own_ops_applies_them_with_tune_compile(bench):
+    bench.run("check", *SMALL_COPY, "--budget", 1)
+    bench.run("show", 1, "--repro", "out")
+    scheduled = bench.folder / "out" / "scheduled.mlir"
+    shipped = scheduled.read_text()
+    scheduled.unlink()
+    path = {"PATH": f"{bench.bin}:{bench.env['PATH']}"}
+    subprocess.run([bench.folder / "out" / "run.sh"], env=path, check=True)
+    assert scheduled.read_text().strip() == shipped.strip()

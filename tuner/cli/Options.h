@@ -36,7 +36,7 @@ struct Options {
   bool force = false;
   bool noWarmStart = false;
   bool imported = false;
-  std::vector<std::string> files; ///< Of recorded trials: those to import, or a replay's priors.
+  std::vector<std::string> files; ///< To import, a replay's priors, or databases to compare.
   std::size_t seeds = 1;
   std::size_t batch = 1;
   double noise = 0;
@@ -44,6 +44,14 @@ struct Options {
   std::string timeUnit;
   std::string format;
   std::string output;
+  std::string spaceFile; ///< For a query, where `space` is a name.
+  std::size_t top = 0;
+  bool nearest = false;
+  bool csv = false;
+  std::string threshold = "5%";
+  bool accept = false;
+  std::string markdown;
+  std::string junit;
 };
 
 // Each command returns its exit status.
@@ -57,6 +65,9 @@ int runTrials(const Options &options);
 int runReplay(const Options &options);
 int runImport(const Options &options);
 int runExport(const Options &options);
+int runReport(const Options &options);
+int runRegress(const Options &options);
+int runCompare(const Options &options);
 int runDoctor(const Options &options);
 
 } // namespace tiletune

@@ -2,11 +2,15 @@
 
 #include "core/Error.h"
 #include "core/Text.h"
+#include "results/TrialCsv.h"
 #include "results/TrialJson.h"
+#include "tuner/SpaceVersions.h"
 #include "tuner/cli/JsonOutput.h"
 #include "tuner/space/Problem.h"
 
 #include <fmt/format.h>
+
+#include <set>
 
 namespace tiletune {
 
@@ -29,27 +33,76 @@ Filter filterOf(const Options &options) {
           .threads = options.threads,
           .status = options.status,
           .values = parseSettings(options.settings),
-          .imported = options.imported};
+          .imported = options.imported,
+          .device = options.device};
 }
 
-int printMatches(const Options &options, Query query, const char *wanted,
+Query markingStale(const Options &options, Query query, bool warn) {
+  return [&options, query = std::move(query), warn, warned = std::set<std::string>()](
+             Database &database, const Filter &filter, const TrialVisitor &visit) mutable {
+    SpaceVersions versions(database, options.spaceFile);
+    query(database, filter, [&](TrialReport report) {
+      report.study.stale = versions.isStale(report.study);
+      if (warn && report.study.stale && warned.insert(report.study.space).second)
+        warnOfStale(report.study);
+      visit(report);
+    });
+  };
+}
+
+void warnOfStale(const Study &study) {
+  fmt::print(stderr,
+             "warning: the space '{}' has been edited since it was tuned, so its results are "
+             "stale; tune it again\n",
+             printable(study.space));
+}
+
+std::size_t writeCsv(const Rows &rows, const std::function<void(const std::string &)> &emit) {
+  TrialCsv csv;
+  std::size_t count = 0;
+  rows([&](const Json &row) {
+    csv.learnColumns(row);
+    ++count;
+  });
+  if (count > 0)
+    emit(csv.header());
+  rows([&](const Json &row) { emit(csv.row(row)); });
+  return count;
+}
+
+int reportNoMatch(const Options &options, Database &database, const char *wanted) {
+  fmt::print(stderr, "tune: {}\n", printable(explainNoMatch(options, database, wanted)));
+  return AnswerIsNo;
+}
+
+std::size_t printRows(const Options &options, const Rows &rows) {
+  if (options.csv)
+    return writeCsv(rows, [](const std::string &text) { fmt::print("{}", text); });
+  JsonArrayPrinter array;
+  std::size_t count = 0;
+  rows([&](const Json &row) {
+    array.add(row);
+    ++count;
+  });
+  array.close();
+  return count;
+}
+
+int printMatches(const Options &options, const Query &query, const char *wanted,
                  const TrialVisitor &printText) {
   const Filter filter = filterOf(options);
   Database database(options.database, Database::Mode::Read);
-  JsonArrayPrinter array;
-  bool found = false;
-  query(database, filter, [&](const TrialReport &report) {
-    found = true;
-    if (options.json)
-      array.add(toJson(report));
-    else
+  std::size_t count = 0;
+  if (options.json || options.csv)
+    count = printRows(options, [&](const auto &add) {
+      query(database, filter, [&](const TrialReport &report) { add(toJson(report)); });
+    });
+  else
+    query(database, filter, [&](const TrialReport &report) {
       printText(report);
-  });
-  if (options.json)
-    array.close();
-  if (!found)
-    fmt::print(stderr, "tune: {}\n", printable(explainNoMatch(options, database, wanted)));
-  return found ? Success : AnswerIsNo;
+      ++count;
+    });
+  return count > 0 ? Success : reportNoMatch(options, database, wanted);
 }
 
 } // namespace tiletune

@@ -6,6 +6,7 @@
 #include "results/TrialJson.h"
 #include "tuner/NewFiles.h"
 #include "tuner/Repro.h"
+#include "tuner/SpaceVersions.h"
 #include "tuner/cli/JsonOutput.h"
 #include "tuner/cli/Options.h"
 #include "tuner/cli/TrialText.h"
@@ -46,7 +47,7 @@ void writeRepro(const Options &options, const TrialReport &report, const Rebuilt
 
 int runShow(const Options &options) {
   Database database(options.database, Database::Mode::Read);
-  const std::optional<TrialReport> report = findTrial(database, options.trial);
+  std::optional<TrialReport> report = findTrial(database, options.trial);
   if (!report) {
     if (options.json)
       printJson(nullptr);
@@ -54,6 +55,7 @@ int runShow(const Options &options) {
                options.trial);
     return AnswerIsNo;
   }
+  report->study.stale = SpaceVersions(database, "").isStale(report->study);
   Json json = toJson(*report);
   json["samples"] = Json::array();
   std::string text = describeFully(*report);

@@ -143,8 +143,9 @@ std::string headingOf(const Study &study) {
       (study.source == "emulated" ? study.arch : threads + study.cache + " cache");
   if (study.isImported())
     conditions = study.source;
-  return printable(fmt::format("{}{}{} on {} ({})", study.space, study.problem.empty() ? "" : " ",
-                               describe(study.problem), study.device, conditions));
+  return printable(fmt::format("{}{}{} on {} ({}){}", study.space, study.problem.empty() ? "" : " ",
+                               describe(study.problem), study.device, conditions,
+                               study.stale ? ", stale" : ""));
 }
 
 std::string describeSpeed(const Trial &trial, const Study &study) {

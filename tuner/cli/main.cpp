@@ -37,7 +37,7 @@ public:
     app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
     app.require_subcommand(0, 1);
     app.footer("Exit status: 0 success, 1 the answer is no, 2 bad input, 3 broken environment, "
-               "130 interrupted.");
+               "4 too noisy to tell, 130 interrupted.");
     app.add_option("--space", options.space, "The space file to tune, or a shipped one")
         ->type_name("FILE");
     addSearchOptions(app);
@@ -49,14 +49,11 @@ public:
     addInitCommand();
     addShowCommand();
     addSpaceCommand();
-    CLI::App &best = addCommand("best", "Show the winner of each problem", runBest);
-    addQueryOptions(best);
-    addImported(best);
-    CLI::App &trials = addCommand("trials", "List the stored trials", runTrials);
-    addQueryOptions(trials);
-    trials.add_option("--status", options.status, "Only this status")->check(isStatus());
+    addListCommands();
     addImportCommand();
     addExportCommand();
+    addReportCommand();
+    addGateCommands();
     addReplayCommand();
     CLI::App &doctor =
         addCommand("doctor", "Show what was found, and how to mend what was not", runDoctor);
@@ -197,9 +194,86 @@ private:
     addForce(show);
   }
 
+  void addListCommands() {
+    CLI::App &best = addCommand("best", "Show the winner of each problem", runBest);
+    CLI::App &trials = addCommand("trials", "List the stored trials", runTrials);
+    for (CLI::App *to : {&best, &trials}) {
+      addQueryOptions(*to);
+      to->add_option("--status", options.status, "Only this status")->check(isStatus());
+      to->add_option("--top", options.top, "The fastest few of each problem and device")
+          ->check(between<std::size_t>(1, SIZE_MAX));
+      CLI::Option *csv = to->add_flag("--csv", options.csv, "Print CSV")->excludes("--json");
+      to->add_option_function<std::string>(
+            "--format",
+            [this](const std::string &format) {
+              options.json = format == "json";
+              options.csv = format == "csv";
+            },
+            "Another way to say --json or --csv")
+          ->check(CLI::IsMember({"table", "json", "csv"}))
+          ->excludes(csv)
+          ->excludes("--json");
+    }
+    addImported(best);
+    best.add_flag("--nearest", options.nearest,
+                  "For a problem never tuned, adapt the nearest that was")
+        ->excludes("--top")
+        ->excludes("--status")
+        ->excludes("--imported");
+  }
+
+  void addReportCommand() {
+    CLI::App &report = addCommand("report", "Write the dashboard, as one HTML file", runReport);
+    report.add_option("name", options.space, "A space's name; all spaces if not given");
+    addDatabase(report);
+    report.add_option("-o,--output", options.output, "The file to write; else report.html")
+        ->type_name("FILE");
+  }
+
+  void addGateCommands() {
+    CLI::App &regress = addCommand(
+        "regress", "Rebuild the winners, and time them beside their stored code", runRegress);
+    regress.add_option("file,--space", options.space, "The space file")->required();
+    addDatabase(regress);
+    regress.add_option("--arch", options.arch, "Only winners for this architecture");
+    regress.add_flag("--accept", options.accept, "Make today's code the baseline, if it is right");
+    regress.add_option("--budget", options.budget,
+                       "The longest time for one winner; 30s if not given");
+    addSeed(regress);
+    addTimeout(regress);
+    CLI::App &compare =
+        addCommand("compare", "Set the winners of two databases against each other", runCompare);
+    compare.add_option("databases", options.files, "The baseline, then the newer one")
+        ->required()
+        ->expected(2)
+        ->multi_option_policy(CLI::MultiOptionPolicy::Throw);
+    compare.add_option("--name", options.space, "Only this space");
+    addDevice(compare);
+    for (CLI::App *to : {&regress, &compare}) {
+      addFilters(*to);
+      to->add_option("--threshold", options.threshold,
+                     "How much slower is too slow; 5% if not given");
+      to->add_option("--markdown", options.markdown, "Also write a table in Markdown")
+          ->type_name("FILE");
+      to->add_option("--junit", options.junit, "Also write JUnit XML")->type_name("FILE");
+    }
+  }
+
+  void addDevice(CLI::App &to) {
+    to.add_option("--device", options.device, "Only this device; a part of its name will do");
+  }
+
   void addQueryOptions(CLI::App &to) {
     to.add_option("name", options.space, "A space's name; all spaces if not given");
+    to.add_option("--space", options.spaceFile,
+                  "The space's file, if it has moved since it was tuned")
+        ->type_name("FILE");
     addDatabase(to);
+    addDevice(to);
+    addFilters(to);
+  }
+
+  void addFilters(CLI::App &to) {
     addTarget(to);
     addSettings(to, "Only where the problem or the configuration has this value; repeats");
     addConditions(to, "Only with this many threads", "Only with this cache mode");
@@ -229,14 +303,16 @@ private:
   }
 
   void addExportCommand() {
-    CLI::App &out = addCommand("export", "Write a space's trials to a file", runExport);
+    CLI::App &out = addCommand("export", "Write a space's winners or trials to files", runExport);
     addQueryOptions(out);
     out.get_option("name")->required()->description("A space's name");
     addImported(out);
     out.add_option("--format", options.format, "The file's format")
         ->required()
-        ->check(CLI::IsMember({"t4"}));
-    out.add_option("-o,--output", options.output, "The file to write; else stdout")
+        ->check(CLI::IsMember({"schedule", "library", "t4", "csv", "benchmark"}));
+    addTimeout(out);
+    out.add_option("-o,--output", options.output,
+                   "The file to write, else stdout; for a library, a folder")
         ->type_name("PATH");
   }
 

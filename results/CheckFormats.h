@@ -1,0 +1,19 @@
+#pragma once
+
+// A gate's results, for programs and for CI systems. Names and reasons stay text in each.
+
+#include "core/Json.h"
+#include "results/Checks.h"
+
+namespace tiletune {
+
+/// The worst verdict among those that were not accepted.
+GateVerdict overallVerdict(std::span<const Check> checks);
+/// "1.103 (1.091 to 1.118)"; empty without a ratio.
+std::string describeRatio(const Check &check);
+
+Json checksToJson(std::span<const Check> checks, double threshold);
+std::string checksToMarkdown(std::span<const Check> checks, double threshold);
+std::string checksToJunit(std::span<const Check> checks, double threshold);
+
+} // namespace tiletune

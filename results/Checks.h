@@ -1,0 +1,38 @@
+#pragma once
+
+// The results of the regression gates, and their history.
+
+#include "core/Kernel.h"
+#include "results/Database.h"
+#include "results/Records.h"
+#include "results/TimeRatio.h"
+
+namespace tiletune {
+
+/// One winner, set against a newer kernel for the same problem.
+struct Check {
+  TrialReport winner;
+  GateVerdict verdict = GateVerdict::Broken;
+  std::string reason; ///< Why it is broken, or a remark.
+  std::optional<TimeRatio> ratio;
+  Micros baselineTime{};
+  Micros time{};
+  bool accepted = false;
+};
+
+/// The code that a winner is held to: the last that was accepted for it, or else its own.
+Kernel loadBaseline(Database &database, const Trial &winner);
+
+/// What a check was made with.
+struct CheckContext {
+  RowId run = 0;
+  std::string spaceDigest;
+  std::string toolchain;
+  double threshold = 0;
+};
+
+/// `rebuilt` is null if there is no such code. It is kept if the check is accepted.
+void recordCheck(Database &database, const CheckContext &context, const Check &check,
+                 const Kernel &baseline, const Kernel *rebuilt);
+
+} // namespace tiletune

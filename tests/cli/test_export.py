@@ -1,0 +1,119 @@
+"""`tune export`: schedules, libraries and Google Benchmark's JSON."""
+
+import json
+import resource
+import shutil
+import subprocess
+
+import pytest
+from harness import COPY, DATA, ROOT, settings
+
+STRICT = ["-std=c11", "-O2", "-Wall", "-Wextra", "-Werror"]
+
+
+def command(bench, *words):
+    done = subprocess.run(words, cwd=bench.folder, env=bench.env, text=True, capture_output=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def link_and_run(bench, main):
+    (library,) = (bench.folder / "out").glob("*.c")
+    command(bench, "cc", *STRICT, "-Iout", main, library, "-pthread", "-lm", "-ldl", "-o", "main")
+    return command(bench, "./main")
+
+
+@pytest.mark.parametrize("space", ["examples/knobs.json", "examples/pack-matmul.json"])
+def test_stock_mlir_opt_applies_an_exported_schedule(bench, space):
+    name = bench.json("--space", space, "--target", "cpu", "--budget", 2)["space"]
+    assert not bench.run("export", name, "--format", "schedule", "-o", "s.mlir").stderr
+    text = (bench.folder / "s.mlir").read_text()
+    assert "${" not in text
+    option = text.partition("mlir-opt FILE ")[2].split()[0]
+    applied = command(bench, shutil.which("mlir-opt-22") or "mlir-opt", "s.mlir", option)
+    assert applied.count("linalg.pack ") + applied.count("scf.for") > 0
+    assert "scf.for" not in text
+
+
+def test_a_schedule_says_that_it_needs_our_ops_and_is_for_one_problem(bench):
+    for size in (8, 16):
+        bench.run("--space", "transpose.json", "--budget", 1, *settings(D0=size, D1=8))
+    export = ["export", "transpose", "--format", "schedule", "-o", "s.mlir"]
+    assert "2 winners match" in bench.refusal(*export)
+    assert "needs tiletune's own ops" in bench.run(*export, "--set", "D0=16").stderr
+    scheduled = bench.run("s.mlir", "--emit", "scheduled", program="tune-compile").stdout
+    assert "vector.shuffle" in scheduled
+
+
+def test_the_example_program_runs_each_tuned_size(bench):
+    for m, n, k in [(37, 200, 50), (1, 1, 1)]:
+        bench.run("--space", "matmul.json", "--budget", 1, *settings(M=m, N=n, K=k))
+    bench.run("export", "matmul", "--format", "library", "-o", "out")
+    assert link_and_run(bench, ROOT / "docs/examples/matmul.c").splitlines() == [
+        "37x200x50: status 0, 0 wrong",
+        "1x1x1: status 0, 0 wrong",
+    ]
+    assert "LLVM" not in command(bench, "readelf", "--dynamic", "main")
+
+
+def test_users_text_stays_text_and_bad_calls_get_a_status(bench):
+    nasty = 'a"); */ ??/\\\n@NAME@ é'
+    payload = """func.func @f(%x: f32, %a: memref<20xf32>, %b: memref<20xbf16>) {
+      linalg.map ins(%a : memref<20xf32>) outs(%b : memref<20xbf16>) (%e: f32, %o: bf16) {
+        %t = math.tanh %e : f32
+        %s = arith.mulf %t, %x : f32
+        %r = arith.truncf %s : f32 to bf16
+        linalg.yield %r : bf16
+      }
+      return
+    }"""
+    bench.run(*bench.space(payload, None, name="9 */ k", problems=[{"double": nasty, "x": 0.1}]))
+    bench.run("export", "9 */ k", "--format", "library", "-o", "out")
+    main = """#include "k9____k.h"
+    #include <stdio.h>
+    int main(void) {
+      static _Alignas(64) float a[21] = {0.5f};
+      static _Alignas(64) unsigned short b[20];
+      float x = 3;
+      k9____k_problem other = {"other", 0.1};
+      printf("%d %d %d ", k9____k_run(k9____k_tuned(0), (void *[]){&x, a, b}, NULL),
+             k9____k_run(k9____k_tuned(0), (void *[]){&x, a + 1, b}, NULL),
+             k9____k_run(&other, (void *[]){&x, a, b}, NULL));
+      printf("%x %s", b[0], k9____k_tuned(0)->double_);
+    }"""
+    # 3 * tanh(0.5) is 1.386, or 3fb1 in bf16.
+    assert link_and_run(bench, bench.write("main.c", main)) == f"0 -2 -1 3fb1 {nasty}"
+
+
+def test_a_cuda_library_launches_its_embedded_cubins(gpu):
+    problem = settings(D0=1100, D1=8, AXIS=0, OP="sum", splits=4)
+    gpu.run("--space", "reduce.json", "--budget", 1, *problem)
+    gpu.run("export", "reduce", "--format", "library", "-o", "out")
+    assert link_and_run(gpu, DATA / "column-sums.c").split() == [str(1100 * i) for i in range(8)]
+
+
+def test_benchmark_json_has_each_sample_and_the_median(bench):
+    best = bench.tune(*bench.space(parameters={"tile": [8, 16]}), "--threads", 1)["best"]
+    runs = json.loads(bench.run("export", "k", "--format", "benchmark").stdout)["benchmarks"]
+    samples = bench.json("show", best["id"])["samples"][-1]["times_us"]
+    assert [run["real_time"] for run in runs if run["run_type"] == "iteration"] == samples
+    assert {run["run_name"] for run in runs} == {"k/cpu/cold/threads:1"}
+    (median,) = (run for run in runs if run.get("aggregate_name") == "median")
+    assert (median["real_time"], median["time_unit"]) == (best["time_us"], "us")
+
+
+@pytest.mark.parametrize("kind", ["schedule", "library", "csv", "benchmark"])
+def test_a_failed_export_leaves_what_was_there(bench, kind):
+    export = ["export", "k", "--format", kind, "-o", "out" if kind == "library" else "out/k.c"]
+    assert "start with `tune --space" in bench.refusal(*export, status=1)
+    bench.run(*bench.space(COPY, parameters={"tile": [8, 16]}))
+    bench.sql("PRAGMA journal_mode = DELETE")
+    bench.write("out/k.c", "old")
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (300, 300))
+
+    assert "cannot write" in bench.refusal(*export, status=3, preexec_fn=limit)
+    assert {path.name: path.read_text() for path in (bench.folder / "out").iterdir()} == {
+        "k.c": "old"
+    }

@@ -1,0 +1,26 @@
+#pragma once
+
+// Sets a stored winner against the same configuration, built from today's files.
+
+#include "results/Checks.h"
+#include "tuner/Builder.h"
+#include "tuner/workers/RunnerLink.h"
+
+namespace tiletune {
+
+struct GateOptions {
+  double threshold = 0.05;
+  Seconds budget{}; ///< For timing one winner. A clear case takes far less.
+  std::uint64_t seed = 0;
+  std::function<void(const std::string &)> warn;
+};
+
+struct GateResult {
+  Check check;
+  std::optional<Kernel> rebuilt; ///< Only if it is right.
+};
+
+GateResult checkWinner(const SpaceFile &file, const TrialReport &winner, const Kernel &baseline,
+                       CompilePool &pool, RunnerLink &runner, const GateOptions &options);
+
+} // namespace tiletune

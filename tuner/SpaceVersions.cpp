@@ -1,0 +1,50 @@
+#include "tuner/SpaceVersions.h"
+
+#include "core/Error.h"
+#include "results/Queries.h"
+
+#include <fmt/format.h>
+
+namespace tiletune {
+
+SpaceVersions::SpaceVersions(Database &database, const std::string &given)
+    : database(database), given(given.empty() ? "" : findSpaceFile(given)) {}
+
+const SpaceVersions::Today &SpaceVersions::todayOf(const Study &study) {
+  const std::filesystem::path path = given.empty() ? std::filesystem::path(study.spaceFile) : given;
+  const auto [entry, isNew] = known.try_emplace({study.space, study.target, path.string()});
+  Today &today = entry->second;
+  if (!isNew)
+    return today;
+  if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored)) {
+    try {
+      SpaceFile file = readSpaceFile(path, study.target == "cuda" ? Target::Cuda : Target::Cpu);
+      if (file.name == study.space) {
+        today.digest = file.digest;
+        today.file = std::move(file);
+        return today;
+      }
+    } catch (const InputError &error) {
+      // It could be read when it was tuned, so it has been edited.
+      today.complaint = error.what();
+      return today;
+    }
+  }
+  today.digest = latestDigest(database, study);
+  today.complaint =
+      fmt::format("the file of the space '{}' was not found; name it with --space", study.space);
+  return today;
+}
+
+bool SpaceVersions::isStale(const Study &study) {
+  return !study.isImported() && todayOf(study).digest != study.spaceDigest;
+}
+
+const SpaceFile &SpaceVersions::fileOf(const Study &study) {
+  const Today &today = todayOf(study);
+  if (!today.file)
+    throw InputError(today.complaint);
+  return *today.file;
+}
+
+} // namespace tiletune

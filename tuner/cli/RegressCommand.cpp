@@ -1,0 +1,120 @@
+// tune regress --space F
+
+#include "core/Error.h"
+#include "core/Interrupt.h"
+#include "results/Queries.h"
+#include "results/StudyStore.h"
+#include "tuner/Budget.h"
+#include "tuner/Gate.h"
+#include "tuner/Provenance.h"
+#include "tuner/cli/Devices.h"
+#include "tuner/cli/GateOutput.h"
+#include "tuner/cli/Query.h"
+#include "tuner/cli/SummaryText.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <csignal>
+
+namespace tiletune {
+namespace {
+
+Seconds timeBudgetOf(const Options &options) {
+  const Budget budget = parseBudget(options.budget.value_or("30s"));
+  if (!std::holds_alternative<Seconds>(budget))
+    throw InputError("--budget is a time here, such as 30s");
+  return std::get<Seconds>(budget);
+}
+
+class RegressCommand {
+public:
+  explicit RegressCommand(const Options &options) : options(options) {}
+
+  int run() {
+    const std::vector<TrialReport> winners = findWinners();
+    const Toolchain toolchain = pool.describe(device.machine.target);
+    requireCompatible(device, toolchain);
+    Database database(options.database, Database::Mode::Write);
+    const CheckContext context{recordRun(database, describeRun(file, options.words)), file.digest,
+                               toolchain.versions, output.threshold()};
+    for (const TrialReport &winner : winners) {
+      const Kernel baseline = loadBaseline(database, winner.trial);
+      GateResult result = checkWinner(file, winner, baseline, pool, runnerFor(winner.study), gate);
+      result.check.accepted = options.accept && result.rebuilt;
+      recordCheck(database, context, result.check, baseline,
+                  result.rebuilt ? &*result.rebuilt : nullptr);
+      output.add(result.check);
+    }
+    return output.finish();
+  }
+
+private:
+  /// For each problem, cache mode and thread count, the last that was measured on this device.
+  std::vector<TrialReport> findWinners() {
+    const Filter filter = filterOf(options);
+    const std::vector<Bindings> listed = selectProblems(file, filter.values);
+    Database database(options.database, Database::Mode::Read);
+    std::vector<TrialReport> winners;
+    std::set<std::tuple<std::string, std::string, int>> seen;
+    std::set<std::string> elsewhere;
+    for (const Study &study : timedStudies(database, file.name)) {
+      const TrialReport winner = findTrial(database, study.winner).value_or(TrialReport());
+      if (study.isImported() || !hasValues(winner, filter.values) ||
+          (!filter.cache.empty() && study.cache != filter.cache) ||
+          (filter.threads != 0 && study.threads != 0 && study.threads != device.threads) ||
+          (!options.arch.empty() && study.arch != options.arch))
+        continue;
+      if (study.device != device.name || study.threads > device.threads)
+        elsewhere.insert(headingOf(study));
+      else if (seen.emplace(canonicalKey(study.problem), study.cache, study.threads).second)
+        winners.insert(winners.begin(), winner);
+    }
+    if (winners.empty())
+      throw InputError(fmt::format(
+          "{} has no baseline: no matching winner of '{}' was measured on {}{}; run `tune --space "
+          "{}` first",
+          options.database, file.name, device.name,
+          elsewhere.empty() ? "" : " as it is here, only for instance " + *elsewhere.begin(),
+          options.space));
+    for (const Bindings &problem : listed)
+      if (std::ranges::none_of(
+              winners, [&](const TrialReport &winner) { return hasValues(winner, problem); }))
+        console.warn("the problem " + describe(problem) + " has no baseline, and is not checked");
+    return winners;
+  }
+
+  RunnerLink &runnerFor(const Study &study) {
+    if (study.threads == runner->device().threads && study.cache == cache)
+      return *runner;
+    Options theirs = options;
+    theirs.target = study.target;
+    theirs.threads = study.threads;
+    theirs.cache = cache = study.cache;
+    runner.reset();
+    runner = openDevice(theirs, console).runner;
+    return *runner;
+  }
+
+  const Options &options;
+  GateOutput output{options};
+  Console console;
+  const GateOptions gate{output.threshold(), timeBudgetOf(options), options.seed,
+                         [this](const std::string &text) { console.warn(text); }};
+  const std::filesystem::path path = findSpaceFile(options.space);
+  std::unique_ptr<RunnerLink> runner = openDevice(options, console).runner;
+  std::string cache{nameOf(cacheModeOf(options))};
+  const DeviceInfo device = runner->device();
+  const SpaceFile file = readSpaceFile(path, device.machine.target);
+  CompilePool pool{workerCommand("tune-compile"), 1, Seconds(options.timeout)};
+};
+
+} // namespace
+
+int runRegress(const Options &options) {
+  catchInterrupts();
+  std::signal(SIGXFSZ, SIG_IGN);
+  return RegressCommand(options).run();
+}
+
+} // namespace tiletune

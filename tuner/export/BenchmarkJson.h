@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/Json.h"
+#include "results/Database.h"
+#include "results/Records.h"
+
+namespace tiletune {
+
+/// The winners as Google Benchmark would report them, with each sample as a repetition.
+Json benchmarkJson(Database &database, const std::vector<TrialReport> &winners);
+
+} // namespace tiletune

@@ -1,0 +1,191 @@
+#include "tuner/export/Library.h"
+
+#include "ExportTemplates.h"
+#include "core/Text.h"
+#include "tuner/export/CText.h"
+#include "tuner/export/ObjectAssembly.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+namespace tiletune {
+namespace {
+
+using Keys = std::map<std::string, std::string>;
+
+/// A member of the struct that names a problem.
+struct Field {
+  enum class Kind : std::uint8_t { Integer, Real, Text }; ///< Each can hold those before it.
+
+  std::string name;
+  std::string identifier;
+  Kind kind = Kind::Integer;
+
+  std::string declaration() const {
+    constexpr std::array types = {"int64_t ", "double ", "const char *"};
+    return fmt::format("  {}{};\n", types.at(static_cast<std::size_t>(kind)), identifier);
+  }
+
+  std::string literal(const Bindings &problem) const {
+    const Value value = lookup(problem, name) ? *lookup(problem, name) : 0;
+    if (kind == Kind::Text)
+      return cString(value.text());
+    return kind == Kind::Real ? fmt::format("{:a}", value.number())
+                              : std::to_string(value.integer());
+  }
+
+  std::string comparison() const {
+    return kind == Kind::Text ? fmt::format(" && a->{0} && !strcmp(a->{0}, b->{0})", identifier)
+                              : fmt::format(" && a->{0} == b->{0}", identifier);
+  }
+};
+
+std::vector<Field> fieldsOf(const std::vector<LibraryKernel> &kernels) {
+  std::vector<Field> fields;
+  std::set<std::string> taken;
+  for (const LibraryKernel &kernel : kernels) {
+    for (const auto &[name, value] : kernel.winner.study.problem) {
+      auto field = std::ranges::find(fields, name, &Field::name);
+      if (field == fields.end()) {
+        field = fields.insert(field, {name, cIdentifier(name)});
+        while (!taken.insert(field->identifier).second)
+          field->identifier += '_';
+      }
+      if (!value.isInteger())
+        field->kind =
+            std::max(field->kind, value.isFloat() ? Field::Kind::Real : Field::Kind::Text);
+    }
+  }
+  return fields;
+}
+
+std::string kindsOf(const LibraryKernel &kernel) {
+  std::string kinds;
+  for (const Operand &operand : kernel.operands) {
+    const char buffer = operand.bytes() == 0 ? 'e' : 'b';
+    kinds += operand.kind == Operand::Kind::Scalar ? 's' : buffer;
+  }
+  return kinds;
+}
+
+std::string summaryOf(const std::vector<LibraryKernel> &kernels) {
+  const Study &first = kernels.front().winner.study;
+  std::string text =
+      "   " + cComment(fmt::format("{} on {} ({})", first.space, first.device, first.arch));
+  for (const LibraryKernel &kernel : kernels) {
+    const TrialReport &winner = kernel.winner;
+    std::vector<std::string> operands;
+    for (const Operand &operand : kernel.operands)
+      operands.push_back(
+          operand.kind == Operand::Kind::Scalar
+              ? std::string(nameOf(operand.type))
+              : fmt::format("{}[{}]", nameOf(operand.type), fmt::join(operand.shape, "][")));
+    text += fmt::format(
+        "\n\n   Problem:  {}\n   Operands: {}\n   Tuned:    {}\n   Measured: {} on {}{}",
+        cComment(describe(winner.study.problem)), fmt::join(operands, ", "),
+        cComment(describe(winner.trial.config)), formatTime(winner.trial.median()),
+        cComment(winner.date), winner.study.stale ? "; the space has been edited since" : "");
+  }
+  return text;
+}
+
+std::string cpuKernel(const std::string &name, const Kernel &kernel, std::size_t index) {
+  const std::string entry = fmt::format("{}_entry_{}", name, index);
+  std::string text = "__asm__(\n";
+  for (const std::string &line : objectToAssembly(kernel.code, entry,
+                                                  {{parallelForSymbol, name + "_parallel_for"},
+                                                   {"__truncsfbf2", name + "_truncsfbf2"},
+                                                   {"__truncdfbf2", name + "_truncdfbf2"}}))
+    text += fmt::format("  \"{}\\n\"\n", line);
+  return text + fmt::format(");\n__attribute__((visibility(\"hidden\"))) void {0}(void **);\n"
+                            "static const struct kernel kernel_{1} = {{{0}}};\n\n",
+                            entry, index);
+}
+
+std::string cudaKernel(const Kernel &kernel, std::size_t index) {
+  std::string text =
+      fmt::format("__attribute__((aligned(64))) static const unsigned char cubin_{}[] = {{", index);
+  for (std::size_t i = 0; i < kernel.code.size(); ++i)
+    text +=
+        fmt::format("{}{},", i % 24 == 0 ? "\n  " : "", static_cast<unsigned char>(kernel.code[i]));
+  text += fmt::format("\n}};\nstatic const struct kernel kernel_{0} = {{cubin_{0}, {1}, {{\n",
+                      index, kernel.launches.size());
+  for (const Launch &launch : kernel.launches.empty() ? std::vector<Launch>(1) : kernel.launches)
+    text += fmt::format("  {{{}, {{{}}}, {{{}}}, {}, {}, {{{}{}}}}},\n", cString(launch.function),
+                        fmt::join(launch.grid, ", "), fmt::join(launch.block, ", "),
+                        launch.dynamicSharedBytes, launch.operands.size(),
+                        fmt::join(launch.operands, ", "), launch.operands.empty() ? "0" : "");
+  return text + "}};\n\n";
+}
+
+/// A test for those of the kernels' features that both GCC and Clang can ask a CPU about.
+std::string supportTest(const std::vector<LibraryKernel> &kernels) {
+  std::string test = "1";
+  for (const char *feature :
+       {"sse4.2", "avx", "avx2", "fma", "bmi2", "gfni", "avx512f", "avx512bw", "avx512dq",
+        "avx512vl", "avx512vbmi", "avx512vbmi2", "avx512vnni", "avx512bf16"})
+    if (std::ranges::any_of(kernels, [&](const LibraryKernel &kernel) {
+          return (kernel.machine.features + ",").find(fmt::format("+{},", feature)) !=
+                 std::string::npos;
+        }))
+      test += fmt::format(" &&\n        __builtin_cpu_supports(\"{}\")", feature);
+  return test;
+}
+
+Keys targetKeys(const std::vector<LibraryKernel> &kernels, const std::string &name) {
+  if (kernels.front().machine.target == Target::Cpu)
+    return {{"LIBRARIES", "-pthread -lm"},
+            {"STREAM", ""},
+            {"START_ARGUMENTS", "variant->kernel, pointers"},
+            {"RUN_REMARK", "It may use 1.5 MiB of the caller's stack."},
+            {"RUNTIME", fillIn(templates::cpu,
+                               {{"NAME", name},
+                                {"THREADS", std::to_string(kernels.front().winner.study.threads)},
+                                {"SUPPORTED", supportTest(kernels)}})}};
+  std::size_t launches = 1;
+  for (const LibraryKernel &kernel : kernels)
+    launches = std::max(launches, kernel.kernel.launches.size());
+  return {{"LIBRARIES", "-pthread -ldl"},
+          {"STREAM", ", void *stream"},
+          {"START_ARGUMENTS", "variant->kernel, pointers, variant->operands, stream"},
+          {"RUN_REMARK",
+           "Buffers are on the device of the current CUDA context, and scalars on the "
+           "host. The work is\n   queued on `stream`, which may be NULL."},
+          {"RUNTIME",
+           fillIn(templates::cuda, {{"NAME", name}, {"MOST_LAUNCHES", std::to_string(launches)}})}};
+}
+
+} // namespace
+
+std::map<std::string, std::string> libraryFiles(const std::vector<LibraryKernel> &kernels) {
+  const std::string name = cIdentifier(kernels.front().winner.study.space).substr(0, 100);
+  const std::vector<Field> fields = fieldsOf(kernels);
+  Keys keys = targetKeys(kernels, name);
+  keys.insert({{"NAME", name},
+               {"SUMMARY", summaryOf(kernels)},
+               {"FIELDS", fields.empty() ? "  int unused;\n" : ""},
+               {"EQUAL", fields.empty() ? "a || b" : "a"}});
+  for (const Field &field : fields) {
+    keys["FIELDS"] += field.declaration();
+    keys["EQUAL"] += field.comparison();
+  }
+  std::size_t operands = 0;
+  for (std::size_t i = 0; i < kernels.size(); ++i) {
+    const LibraryKernel &kernel = kernels[i];
+    keys["KERNELS"] += kernel.machine.target == Target::Cpu ? cpuKernel(name, kernel.kernel, i)
+                                                            : cudaKernel(kernel.kernel, i);
+    std::string values = fields.empty() ? "0" : "";
+    for (const Field &field : fields)
+      values += (values.empty() ? "" : ", ") + field.literal(kernel.winner.study.problem);
+    keys["VARIANTS"] += fmt::format("  {{{{{}}}, \"{}\", {}, &kernel_{}}},\n", values,
+                                    kindsOf(kernel), kernel.kernel.workspaceBytes, i);
+    operands = std::max(operands, kernel.operands.size());
+  }
+  keys["MOST_OPERANDS"] = std::to_string(operands + 1);
+  return {{name + ".h", fillIn(templates::header, keys)},
+          {name + ".c", fillIn(templates::source, keys)}};
+}
+
+} // namespace tiletune

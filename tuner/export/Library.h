@@ -1,0 +1,23 @@
+#pragma once
+
+#include "core/Kernel.h"
+#include "core/Signature.h"
+#include "core/Target.h"
+#include "results/Records.h"
+
+#include <map>
+
+namespace tiletune {
+
+/// A winner with its stored code.
+struct LibraryKernel {
+  TrialReport winner;
+  Kernel kernel;
+  std::vector<Operand> operands;
+  Machine machine;
+};
+
+/// A C header and its code, by their file names. The kernels are of one space and one device.
+std::map<std::string, std::string> libraryFiles(const std::vector<LibraryKernel> &kernels);
+
+} // namespace tiletune
