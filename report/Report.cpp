@@ -78,6 +78,7 @@ private:
       if (study.kind == ListedStudy::Kind::Measured || !study.isCurrent())
         history = readHistory(sql, study.study.id, Room(historyBytes / listed.size()));
       Json summary = summarizeStudy(sql, study);
+      summary["stale"] = study.isCurrent() && request.isStale && request.isStale(study.study);
       summary["checks"] = std::move(history.checks);
       summary["winners"] = std::move(history.winners);
       summary["olderHistory"] = history.leftOut;

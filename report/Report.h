@@ -5,7 +5,9 @@
 // scripts in page/ draw it.
 
 #include "results/Database.h"
+#include "results/Records.h"
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -14,6 +16,8 @@ namespace tiletune {
 struct ReportRequest {
   std::string space; ///< Empty for all.
   std::string title; ///< What the page calls the database.
+  /// Whether a study's space has been edited since; may be null.
+  std::function<bool(const Study &)> isStale;
 };
 
 struct Report {

@@ -15,7 +15,7 @@ write() { sed "s/constant FIRST/constant $1/; s/constant SECOND/constant $2/" "$
 
 echo '{"payload": "work.mlir"}' >work.json
 write 20 0
-"$tune" --space work.json --target cpu --threads "${2:-2}" >/dev/null 2>&1
+"$tune" --space work.json --target cpu --threads "${2:-1}" >/dev/null 2>&1
 
 # For each core a program that is always ready, alternately computing and sweeping the caches.
 for ((core = 0; core < $(nproc); ++core)); do

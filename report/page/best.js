@@ -3,6 +3,7 @@
 function kernelColumn(studyOf = (study) => study) {
   const cell = (study) => [
     button("", () => chooseStudy(study), strong(study.space)), " ", pairList(study.problem),
+    study.stale && badge("stale: edited since", "warn"),
     small([study.device, conditionsOf(study)].filter(Boolean).join(", "))];
   return {
     title: "Kernel, size and device",

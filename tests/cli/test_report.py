@@ -218,6 +218,15 @@ def test_earlier_versions_are_only_history(bench, view):
     assert "earlier version" in page.text("#trials")
 
 
+def test_an_edited_schedule_is_labelled_and_a_real_check_is_shown(bench, view):
+    tune_one(bench)
+    bench.write("schedule.mlir", VECTORIZE + "// edited\n")
+    bench.run("regress", "--space", "k.json")
+    page = view()
+    assert "stale: edited since" in page.text("#best-measured")
+    assert "passed" in page.text("#history")
+
+
 def test_values_that_the_space_has_dropped_are_left_out(bench, view):
     tune(bench)
     tune(bench, columns=[4])

@@ -3,6 +3,7 @@
 #include "core/Error.h"
 #include "core/Text.h"
 #include "report/Report.h"
+#include "tuner/SpaceVersions.h"
 #include "tuner/cli/JsonOutput.h"
 #include "tuner/cli/Output.h"
 #include "tuner/cli/Query.h"
@@ -28,9 +29,11 @@ int runReport(const Options &options) {
   if (spaces.empty())
     fmt::print(stderr, "warning: {}\n", printable(explainNoMatch(options, database, "trial")));
 
+  SpaceVersions versions(database, "");
   // A page gets passed around, so it does not name the database's folder.
   const Report report =
-      makeReport(database, {options.space, std::filesystem::path(options.database).filename()});
+      makeReport(database, {options.space, std::filesystem::path(options.database).filename(),
+                            [&](const Study &study) { return versions.isStale(study); }});
   if (named.output == "-") {
     fmt::print("{}", report.html);
     return Success;
