@@ -1,11 +1,13 @@
 #include "runtime/HostMemory.h"
 
+#include "core/Descriptor.h"
 #include "core/Error.h"
 #include "core/Text.h"
 #include "runtime/cpu/HostLimits.h"
 
 #include <cstring>
 #include <sys/mman.h>
+#include <unistd.h>
 
 namespace tiletune {
 namespace {
@@ -40,6 +42,21 @@ std::unique_ptr<Memory> allocateOnHost(std::size_t bytes) {
   if (static_cast<double>(bytes) > 0.45 * availableMemory())
     return nullptr;
   return std::make_unique<HostMemory>(bytes);
+}
+
+std::span<std::byte> HostMemory::repeatPages() const {
+  // A prime number of pages, so that no stride or overflow of an index is likely to be a multiple.
+  const auto period = static_cast<std::size_t>(4099 * sysconf(_SC_PAGESIZE));
+  if (size < 4 * period)
+    return bytes();
+  const Descriptor pages(memfd_create("tiletune", MFD_CLOEXEC));
+  if (!pages.isOpen() || ftruncate(pages.get(), static_cast<off_t>(period)) != 0)
+    return bytes();
+  for (std::size_t offset = 0; offset < size; offset += period)
+    if (mmap(start + offset, std::min(period, size - offset), PROT_READ | PROT_WRITE,
+             MAP_SHARED | MAP_FIXED, pages.get(), 0) == MAP_FAILED)
+      throwSystemError("cannot map the test data");
+  return bytes().first(period);
 }
 
 void HostMemory::seal() const { mprotect(start, size, PROT_READ); }

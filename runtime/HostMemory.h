@@ -15,6 +15,9 @@ public:
   ~HostMemory() override;
 
   std::span<std::byte> bytes() const { return {start, size}; }
+  /// Has a large, still unused memory show the same few pages over and over, so that it takes
+  /// little room. Returns the part that is then left to fill; all of it for a small one.
+  std::span<std::byte> repeatPages() const;
   /// Makes the memory read-only.
   void seal() const;
 

@@ -106,7 +106,7 @@ private:
     for (std::size_t i = 0; i < operands.size(); ++i) {
       notify(Progress{"reference"});
       auto memory = std::make_shared<HostMemory>(operands[i].bytes());
-      generateData(memory->bytes(), operands[i],
+      generateData(memory->repeatPages(), operands[i],
                    i < request.arguments.size() ? request.arguments[i] : ArgumentSpec{},
                    distribution, arithmetic, ++seed);
       memory->seal();
