@@ -67,7 +67,8 @@ std::string describeRatio(const Check &check) {
                      check.ratio->high);
 }
 
-Json checksToJson(std::span<const Check> checks, double threshold) {
+Json checksToJson(std::span<const Check> checks, std::span<const std::string> unchecked,
+                  double threshold) {
   Json results = Json::array();
   for (const Check &check : checks) {
     const Study &study = check.winner.study;
@@ -90,10 +91,12 @@ Json checksToJson(std::span<const Check> checks, double threshold) {
   }
   return {{"verdict", nameOf(overallVerdict(checks))},
           {"threshold", threshold},
+          {"unchecked", std::vector(unchecked.begin(), unchecked.end())},
           {"results", std::move(results)}};
 }
 
-std::string checksToMarkdown(std::span<const Check> checks, double threshold) {
+std::string checksToMarkdown(std::span<const Check> checks, std::span<const std::string> unchecked,
+                             double threshold) {
   std::string text = fmt::format(
       "## Kernel performance: {}\n\nA kernel is slower if its time is over {:g}% above its "
       "baseline's.\n\n| Kernel | Device | Verdict | Ratio (99% interval) | Baseline | Now | Remark "
@@ -108,13 +111,19 @@ std::string checksToMarkdown(std::span<const Check> checks, double threshold) {
                         check.ratio ? formatTime(check.baselineTime) : "",
                         check.ratio ? formatTime(check.time) : "", inMarkdown(check.reason));
   }
+  for (const std::string &what : unchecked)
+    text += "\nNot checked: " + inMarkdown(what) + ".\n";
   return text;
 }
 
-std::string checksToJunit(std::span<const Check> checks, double threshold) {
+std::string checksToJunit(std::span<const Check> checks, std::span<const std::string> unchecked,
+                          double threshold) {
   std::string cases;
   int failures = 0;
-  int skipped = 0;
+  std::size_t skipped = unchecked.size();
+  for (const std::string &what : unchecked)
+    cases += fmt::format(
+        "    <testcase classname=\"not checked\" name=\"{}\"><skipped/></testcase>\n", inXml(what));
   for (const Check &check : checks) {
     cases += junitCase(check, threshold);
     failures += !check.accepted && check.verdict > GateVerdict::Noisy ? 1 : 0;
@@ -123,7 +132,7 @@ std::string checksToJunit(std::span<const Check> checks, double threshold) {
   return fmt::format("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
                      "  <testsuite name=\"tiletune\" tests=\"{}\" failures=\"{}\" errors=\"0\" "
                      "skipped=\"{}\">\n{}  </testsuite>\n</testsuites>\n",
-                     checks.size(), failures, skipped, cases);
+                     checks.size() + unchecked.size(), failures, skipped, cases);
 }
 
 } // namespace tiletune

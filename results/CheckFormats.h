@@ -12,8 +12,11 @@ GateVerdict overallVerdict(std::span<const Check> checks);
 /// "1.103 (1.091 to 1.118)"; empty without a ratio.
 std::string describeRatio(const Check &check);
 
-Json checksToJson(std::span<const Check> checks, double threshold);
-std::string checksToMarkdown(std::span<const Check> checks, double threshold);
-std::string checksToJunit(std::span<const Check> checks, double threshold);
+Json checksToJson(std::span<const Check> checks, std::span<const std::string> unchecked,
+                  double threshold);
+std::string checksToMarkdown(std::span<const Check> checks, std::span<const std::string> unchecked,
+                             double threshold);
+std::string checksToJunit(std::span<const Check> checks, std::span<const std::string> unchecked,
+                          double threshold);
 
 } // namespace tiletune

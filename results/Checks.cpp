@@ -9,9 +9,12 @@ namespace tiletune {
 
 Kernel loadBaseline(Database &database, const Trial &winner) {
   return loadKernel(database, database.read([&] {
-    SQLite::Statement query = prepare(
-        database.sql(), "SELECT kernel FROM checks WHERE trial = ? AND accepted ORDER BY id DESC",
-        winner.id);
+    SQLite::Statement query =
+        prepare(database.sql(),
+                "SELECT c.kernel FROM checks AS c JOIN trials AS t ON t.id = c.trial "
+                "JOIN studies AS s ON s.id = t.study "
+                "WHERE c.trial = ? AND c.accepted AND c.turn IS s.turn ORDER BY c.id DESC",
+                winner.id);
     return query.executeStep() ? RowReader(query).text() : winner.kernel;
   }));
 }
@@ -24,14 +27,15 @@ void recordCheck(Database &database, const CheckContext &context, const Check &c
       addKernel(database.sql(), rebuilt->digest(), *rebuilt);
     prepare(database.sql(),
             "INSERT INTO checks (run, trial, space_digest, toolchain, baseline, kernel, verdict, "
-            "reason, threshold, ratio, low, high, baseline_us, time_us, accepted) "
+            "reason, threshold, ratio, low, high, baseline_us, time_us, accepted, turn) "
             "VALUES (?, ?, ?, ?, ?, nullif(?, ''), ?, nullif(?, ''), ?, nullif(?, 0), "
-            "nullif(?, 0), nullif(?, 0), nullif(?, 0), nullif(?, 0), ?)",
+            "nullif(?, 0), nullif(?, 0), nullif(?, 0), nullif(?, 0), ?, (SELECT turn FROM studies "
+            "WHERE id = ?))",
             context.run, check.winner.trial.id, context.spaceDigest, context.toolchain,
             baseline.digest(), rebuilt ? rebuilt->digest() : "", std::string(nameOf(check.verdict)),
             check.reason, context.threshold, ratio.value, ratio.low,
             std::isinf(ratio.high) ? 0 : ratio.high, check.baselineTime.count(), check.time.count(),
-            check.accepted ? 1 : 0)
+            check.accepted ? 1 : 0, check.winner.study.id)
         .exec();
   });
 }

@@ -20,7 +20,8 @@ struct Check {
   bool accepted = false;
 };
 
-/// The code that a winner is held to: the last that was accepted for it, or else its own.
+/// The code that a winner is held to: the last that was accepted since it was last tuned, or else
+/// its own.
 Kernel loadBaseline(Database &database, const Trial &winner);
 
 /// What a check was made with.

@@ -108,6 +108,7 @@ CREATE TABLE checks (
   run          INTEGER NOT NULL REFERENCES runs,
   date         TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')),
   trial        INTEGER NOT NULL REFERENCES trials,
+  turn         INTEGER,
   space_digest TEXT NOT NULL,
   toolchain    TEXT NOT NULL,
   baseline     TEXT NOT NULL,

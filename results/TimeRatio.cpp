@@ -46,8 +46,9 @@ std::size_t rankSumRank(std::size_t m, std::size_t n) {
       chance *= static_cast<long double>(i) / static_cast<long double>(n + i);
   }
   std::size_t rank = 0;
-  for (long double sum = chances[0]; sum <= tail; sum += chances[rank])
-    ++rank;
+  long double sum = chances[0];
+  while (sum <= tail)
+    sum += chances[++rank];
   return rank;
 }
 

@@ -85,6 +85,13 @@ void rebuildAndTime(const SpaceFile &file, const Kernel &baseline, CompilePool &
   }
   result.rebuilt = *kernel;
   timeInTurns(evaluator, baseline, *kernel, options, result);
+  std::string &reason = result.check.reason;
+  const Bindings built = problem.space.bindings(config);
+  if (canonicalKey(built) != canonicalKey(winner.trial.config))
+    reason += (reason.empty() ? "" : "; ") +
+              ("the parameters have changed, so this is " + describe(built));
+  else if (!problem.fileSpace.find(built))
+    reason += (reason.empty() ? "" : "; ") + std::string("the file does not list these values");
 }
 
 } // namespace

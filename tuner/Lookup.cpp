@@ -27,19 +27,27 @@ double distanceTo(const Bindings &problem, const Bindings &wanted) {
 Answer adapt(Database &database, const SpaceFile &file, const TrialReport &winner,
              const Bindings &wanted) {
   Answer answer{selectProblems(file, wanted).front(), {}, /*exact=*/false, false, winner};
-  for (auto &[name, value] : answer.problem)
-    if (const Value *tuned = lookup(winner.study.problem, name); tuned && !lookup(wanted, name))
+  for (auto &[name, value] : answer.problem) {
+    const Value *tuned = lookup(winner.study.problem, name);
+    if (tuned && !lookup(wanted, name))
       value = *tuned;
+    if (tuned && tuned->isInteger() &&
+        (!value.isInteger() || (value.integer() < 0 && tuned->integer() >= 0)))
+      throw InputError(
+          fmt::format("{}={} is no size like the tuned {}", name, value.text(), tuned->text()));
+  }
   const Problem problem = instantiate(file, answer.problem, wanted);
+  const bool isTuned = canonicalKey(answer.problem) == canonicalKey(winner.study.problem);
   bool found = false;
   forEachLeader(database, {.studyKey = winner.study.key}, 100, [&](const TrialReport &report) {
-    if (found || report.trial.median() > 1.1 * winner.trial.median() ||
+    if (found || (!isTuned && report.trial.median() > 1.1 * winner.trial.median()) ||
         !problem.space.find(report.trial.config))
       return;
     answer.source.trial = report.trial;
     found = true;
   });
   answer.adjusted = !found;
+  answer.exact = found && isTuned;
   answer.config =
       found ? answer.source.trial.config
             : problem.space.bindings(ValidSet(problem.space).nearest(winner.trial.config));

@@ -35,7 +35,7 @@ struct Answer {
 
 /// An answer for each problem, device, cache mode and thread count that matches, including those
 /// that are stale (`source.study.stale`). Throws InputError or EnvironmentError.
-std::vector<Answer> lookUpAll(const std::filesystem::path &database, const LookupQuery &query);
+std::vector<Answer> lookUpAll(const std::filesystem::path &path, const LookupQuery &query);
 
 /// The one answer that is not stale, if there is one. Throws InputError if there are several, so
 /// that it never chooses a device for the caller.

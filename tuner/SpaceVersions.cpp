@@ -16,6 +16,7 @@ const SpaceVersions::Today &SpaceVersions::todayOf(const Study &study) {
   Today &today = entry->second;
   if (!isNew)
     return today;
+  std::string otherName;
   if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored)) {
     try {
       SpaceFile file = readSpaceFile(path, study.target == "cuda" ? Target::Cuda : Target::Cpu);
@@ -24,12 +25,17 @@ const SpaceVersions::Today &SpaceVersions::todayOf(const Study &study) {
         today.file = std::move(file);
         return today;
       }
+      otherName = file.name;
     } catch (const InputError &error) {
       // It could be read when it was tuned, so it has been edited.
       today.complaint = error.what();
       return today;
     }
   }
+  if (!given.empty())
+    throw InputError(
+        fmt::format(R"({} is the space '{}', not '{}'; if it was renamed, give it that "name")",
+                    given.string(), otherName, study.space));
   today.digest = latestDigest(database, study);
   today.complaint =
       fmt::format("the file of the space '{}' was not found; name it with --space", study.space);

@@ -56,6 +56,34 @@ def test_the_example_program_runs_each_tuned_size(bench):
     assert "LLVM" not in command(bench, "readelf", "--dynamic", "main")
 
 
+def test_a_library_can_be_unloaded_while_its_threads_spin(bench):
+    bench.run("--space", "copy3d.json", "--budget", 1, *settings(D0=8, D1=8, D2=64))
+    bench.run("export", "copy3d", "--format", "library", "-o", "out")
+    command(
+        bench,
+        "cc",
+        *STRICT,
+        "-DTILETUNE_THREADS=3",
+        "-fPIC",
+        "-shared",
+        "out/copy3d.c",
+        "-o",
+        "k.so",
+    )
+    main = """#include "copy3d.h"
+    #include <dlfcn.h>
+    #include <unistd.h>
+    int main(void) {
+      static _Alignas(64) short in[4096] = {[4095] = 7}, out[4096];
+      void *library = dlopen("./k.so", RTLD_NOW);
+      __typeof__(copy3d_run) *run = dlsym(library, "copy3d_run");
+      int status = run(&(copy3d_problem){8, 8, 64, "f16"}, (void *[]){in, out}, NULL);
+      return dlclose(library) || usleep(50000) || status || out[4095] != 7;
+    }"""
+    command(bench, "cc", "-Iout", bench.write("main.c", main), "-ldl", "-o", "main")
+    command(bench, "./main")
+
+
 def test_users_text_stays_text_and_bad_calls_get_a_status(bench):
     nasty = 'a"); */ ??/\\\n@NAME@ é'
     payload = """func.func @f(%x: f32, %a: memref<20xf32>, %b: memref<20xbf16>) {

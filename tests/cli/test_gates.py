@@ -43,6 +43,23 @@ def test_a_slowdown_fails_until_it_is_accepted(gpu):
     assert regress(gpu)["verdict"] == "faster"
     history = gpu.sql("SELECT verdict, accepted FROM checks WHERE threshold = 0.05 ORDER BY id")
     assert history == [("passed", 0), ("slower", 0), ("slower", 1), ("passed", 0), ("faster", 0)]
+    # Tuning again ends what was accepted.
+    gpu.run("--space", "k.json")
+    gpu.write("schedule.mlir", mapped(64))
+    assert regress(gpu, status=1)["verdict"] == "slower"
+
+
+def test_what_is_not_checked_or_was_built_otherwise_is_named(bench):
+    bench.run(*bench.space(problems=[{"N": 1}, {"N": 2}], parameters={"tile": [8]}))
+    space = bench.space(problems=[{"N": 1}, {"N": 3}], parameters={"tile": [16]})
+    bench.run(*space, "--set", "N=1")
+    assert "left out" in bench.run("export", "k", "--format", "library", "-o", "out").stderr
+    bench.space(problems=[{"N": 1}, {"N": 3}], parameters={"tile": [16], "new": [5]})
+    output = bench.json(*REGRESS, "--markdown", "r.md")
+    assert output["results"][0]["reason"].endswith("so this is tile=16 new=5")
+    dropped, untuned = output["unchecked"]
+    assert ("N=2" in dropped, "N=3" in untuned) == (True, True)
+    assert (bench.folder / "r.md").read_text().count("Not checked") == 2
 
 
 @pytest.mark.parametrize(

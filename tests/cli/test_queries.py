@@ -75,6 +75,7 @@ def test_the_nearest_size_answers_with_a_valid_configuration_and_no_time(tuned):
     assert (odd["adjusted"], odd["config"], odd["tuned_problem"]) == (True, {"tile": 3}, {"N": 32})
     assert "inexact" in tuned.run("best", "k", "--nearest", "--set", "N=33").stdout
     assert tuned.json("best", "k", "--set", "N=33", status=1) == []
+    assert "is no size" in tuned.refusal("best", "k", "--nearest", "--set", "N=-8")
     assert "no name 'M'" in tuned.refusal("best", "k", "--nearest", "--set", "M=1")
     assert tuned.run("tune.db", "k", "N=33", program="look-up").stdout.startswith(
         "tile=3 (inexact)"
@@ -95,6 +96,7 @@ def test_an_edited_schedule_makes_its_results_stale(tuned):
     (tuned.folder / "k.json").rename(tuned.folder / "moved.json")
     assert {trial["stale"] for trial in tuned.json("trials")} == {True, False}
     assert "name it with --space" in tuned.refusal("best", "k", "--nearest", "--set", "N=64")
+    assert "is the space 'moved', not 'k'" in tuned.refusal("best", "k", "--space", "moved.json")
 
 
 @pytest.mark.parametrize("version", [1, 2])

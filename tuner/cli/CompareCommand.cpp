@@ -39,8 +39,8 @@ struct Side {
   std::set<Key> withoutWinner;
 };
 
-void warnOfOnly(const std::string &name, const Study &study) {
-  fmt::print(stderr, "warning: only {} has a winner for {}\n", printable(name), headingOf(study));
+std::string onlyIn(const std::string &name, const Study &study) {
+  return fmt::format("only {} has a winner for {}", name, headingOf(study));
 }
 
 } // namespace
@@ -58,20 +58,22 @@ int runCompare(const Options &options) {
       const TimeRatio ratio = unpairedRatio(before.samplesOf(old.trial), after.samplesOf(now));
       Check check{old,         judge(ratio, output.threshold()), "", ratio, old.trial.median(),
                   now.median()};
+      if (const std::string &arch = found->second.study.arch; arch != old.study.arch)
+        check.reason = fmt::format("built for {}, and the baseline for {}", arch, old.study.arch);
       if (now.kernel == old.trial.kernel) {
         check.reason = "the code is the same, so any difference is the machine's";
         check.verdict = check.verdict == GateVerdict::Noisy ? GateVerdict::Passed : check.verdict;
       }
       output.add(check);
     } else {
-      warnOfOnly(options.files[0], old.study);
+      output.leaveOut(onlyIn(options.files[0], old.study));
       continue;
     }
     compared = true;
   }
   for (const auto &[key, winner] : after.winners)
     if (!before.winners.contains(key))
-      warnOfOnly(options.files[1], winner.study);
+      output.leaveOut(onlyIn(options.files[1], winner.study));
   if (!compared)
     throw InputError(
         fmt::format("{} has no baseline for {}: they have no winner of the same problem, "

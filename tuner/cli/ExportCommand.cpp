@@ -131,6 +131,17 @@ private:
       kernels.push_back(
           {winner, loadKernel(database, winner.trial.kernel), rebuilt.operands, rebuilt.machine});
     }
+    std::set<std::string> known;
+    for (const TrialReport &winner : winners)
+      known.insert(canonicalKey(winner.study.problem));
+    for (const Study &study : timedStudies(database, first.space))
+      if (std::tie(study.device, study.threads, study.cache) ==
+              std::tie(first.device, first.threads, first.cache) &&
+          hasValues({.study = study}, filter.values) &&
+          known.insert(canonicalKey(study.problem)).second)
+        fmt::print(stderr,
+                   "warning: left out, since it has no winner in the version last tuned: {}\n",
+                   headingOf(study));
     return {winners.size(), "", libraryFiles(kernels)};
   }
 

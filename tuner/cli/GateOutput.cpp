@@ -46,24 +46,31 @@ void GateOutput::add(const Check &check) {
   std::string text = fmt::format("{}\n  {}{}", headingOf(check.winner.study), nameOf(check.verdict),
                                  check.accepted ? ", accepted as the new baseline" : "");
   if (check.ratio)
-    text += fmt::format(": {} times the baseline's time; {} against {}", describeRatio(check),
-                        formatTime(check.time), formatTime(check.baselineTime));
+    text +=
+        fmt::format(": {} times the baseline's time; the medians are {} against {}",
+                    describeRatio(check), formatTime(check.time), formatTime(check.baselineTime));
   if (!check.reason.empty())
     text += "\n  " + printable(check.reason, /*multiline=*/true);
   fmt::print(options.json ? stderr : stdout, "{}\n", text);
   std::fflush(stdout);
 }
 
+void GateOutput::leaveOut(const std::string &what) {
+  unchecked.push_back(what);
+  fmt::print(stderr, "warning: not checked: {}\n", printable(what));
+}
+
 int GateOutput::finish() const {
   std::map<std::filesystem::path, std::string> files;
   if (!options.markdown.empty())
-    files[checkOutputPath(options, options.markdown)] = checksToMarkdown(checks, fraction);
+    files[checkOutputPath(options, options.markdown)] =
+        checksToMarkdown(checks, unchecked, fraction);
   if (!options.junit.empty())
-    files[checkOutputPath(options, options.junit)] = checksToJunit(checks, fraction);
+    files[checkOutputPath(options, options.junit)] = checksToJunit(checks, unchecked, fraction);
   writeFiles(files, /*overwrite=*/true);
   const GateVerdict verdict = overallVerdict(checks);
   if (options.json)
-    printJson(checksToJson(checks, fraction));
+    printJson(checksToJson(checks, unchecked, fraction));
   fmt::print(options.json ? stderr : stdout, "{}, at a threshold of {:g}%\n",
              verdict == GateVerdict::Noisy ? "too noisy to tell" : nameOf(verdict), 100 * fraction);
   if (verdict == GateVerdict::Noisy)

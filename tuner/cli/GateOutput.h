@@ -15,6 +15,8 @@ public:
   double threshold() const { return fraction; }
   /// Prints it at once.
   void add(const Check &check);
+  /// Warns of something that is not checked, here and in each output.
+  void leaveOut(const std::string &what);
   /// Writes the JSON and the files that were asked for, and returns the exit status.
   int finish() const;
 
@@ -22,6 +24,7 @@ private:
   const Options &options;
   double fraction;
   std::vector<Check> checks;
+  std::vector<std::string> unchecked;
 };
 
 } // namespace tiletune

@@ -27,7 +27,12 @@ std::string explainNoMatch(const Options &options, Database &database, const cha
 }
 
 Filter filterOf(const Options &options) {
-  return {.space = options.space,
+  std::string space = options.space;
+  if (space.empty() && !options.spaceFile.empty())
+    space = readSpaceFile(findSpaceFile(options.spaceFile),
+                          options.target == "cuda" ? Target::Cuda : Target::Cpu)
+                .name;
+  return {.space = space,
           .target = options.target == "auto" ? "" : options.target,
           .cache = options.cache,
           .threads = options.threads,

@@ -70,6 +70,15 @@ private:
       else if (seen.emplace(canonicalKey(study.problem), study.cache, study.threads).second)
         winners.insert(winners.begin(), winner);
     }
+    std::erase_if(winners, [&](const TrialReport &winner) {
+      if (latestDigest(database, winner.study) == winner.study.spaceDigest ||
+          std::ranges::any_of(listed,
+                              [&](const Bindings &problem) { return hasValues(winner, problem); }))
+        return false;
+      output.leaveOut(headingOf(winner.study) +
+                      " is not in the file, and was not tuned with its last version");
+      return true;
+    });
     if (winners.empty())
       throw InputError(fmt::format(
           "{} has no baseline: no matching winner of '{}' was measured on {}{}; run `tune --space "
@@ -80,7 +89,7 @@ private:
     for (const Bindings &problem : listed)
       if (std::ranges::none_of(
               winners, [&](const TrialReport &winner) { return hasValues(winner, problem); }))
-        console.warn("the problem " + describe(problem) + " has no baseline, and is not checked");
+        output.leaveOut("the problem " + describe(problem) + " has no baseline");
     return winners;
   }
 

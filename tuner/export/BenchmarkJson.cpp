@@ -39,7 +39,7 @@ void addFamily(Json &runs, const std::string &name, std::size_t family, const Tr
                 {"real_time", time},
                 {"cpu_time", time},
                 {"time_unit", "us"},
-                {"label", describe(winner.trial.config)}};
+                {"label", describe(winner.trial.config) + (winner.study.stale ? " (stale)" : "")}};
     if (!isSample)
       run.update({{"aggregate_name", aggregate}, {"aggregate_unit", "time"}});
     if (aggregate != "stddev" && winner.study.bytes > 0 && time > 0)

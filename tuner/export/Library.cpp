@@ -72,11 +72,11 @@ std::string kindsOf(const LibraryKernel &kernel) {
 
 std::string summaryOf(const std::vector<LibraryKernel> &kernels) {
   const Study &first = kernels.front().winner.study;
-  std::string text =
-      "   " + cComment(fmt::format("{} on {} ({})", first.space, first.device, first.arch));
+  std::string text = "   " + cComment(fmt::format("{} on {}", first.space, first.device));
   for (const LibraryKernel &kernel : kernels) {
     const TrialReport &winner = kernel.winner;
     std::vector<std::string> operands;
+    operands.reserve(kernel.operands.size());
     for (const Operand &operand : kernel.operands)
       operands.push_back(
           operand.kind == Operand::Kind::Scalar
@@ -85,8 +85,9 @@ std::string summaryOf(const std::vector<LibraryKernel> &kernels) {
     text += fmt::format(
         "\n\n   Problem:  {}\n   Operands: {}\n   Tuned:    {}\n   Measured: {} on {}{}",
         cComment(describe(winner.study.problem)), fmt::join(operands, ", "),
-        cComment(describe(winner.trial.config)), formatTime(winner.trial.median()),
-        cComment(winner.date), winner.study.stale ? "; the space has been edited since" : "");
+        cComment(describe(winner.trial.config) + " for " + winner.study.arch),
+        formatTime(winner.trial.median()), cComment(winner.date),
+        winner.study.stale ? "; the space has been edited since" : "");
   }
   return text;
 }
