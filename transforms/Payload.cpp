@@ -132,10 +132,12 @@ LogicalResult dropUnusedFunctions(ModuleOp module, func::FuncOp entry, Pipelines
 
 OwningOpRef<ModuleOp> withSchedule(Payload &payload) {
   OpBuilder builder(payload.module->getContext());
-  OwningOpRef<ModuleOp> whole = payload.schedule ? payload.schedule->clone() : ModuleOp::create(builder.getUnknownLoc());
+  OwningOpRef<ModuleOp> whole =
+      payload.schedule ? payload.schedule->clone() : ModuleOp::create(builder.getUnknownLoc());
   whole.get()->setAttr("transform.with_named_sequence", builder.getUnitAttr());
   builder.setInsertionPointToStart(whole->getBody());
-  builder.clone(*payload.module.get())->setAttr("transform.target_tag", builder.getStringAttr("payload"));
+  builder.clone(*payload.module.get())
+      ->setAttr("transform.target_tag", builder.getStringAttr("payload"));
   return whole;
 }
 

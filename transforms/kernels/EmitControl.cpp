@@ -110,7 +110,8 @@ Value Emitter::inWorkspace(std::int64_t size, Type element) {
 
 Value Emitter::inSharedMemory(ArrayRef<std::int64_t> shape, Type element) {
   const Attribute space = builder.getAttr<gpu::AddressSpaceAttr>(gpu::AddressSpace::Workgroup);
-  return memref::AllocOp::create(builder, MemRefType::get(shape, element, AffineMap(), space))->getResult(0);
+  return memref::AllocOp::create(builder, MemRefType::get(shape, element, AffineMap(), space))
+      ->getResult(0);
 }
 
 void Emitter::prefetch(Value buffer, const Index &position, bool soon) {

@@ -77,7 +77,8 @@ void makeCopyAsynchronous(Operation *op, Value shared) {
 
 Value commitCopies(ImplicitLocOpBuilder &builder) {
   return nvgpu::DeviceAsyncCreateGroupOp::create(
-      builder, builder.getType<nvgpu::DeviceAsyncTokenType>(), ValueRange())->getResult(0);
+             builder, builder.getType<nvgpu::DeviceAsyncTokenType>(), ValueRange())
+      ->getResult(0);
 }
 
 void awaitCopies(ImplicitLocOpBuilder &builder, Value token, int pending) {
