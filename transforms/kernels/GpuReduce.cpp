@@ -27,14 +27,13 @@ public:
     sharersInWarp = rows ? std::min(sharers, warpSize) : ceilDiv(warpSize, abreast);
     tile = abreast * resultsPerThread;
     rowSize = std::min(tile, bankRowBytes / bytesOf(reduction.neutral.getType()));
-    ragged = computation.extents[reduction.kept] % tile != 0;
+    if (computation.extents[reduction.kept] % tile != 0)
+      limits.push_back(computation.boundOf(reduction.kept));
   }
 
   /// Returns what is left to do.
   std::optional<Reduction> run(std::int64_t splits) {
     std::optional<Reduction> rest = reduction.split(emit, splits, step());
-    if (ragged)
-      limits.push_back(reduction.computation.boundOf(reduction.kept));
     emit.parallel(Emitter::Level::Blocks, reduction.taskCounts(tile), [&](Point origin) {
       origin[reduction.kept] = origin[reduction.kept] * tile;
       const Value totals = emit.inSharedMemory({sharers / sharersInWarp * tile / rowSize, rowSize},
@@ -120,7 +119,6 @@ private:
   std::int64_t unroll = 1;
   std::int64_t tile = 1;    ///< A block's results.
   std::int64_t rowSize = 1; ///< Of the buffer in shared memory.
-  bool ragged = false;
   SmallVector<Bound> limits;
 };
 

@@ -23,8 +23,7 @@ int runReport(const Options &options) {
   if (!options.space.empty() && std::ranges::find(spaces, options.space) == spaces.end()) {
     if (options.json)
       printJson(nullptr);
-    fmt::print(stderr, "tune: {}\n", printable(explainNoMatch(options, database, "trial")));
-    return AnswerIsNo;
+    return reportNoMatch(options, database, "trial");
   }
   if (spaces.empty())
     fmt::print(stderr, "warning: {}\n", printable(explainNoMatch(options, database, "trial")));
