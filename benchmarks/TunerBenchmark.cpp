@@ -25,8 +25,10 @@ Compile writeCandidate(const fs::path &folder) {
   const Problem problem = instantiate(file, file.problems[0], {});
   const Value::List variables = problem.space.variables(
       ValidSet(problem.space).nearest(problem.preferred.value_or(Bindings())));
+  RunnerLink runner({});
+  runner.open({});
   Compile request{.sources = {file.sources[0].render(variables), file.sources[1].render(variables)},
-                  .machine = RunnerLink(workerCommand("tune-run"), {}, 60s, {}).device().machine};
+                  .machine = runner.device().machine};
   std::ofstream(folder / "payload.mlir") << request.sources[0].text;
   std::ofstream(folder / "schedule.mlir") << request.sources[1].text;
   return request;
@@ -58,7 +60,7 @@ void interruptTuning(benchmark::State &state, const fs::path &folder) {
 
 int run(int argc, char **argv, const fs::path &folder) {
   Compile request = writeCandidate(folder);
-  CompilePool pool(workerCommand("tune-compile"), 1, 60s);
+  CompilePool pool({}, 1);
   const auto ours = [&] {
     if (!std::holds_alternative<Compiled>(pool.compile(1, [&](std::size_t) { return request; })[0]))
       throw EnvironmentError("tune-compile refused the candidate");

@@ -16,6 +16,9 @@ endfunction()
 digest_sources(protocol core)
 digest_sources(lowering transforms)
 digest_sources(verifier runtime)
+# A worker on another machine must agree in all three.
+string(SHA256 protocol "${protocol}${lowering}${verifier}")
+string(SUBSTRING ${protocol} 0 12 protocol)
 file(WRITE ${OUTPUT} "#include \"core/Version.h\"
 std::string_view tiletune::releaseVersion() { return \"${RELEASE}\"; }
 std::string_view tiletune::protocolVersion() { return \"${RELEASE}-${protocol}\"; }

@@ -11,6 +11,7 @@ add_custom_command(
 
 add_library(tiletune-core STATIC
   Descriptor.cpp
+  DeviceLock.cpp
   Digest.cpp
   Error.cpp
   Interrupt.cpp
@@ -18,10 +19,12 @@ add_library(tiletune-core STATIC
   Kernel.cpp
   Process.cpp
   Protocol.cpp
+  Relay.cpp
   Signature.cpp
   Statistics.cpp
   Text.cpp
   Value.cpp
+  Worker.cpp
   WorkerLoop.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/Version.cpp)
 target_include_directories(tiletune-core PUBLIC ${PROJECT_SOURCE_DIR})

@@ -27,6 +27,18 @@ public:
   using std::runtime_error::runtime_error;
 };
 
+/// What came from a worker is not a message.
+class ProtocolError : public EnvironmentError {
+public:
+  using EnvironmentError::EnvironmentError;
+};
+
+/// A worker behind a launcher is out of reach. Whoever catches it starts another.
+class WorkerLost : public std::runtime_error {
+public:
+  using std::runtime_error::runtime_error;
+};
+
 /// Throws an EnvironmentError that appends errno's description to `what`.
 [[noreturn]] void throwSystemError(const std::string &what);
 

@@ -1,17 +1,19 @@
 #include "core/Interrupt.h"
 
+#include <atomic>
 #include <csignal>
 
 namespace tiletune {
 namespace {
 
-volatile std::sig_atomic_t requested = 0;
+std::atomic<bool> requested = false;
+thread_local std::stop_token threadStop;
 
 } // namespace
 
 void catchInterrupts() {
   struct sigaction action = {};
-  action.sa_handler = [](int) { requested = 1; };
+  action.sa_handler = [](int) { requested = true; };
   action.sa_flags = SA_RESTART;
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
@@ -22,7 +24,9 @@ void catchInterrupts() {
     sigaction(SIGHUP, &action, nullptr);
 }
 
-bool interruptRequested() { return requested != 0; }
+void interruptThreadOn(std::stop_token stop) { threadStop = std::move(stop); }
+
+bool interruptRequested() { return requested || threadStop.stop_requested(); }
 
 void throwIfInterrupted() {
   if (interruptRequested())

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <exception>
+#include <stop_token>
 
 namespace tiletune {
 
@@ -12,6 +13,8 @@ public:
 
 /// From now on SIGINT, SIGTERM and SIGHUP ask the process to stop instead of ending it.
 void catchInterrupts();
+/// From now on, for the calling thread, so does `stop`.
+void interruptThreadOn(std::stop_token stop);
 bool interruptRequested();
 /// Throws Interrupted once a stop has been asked for. Every long loop and wait calls it.
 void throwIfInterrupted();

@@ -55,8 +55,9 @@ Process::Process(const std::vector<std::string> &command, Group group) : group(g
   posix_spawn_file_actions_adddup2(&actions, err.writer.get(), STDERR_FILENO);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
-  if (group == Group::Own)
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+  if (group != Group::Inherited)
+    posix_spawnattr_setflags(&attributes,
+                             group == Group::Own ? POSIX_SPAWN_SETPGROUP : POSIX_SPAWN_SETSID);
 
   std::vector<char *> words;
   words.reserve(command.size() + 1);
@@ -84,7 +85,7 @@ std::optional<ExitStatus> Process::wait(Seconds limit) {
     siginfo_t info = {};
     const int result = waitid(P_PID, static_cast<id_t>(pid), &info, WEXITED | WNOHANG | WNOWAIT);
     if (result != 0 || info.si_pid != 0) {
-      if (result == 0 && group == Group::Own)
+      if (result == 0 && group != Group::Inherited)
         ::kill(-pid, SIGKILL);
       waitpid(pid, nullptr, 0);
       status = info.si_code == CLD_EXITED ? ExitStatus{info.si_status, 0}
@@ -99,9 +100,16 @@ std::optional<ExitStatus> Process::wait(Seconds limit) {
 }
 
 ExitStatus Process::kill() {
+  if (!status && group == Group::Detached) {
+    input.close();
+    if (!wait(0.3s)) {
+      ::kill(-pid, SIGTERM);
+      wait(3s);
+    }
+  }
   if (status)
     return *status;
-  ::kill(group == Group::Own ? -pid : pid, SIGKILL);
+  ::kill(group == Group::Inherited ? pid : -pid, SIGKILL);
   // A GPU driver can take seconds to let a process go; after Ctrl-C nobody waits for that.
   const ExitStatus result =
       wait(interruptRequested() ? 0.1s : 30.0s).value_or(ExitStatus{0, SIGKILL});
@@ -133,9 +141,9 @@ ProcessResult runCommand(const std::vector<std::string> &command, Seconds limit)
   return finish(process, limit);
 }
 
-std::filesystem::path programFolder() {
-  return std::filesystem::read_symlink("/proc/self/exe").parent_path();
-}
+std::filesystem::path programPath() { return std::filesystem::read_symlink("/proc/self/exe"); }
+
+std::filesystem::path programFolder() { return programPath().parent_path(); }
 
 std::optional<std::string> environmentVariable(const char *name) {
   const char *value = std::getenv(name);

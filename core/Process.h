@@ -26,8 +26,11 @@ struct ExitStatus {
 class Process {
 public:
   enum class Group : std::uint8_t {
-    Own,      ///< Out of reach of the terminal's Ctrl-C; its descendants are killed with it.
-    Inherited ///< Shares the fate of this process's group.
+    Own,       ///< Out of reach of the terminal's Ctrl-C; its descendants are killed with it.
+    Inherited, ///< Shares the fate of this process's group.
+    /// As Own, but it has no terminal to ask for a password on, and is asked to end before it is
+    /// killed, so that it can give back what it holds elsewhere.
+    Detached,
   };
 
   /// Looks `command[0]` up in PATH unless it holds a slash. No shell is involved.
@@ -64,6 +67,7 @@ ProcessResult finish(Process &process, Seconds limit);
 /// Runs a command in this process's group.
 ProcessResult runCommand(const std::vector<std::string> &command, Seconds limit);
 
+std::filesystem::path programPath();
 /// The folder of the running program. Workers and shipped files are found relative to it.
 std::filesystem::path programFolder();
 /// The value of an environment variable; nothing if it is unset or empty.

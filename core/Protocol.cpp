@@ -1,9 +1,11 @@
 #include "core/Protocol.h"
 
 #include "core/Error.h"
+#include "core/Text.h"
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <cstring>
 
 template <typename T>
@@ -29,7 +31,8 @@ namespace tiletune {
 #define FIELDS NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE
 FIELDS(Machine, target, arch, triple, features)
 FIELDS(DeviceInfo, name, driver, machine, host, threads, cudaVersion, cacheBytes,
-       peakBytesPerSecond)
+       peakBytesPerSecond, hostName)
+FIELDS(GpuList, names)
 FIELDS(Operand, kind, type, shape)
 FIELDS(Arithmetic, kind, typicalError, worstError, exactIntegers, reductionLength, reducesByProduct,
        leadingTerms, leadingTermsCancel, integerError, shiftsByData)
@@ -50,6 +53,10 @@ FIELDS(PayloadOutline, nests, shapes, hasSoftmax, hasTensorArithmetic)
 FIELDS(Progress, stage, index)
 FIELDS(Warning, text)
 FIELDS(Fault, isInput, message)
+FIELDS(Deadline, limit, perStep)
+FIELDS(WorkerEnd, cause, progress, description)
+FIELDS(LockDevice, shared)
+FIELDS(Relay, frame, deadline, replace)
 FIELDS(DescribeToolchain, target)
 FIELDS(Toolchain, versions, ptxasPath, cudaVersion)
 FIELDS(Source, name, text)
@@ -58,7 +65,7 @@ FIELDS(Recipe, sources, entry, arguments, machine)
 FIELDS(Diagnostic, file, line, column, message)
 FIELDS(Compiled, kernel, signature, warnings)
 FIELDS(CompileFailure, status, stage, diagnostics)
-FIELDS(OpenDevice, target, threads, cache, timing, emulatedArch)
+FIELDS(OpenDevice, target, threads, cache, timing, emulatedArch, gpu)
 FIELDS(Prepare, signature, reference, arguments, tolerance)
 FIELDS(Prepared, bytes, floor)
 FIELDS(Measure, kernel, best)
@@ -72,11 +79,23 @@ namespace {
 using nlohmann::json;
 using Length = std::uint32_t;
 constexpr Length maxFrameBytes = 1U << 30;
+// No text starts so, and the newline gets a frame past a launcher that holds output back by lines.
+constexpr char frameStart = '\x02';
+constexpr char frameEnd = '\n';
+constexpr std::size_t headerBytes = 1 + sizeof(Length);
+
+[[noreturn]] void refuse(std::string_view bytes) {
+  const std::string text(bytes.begin(), std::ranges::find_if(bytes, [](char letter) {
+                           return letter < ' ' || letter > '~';
+                         }));
+  throw ProtocolError("a worker's output is not tiletune's protocol: '" + abbreviate(text, 60) +
+                      "'");
+}
 
 template <std::size_t Index = 0>
 Message decodeAlternative(std::size_t index, const json &body) {
   if constexpr (Index == std::variant_size_v<Message>) {
-    throw EnvironmentError("a worker sent a message of an unknown kind");
+    throw ProtocolError("a worker sent a message of an unknown kind");
   } else {
     using Alternative = std::variant_alternative_t<Index, Message>;
     if (index != Index)
@@ -99,28 +118,32 @@ std::string encodeFrame(const Message &message) {
       },
       message);
   // MessagePack carries strings as raw bytes, so object code needs no escaping.
-  std::string frame(sizeof(Length), '\0');
+  std::string frame(headerBytes, frameStart);
   json::to_msgpack(json::array({message.index(), std::move(body)}), frame);
-  const auto length = static_cast<Length>(frame.size() - sizeof(Length));
-  std::memcpy(frame.data(), &length, sizeof length);
+  const auto length = static_cast<Length>(frame.size() - headerBytes);
+  std::memcpy(&frame[1], &length, sizeof length);
+  frame += frameEnd;
   return frame;
 }
 
 std::optional<Message> takeFrame(std::string &buffer) {
-  Length length = 0;
-  if (buffer.size() < sizeof length)
+  if (!buffer.empty() && buffer[0] != frameStart)
+    refuse(buffer);
+  if (buffer.size() < headerBytes)
     return std::nullopt;
-  std::memcpy(&length, buffer.data(), sizeof length);
-  if (length > maxFrameBytes)
-    throw EnvironmentError("a worker's output is not tiletune's protocol");
-  if (buffer.size() < sizeof length + length)
+  Length length = 0;
+  std::memcpy(&length, &buffer[1], sizeof length);
+  const std::size_t end = headerBytes + length;
+  if (length > maxFrameBytes || (buffer.size() > end && buffer[end] != frameEnd))
+    throw ProtocolError("a worker's message is damaged: it has the wrong length");
+  if (buffer.size() <= end)
     return std::nullopt;
   try {
-    const json frame = json::from_msgpack(std::string_view(buffer).substr(sizeof length, length));
-    buffer.erase(0, sizeof length + length);
+    const json frame = json::from_msgpack(std::string_view(buffer).substr(headerBytes, length));
+    buffer.erase(0, end + 1);
     return decodeAlternative(frame.at(0).get<std::size_t>(), frame.at(1));
   } catch (const json::exception &error) {
-    throw EnvironmentError(std::string("a worker's message is damaged: ") + error.what());
+    throw ProtocolError(std::string("a worker's message is damaged: ") + error.what());
   }
 }
 

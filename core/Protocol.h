@@ -1,7 +1,7 @@
 #pragma once
 
-// The messages between `tune` and its workers. A request gets any number of Progress, Warning and
-// Snapshot messages, then one answer. Fault may answer any request.
+// The messages between `tune` and its workers. A request gets any number of Progress, Warning,
+// Snapshot and Heartbeat messages, then one answer. Fault may answer any request.
 
 #include "core/Kernel.h"
 #include "core/Outcome.h"
@@ -39,6 +39,55 @@ struct Fault {
 };
 
 struct Done {};
+
+struct Deadline {
+  Seconds limit{};
+  bool perStep = false; ///< Whether each Progress or Heartbeat starts the clock again.
+};
+
+/// How a worker came to give no answer.
+struct WorkerEnd {
+  enum class Cause : std::uint8_t {
+    Deadline,
+    Crash,
+    Killed,    ///< By SIGKILL, which is also how the system answers a lack of memory.
+    Dismissed, ///< By a signal that asks a process to end.
+  };
+  Cause cause = Cause::Crash;
+  Progress progress; ///< The last that it reported.
+  std::string description;
+
+  /// Whether the request is to blame, or should go to a fresh worker. A worker that has served
+  /// others may have been damaged by them; one that is killed every time has run out of memory.
+  bool isOwnFault(bool workerWasFresh, int attempt) const {
+    return cause == Cause::Deadline || (cause == Cause::Crash ? workerWasFresh : attempt >= 3);
+  }
+
+  Failure toFailure() const {
+    return {cause == Cause::Deadline ? Status::TimedOut : Status::Crashed, progress.stage,
+            description};
+  }
+};
+
+/// Waits until no other `tune` uses the device; for tune-compile, the CPU. Answered by Done.
+struct LockDevice {
+  bool shared = false; ///< For work that is not timed, which only has to keep out of the way.
+};
+/// Answered by Done.
+struct UnlockDevice {};
+
+// A relay
+
+/// Hands a request to the relay's worker. Answered as that request is, or by WorkerEnd.
+struct Relay {
+  std::string frame;
+  Deadline deadline;
+  bool replace = false; ///< Asks for a fresh worker first.
+};
+
+/// The relay is still there.
+struct Heartbeat {};
+inline constexpr Seconds heartbeatInterval{1};
 
 // tune-compile
 
@@ -119,6 +168,13 @@ struct CompileFailure {
 
 // tune-run
 
+/// Opens none of them. Answered by GpuList.
+struct ListGpus {};
+
+struct GpuList {
+  std::vector<std::string> names; ///< Of those that CUDA_VISIBLE_DEVICES leaves, in order.
+};
+
 /// Answered by DeviceInfo.
 struct OpenDevice {
   Target target = Target::Cpu;
@@ -126,12 +182,8 @@ struct OpenDevice {
   CacheMode cache = CacheMode::Cold;
   bool timing = true;       ///< If not, kernels are only verified.
   std::string emulatedArch; ///< If given, the GPU is emulated.
+  int gpu = 0;              ///< Its place among those that CUDA_VISIBLE_DEVICES leaves.
 };
-
-/// Waits until no other `tune` uses the device. Answered by Done.
-struct LockDevice {};
-/// Answered by Done.
-struct UnlockDevice {};
 
 /// Makes the test data and the expected results of a problem. Answered by Prepared.
 struct Prepare {
@@ -173,17 +225,18 @@ struct DeviceLost {
   std::string reason;
 };
 
-using Message = std::variant<Progress, Warning, Fault, Done, DescribeToolchain, Toolchain, Compile,
-                             Compiled, CompileFailure, OpenDevice, DeviceInfo, LockDevice,
-                             UnlockDevice, Prepare, Prepared, Measure, Measurement, Failure, Retime,
-                             Retimed, DeviceLost, Checked, Snapshot, PayloadOutline>;
+using Message =
+    std::variant<Progress, Warning, Fault, Done, DescribeToolchain, Toolchain, Compile, Compiled,
+                 CompileFailure, OpenDevice, DeviceInfo, LockDevice, UnlockDevice, Prepare,
+                 Prepared, Measure, Measurement, Failure, Retime, Retimed, DeviceLost, Checked,
+                 Snapshot, PayloadOutline, Relay, Heartbeat, WorkerEnd, ListGpus, GpuList>;
 
 /// A worker's first line is this, then protocolVersion(), then a newline.
 inline constexpr std::string_view greetingPrefix = "tiletune-worker ";
 
 /// A length-prefixed frame.
 std::string encodeFrame(const Message &message);
-/// Takes the first frame off `buffer` if all of it has arrived. Throws EnvironmentError on garbage.
+/// Takes the first frame off `buffer` if all of it has arrived. Throws ProtocolError on garbage.
 std::optional<Message> takeFrame(std::string &buffer);
 
 /// What a study keeps, so that its trials can be compiled again.

@@ -34,6 +34,7 @@ struct DeviceInfo {
   int cudaVersion = 0;           ///< The newest CUDA that the driver supports, as in 13000.
   std::int64_t cacheBytes = 0;   ///< The last-level cache.
   double peakBytesPerSecond = 0; ///< The memory's rated bandwidth; 0 if unknown.
+  std::string hostName;
 };
 
 } // namespace tiletune

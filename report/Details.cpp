@@ -24,8 +24,10 @@ public:
         details(sql, "SELECT t.time_us, t.low_us, t.high_us, t.date, r.git_commit, t.stage, "
                      "t.reason, t.note, t.duplicate_of, t.coverage, t.launches "
                      "FROM trials AS t JOIN runs AS r ON r.id = t.run WHERE t.id = ?"),
-        samples(sql, "SELECT times_us FROM samples WHERE trial = ? AND phase != 'control' "
-                     "ORDER BY id DESC LIMIT 1") {
+        samples(
+            sql,
+            "SELECT times_us FROM samples WHERE trial = ? AND phase NOT IN ('control', 'merged') "
+            "ORDER BY id DESC LIMIT 1") {
     std::uint32_t count = 0;
     for (const ScannedTrial &trial : scan.trials)
       tries.push_back(count += trial.outcome == Status::Checked ? 0 : 1);

@@ -3,6 +3,7 @@ add_library(tiletune-results STATIC
   Checks.cpp
   Database.cpp
   Import.cpp
+  Journal.cpp
   LaunchFacts.cpp
   Queries.cpp
   Rows.cpp
@@ -10,5 +11,9 @@ add_library(tiletune-results STATIC
   StudyStore.cpp
   TimeRatio.cpp
   TrialCsv.cpp
-  TrialJson.cpp)
+  TrialJson.cpp
+  merge/Merge.cpp
+  merge/Row.cpp
+  merge/StudyMerge.cpp
+  merge/TrialMerge.cpp)
 target_link_libraries(tiletune-results PUBLIC tiletune-core SQLiteCpp)

@@ -2,6 +2,7 @@
 
 #include "core/Error.h"
 #include "core/Interrupt.h"
+#include "core/Process.h"
 #include "results/Schema.h"
 
 #include <SQLiteCpp/Backup.h>
@@ -36,12 +37,12 @@ void checkIdentity(const fs::path &path, int application, int version) {
                     path.string(), version, currentVersion()));
 }
 
-/// Whether the file is missing or empty. It is read directly, since SQLite may roll back or
-/// checkpoint whatever it opens.
-bool inspectHeader(const fs::path &path) {
+/// The journal that the file has; none if it is missing or empty. It is read directly, since SQLite
+/// may roll back or checkpoint whatever it opens.
+std::optional<Journal> inspectHeader(const fs::path &path) {
   std::error_code error;
   if (!fs::exists(path, error))
-    return true;
+    return std::nullopt;
   if (!fs::is_regular_file(path, error))
     refuseForeign(path);
   std::ifstream file(path, std::ios::binary);
@@ -50,7 +51,7 @@ bool inspectHeader(const fs::path &path) {
   std::array<char, 100> header{};
   file.read(header.data(), header.size());
   if (file.gcount() == 0)
-    return true;
+    return std::nullopt;
   if (!file || std::string_view(header.data(), 15) != "SQLite format 3")
     refuseForeign(path);
   const auto word = [&](std::size_t offset) {
@@ -60,7 +61,7 @@ bool inspectHeader(const fs::path &path) {
     return static_cast<int>(value);
   };
   checkIdentity(path, word(68), word(60));
-  return false;
+  return header[18] == 2 ? Journal::Wal : Journal::Rollback;
 }
 
 /// Waits for another writer for up to ten minutes, but not after Ctrl-C.
@@ -81,23 +82,39 @@ std::string uriOf(const fs::path &path) {
 Database::Database(fs::path file, Mode mode) : path(std::move(file)) {
   if (path.empty())
     throw InputError("the database's name is empty; name a file with --db");
-  const bool isEmpty = mode == Mode::Scratch || inspectHeader(path);
+  const std::optional<Journal> found = mode == Mode::Scratch ? std::nullopt : inspectHeader(path);
   read([&] {
-    connect(mode, isEmpty);
+    connect(mode, found);
     sqlite3_busy_handler(sql().getHandle(), waitForLock, nullptr);
-    upgrade(mode);
-    if (mode != Mode::Write)
+    if (mode != Mode::Write) {
+      upgrade(mode);
       return;
-    // After the schema, so that the identity is in the main file. The switch does not wait for
-    // locks by itself.
-    for (int attempt = 0; sql().tryExec("PRAGMA journal_mode = WAL") == SQLITE_BUSY;)
-      if (waitForLock(nullptr, attempt++) == 0)
-        break;
-    sql().exec("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON");
+    }
+    // One that has the rollback journal keeps it: the machine that serves it to others sees a disk
+    // of its own.
+    const Journal allowed = journalFor(path);
+    const bool usesWal = allowed == Journal::Wal &&
+                         (found != Journal::Rollback || environmentVariable("TUNE_JOURNAL"));
+    if (!usesWal && found == Journal::Wal)
+      setJournal("DELETE");
+    upgrade(mode);
+    // After the schema, so that the identity is in the main file.
+    if (usesWal)
+      setJournal("WAL");
+    sql().exec(fmt::format("PRAGMA synchronous = {}; PRAGMA foreign_keys = ON",
+                           usesWal ? "NORMAL" : "FULL"));
   });
 }
 
-void Database::connect(Mode mode, bool isEmpty) {
+/// The switch does not wait for locks by itself.
+void Database::setJournal(const std::string &name) {
+  const std::string pragma = "PRAGMA journal_mode = " + name;
+  for (int attempt = 0; sql().tryExec(pragma) == SQLITE_BUSY;)
+    if (waitForLock(nullptr, attempt++) == 0)
+      sql().exec(pragma);
+}
+
+void Database::connect(Mode mode, std::optional<Journal> found) {
   // Absolute, so that a name such as :memory: is a file like any other.
   const fs::path file = fs::absolute(path);
   const auto open = [&](const std::string &name, int flags) {
@@ -107,9 +124,10 @@ void Database::connect(Mode mode, bool isEmpty) {
     if (std::error_code ignored; !fs::is_directory(file.parent_path(), ignored))
       throw InputError(fmt::format("cannot create {}: its folder does not exist", path.string()));
     open(file, SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE);
-  } else if (isEmpty) {
+  } else if (!found) {
     open(":memory:", SQLite::OPEN_READWRITE);
-  } else if (access(file.parent_path().c_str(), W_OK) != 0 && !fs::exists(file.string() + "-wal")) {
+  } else if (found == Journal::Wal && access(file.parent_path().c_str(), W_OK) != 0 &&
+             !fs::exists(file.string() + "-wal")) {
     // SQLite could not create the files that it keeps beside a database in use.
     open(uriOf(file) + "?immutable=1", SQLite::OPEN_READONLY | SQLite::OPEN_URI);
   } else {
@@ -151,6 +169,10 @@ void Database::explain(const SQLite::Exception &error) const {
   if (code == SQLITE_NOTADB || code == SQLITE_CORRUPT)
     throw InputError(fmt::format("{} is damaged ({}); restore it, or name another file with --db",
                                  path.string(), error.what()));
+  if (const int detail = error.getExtendedErrorCode();
+      detail == SQLITE_IOERR_LOCK || detail == SQLITE_IOERR_RDLOCK)
+    throw EnvironmentError(path.string() + " is on a filesystem whose locks do not work; give --db "
+                                           "a file on a local disk");
   const bool full = code == SQLITE_FULL || code == SQLITE_IOERR;
   throw EnvironmentError(fmt::format(
       "{}: {}{}", path.string(), error.what(),

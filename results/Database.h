@@ -1,8 +1,11 @@
 #pragma once
 
+#include "results/Journal.h"
+
 #include <SQLiteCpp/SQLiteCpp.h>
 
 #include <filesystem>
+#include <optional>
 
 namespace tiletune {
 
@@ -42,7 +45,8 @@ public:
   }
 
 private:
-  void connect(Mode mode, bool isEmpty);
+  void connect(Mode mode, std::optional<Journal> found);
+  void setJournal(const std::string &name);
   void upgrade(Mode mode);
   [[noreturn]] void explain(const SQLite::Exception &error) const;
 

@@ -70,8 +70,7 @@ private:
   /// Finds or adds one of the studies with this description. False if it disagrees with the file.
   bool open(int ordinal) {
     Study &study = result.study;
-    study.key = digest({study.source, study.space, canonicalKey(study.problem), study.device,
-                        study.cache, std::to_string(study.threads), std::to_string(ordinal)});
+    study.key = importKey(study, ordinal);
     study.id = findOrAddStudy(sql, study, "");
     std::vector<std::string> known;
     SQLite::Statement query =
@@ -122,6 +121,11 @@ private:
 };
 
 } // namespace
+
+std::string importKey(const Study &study, int ordinal) {
+  return digest({"imported", study.space, canonicalKey(study.problem), study.device, study.cache,
+                 std::to_string(study.threads), std::to_string(ordinal)});
+}
 
 std::vector<ImportResult> importRecordings(Database &database, const Run &run,
                                            std::span<const Recording> recordings) {

@@ -42,4 +42,7 @@ struct ImportResult {
 std::vector<ImportResult> importRecordings(Database &database, const Run &run,
                                            std::span<const Recording> recordings);
 
+/// The key of an imported study. Those that are described alike but disagree are numbered from 0.
+std::string importKey(const Study &study, int ordinal);
+
 } // namespace tiletune

@@ -229,7 +229,7 @@ std::vector<std::pair<std::string, std::vector<double>>> loadSamples(Database &d
 std::vector<double> decidingSamples(Database &database, RowId trial) {
   std::vector<double> last;
   for (auto &[phase, times] : loadSamples(database, trial))
-    if (phase != "control")
+    if (phase != "control" && phase != "merged")
       last = std::move(times);
   return last;
 }

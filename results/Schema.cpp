@@ -126,7 +126,17 @@ CREATE TABLE checks (
 CREATE INDEX checks_by_trial ON checks (trial);
 )sql";
 
-constexpr std::array steps = {version1, version2};
+constexpr const char *version3 = R"sql(
+ALTER TABLE studies ADD COLUMN tuned_at TEXT;
+ALTER TABLE studies ADD COLUMN awaits_finals INTEGER NOT NULL DEFAULT 0;
+
+UPDATE studies SET tuned_at = strftime('%Y-%m-%dT%H:%M:%fZ', dated.latest)
+FROM (SELECT id, max((SELECT max(date) FROM trials WHERE study = s.id)) OVER (ORDER BY turn) AS latest
+      FROM studies AS s WHERE turn IS NOT NULL) AS dated
+WHERE dated.id = studies.id;
+)sql";
+
+constexpr std::array steps = {version1, version2, version3};
 
 } // namespace
 

@@ -71,12 +71,20 @@ bool StudyStore::makeCurrent(const std::function<bool(const Bindings &)> &inSpac
       readmitted |= changed > 0 && inside && stored.time;
     }
     prepare("UPDATE studies SET space_digest = ?, space_file = nullif(?, ''), "
-            "turn = (SELECT coalesce(max(turn), 0) + 1 FROM studies) WHERE id = ?",
+            "turn = (SELECT coalesce(max(turn), 0) + 1 FROM studies), "
+            "tuned_at = (SELECT max(strftime('%Y-%m-%dT%H:%M:%fZ'), coalesce(max(tuned_at), '')) "
+            "FROM studies) WHERE id = ?",
             spaceDigest, spaceFile, id)
         .exec();
     reviewWinner();
   });
   return readmitted;
+}
+
+bool StudyStore::awaitsFinals() {
+  return database.read([&] {
+    return prepare("SELECT 1 FROM studies WHERE id = ? AND awaits_finals", id).executeStep();
+  });
 }
 
 void StudyStore::describeWork(double bytes, double flops, Micros floor) {
@@ -144,7 +152,9 @@ void StudyStore::recordFinals(const std::vector<std::pair<RowId, Measurement>> &
               time.median.count(), time.low.count(), time.high.count(), round, trial)
           .exec();
     }
-    prepare("UPDATE studies SET copy_rate = nullif(?, 0) WHERE id = ?", copyRate, id).exec();
+    prepare("UPDATE studies SET copy_rate = nullif(?, 0), awaits_finals = 0 WHERE id = ?", copyRate,
+            id)
+        .exec();
     setWinner(winner);
     reviewWinner();
   });

@@ -24,6 +24,8 @@ public:
   /// Makes this the study, and its space the version, that `best` answers from. Only configurations
   /// for which `inSpace` holds can then win. Returns whether a timed one has come back in.
   bool makeCurrent(const std::function<bool(const Bindings &)> &inSpace);
+  /// Whether a merge has brought in times since the last finals.
+  bool awaitsFinals();
   /// Sets the study's bytes, flops and floor.
   void describeWork(double bytes, double flops, Micros floor);
   /// Names the trial that gains are measured from.

@@ -1,6 +1,5 @@
 add_library(tiletune-runtime STATIC
   Comparison.cpp
-  DeviceLock.cpp
   Elements.cpp
   GuardedBuffer.cpp
   HostMemory.cpp

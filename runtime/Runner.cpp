@@ -6,6 +6,7 @@
 #include "runtime/cuda/CudaDevice.h"
 #include "runtime/emulator/EmulatedDevice.h"
 
+#include <sys/utsname.h>
 #include <thread>
 #include <utility>
 
@@ -28,11 +29,13 @@ Message Runner::handle(const Message &request, const Notify &notifyParent) {
 Message Runner::dispatch(const Message &request) {
   if (const auto *opening = std::get_if<OpenDevice>(&request))
     return open(*opening);
+  if (std::holds_alternative<ListGpus>(request))
+    return GpuList{listCudaDevices()};
   if (!device)
     throw EnvironmentError("a runner got work before it had a device");
-  if (std::holds_alternative<LockDevice>(request)) {
+  if (const auto *locking = std::get_if<LockDevice>(&request)) {
     if (!lock)
-      lock.emplace(device->identity(), [&] { notify(Progress{"waiting"}); });
+      lock.emplace(device->identity(), locking->shared, [&] { notify(Progress{"waiting"}); });
     return Done{};
   }
   if (std::holds_alternative<UnlockDevice>(request)) {
@@ -54,13 +57,16 @@ DeviceInfo Runner::open(const OpenDevice &request) {
   timing = request.timing;
   if (request.target == Target::Cpu) {
     device = openCpuDevice(request.threads);
-    return device->info();
+  } else {
+    device = request.emulatedArch.empty() ? openCudaDevice(request.gpu)
+                                          : openEmulatedDevice(request.emulatedArch);
+    host = openCpuDevice(0);
   }
-  device =
-      request.emulatedArch.empty() ? openCudaDevice() : openEmulatedDevice(request.emulatedArch);
-  host = openCpuDevice(0);
   DeviceInfo info = device->info();
-  info.host = host->info().machine;
+  info.host = (host ? host : device)->info().machine;
+  utsname system = {};
+  uname(&system);
+  info.hostName = system.nodename;
   return info;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/DeviceLock.h"
 #include "core/WorkerLoop.h"
-#include "runtime/DeviceLock.h"
 #include "runtime/Sampling.h"
 #include "runtime/Workbench.h"
 

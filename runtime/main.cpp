@@ -1,6 +1,7 @@
 // tune-run: the worker that verifies and times kernels on one device.
 
 #include "core/Error.h"
+#include "core/Relay.h"
 #include "core/Version.h"
 #include "runtime/Runner.h"
 
@@ -13,11 +14,14 @@ int main(int argc, char **argv) {
       tiletune::Runner runner;
       tiletune::serveRequests(std::bind_front(&tiletune::Runner::handle, &runner));
     }
+    if (option == "--relay")
+      tiletune::serveAsRelay();
     if (option == "--version") {
       fmt::print("{}\n", tiletune::releaseVersion());
       return tiletune::Success;
     }
-    fmt::print("tune-run verifies and times kernels. `tune` starts it, as `tune-run --worker`.\n");
+    fmt::print("tune-run verifies and times kernels. `tune` starts it, as `tune-run --worker`, or "
+               "behind a launcher as `tune-run --relay`.\n");
     return option == "--help" ? tiletune::Success : tiletune::BadInput;
   });
 }

@@ -154,6 +154,9 @@ std::optional<Failure> assemblePtx(const std::string &ptx, const std::string &ar
   // `tune` keeps the deadline, and kills ptxas together with this worker.
   const ProcessResult result = runCommand(
       {findPtxas(), "-arch=" + arch, "-O3", "-v", input.path(), "-o", output.path()}, 24h);
+  // As when a job is preempted. `tune` then gives the candidate to another worker.
+  if (result.status.killedFromOutside())
+    std::raise(result.status.signal);
   if (!result.status.succeeded())
     return explain(result);
   kernel.code = output.read();

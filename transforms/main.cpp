@@ -1,9 +1,11 @@
 // tune-compile: the compile worker, and a way to look at each stage of one compilation.
 
+#include "core/DeviceLock.h"
 #include "core/Digest.h"
 #include "core/Error.h"
 #include "core/HostMachine.h"
 #include "core/Process.h"
+#include "core/Relay.h"
 #include "core/Version.h"
 #include "transforms/Compiler.h"
 
@@ -37,7 +39,16 @@ Message compileKeepingHostBuild(Compiler &compiler, Compile request, const Notif
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
   mallopt(M_MMAP_THRESHOLD, 16 << 20);
   Compiler compiler;
+  std::optional<DeviceLock> lock;
   serveRequests([&](const Message &request, const Notify &notify) -> Message {
+    if (const auto *locking = std::get_if<LockDevice>(&request)) {
+      lock.emplace(cpuIdentity, locking->shared, [] {});
+      return Done{};
+    }
+    if (std::holds_alternative<UnlockDevice>(request)) {
+      lock.reset();
+      return Done{};
+    }
     if (const auto *describe = std::get_if<DescribeToolchain>(&request))
       return describeToolchain(describe->target);
     return compileKeepingHostBuild(compiler, std::get<Compile>(request), notify);
@@ -101,6 +112,7 @@ int run(int argc, char **argv) {
   std::string arch;
   std::string emit;
   app.add_flag_callback("--worker", serve, "Serve requests on stdin and stdout");
+  app.add_flag_callback("--relay", serveAsRelay, "The same, behind a launcher");
   app.add_option("files", files, "PAYLOAD [SCHEDULE [LIBRARY...]], with no ${...} left in them");
   app.add_option("--target", target, "cpu, unless given")->check(CLI::IsMember({"cpu", "cuda"}));
   app.add_option("--arch", arch, "This CPU or sm_90, unless given");

@@ -75,24 +75,34 @@ Config Builder::findUnbroken(const ValidSet &valid, const Config &first) {
                                tiletune::describe(problem.space.bindings(first))));
 }
 
-Prepare Builder::buildReference(const ValidSet &valid, const Config &first, const Machine &host) {
-  const Config unbroken = findUnbroken(valid, first);
-  Value::List config = referenceValues;
-  Results results = compile({config}, Compile::Mode::Reference, host);
-  // The default's values may be ones with which a schedule in the payload's file does not parse.
-  if (std::holds_alternative<CompileFailure>(results[0])) {
-    config = problem.space.variables(unbroken);
-    results = compile({config}, Compile::Mode::Reference, host);
-  }
-  if (const auto *failure = std::get_if<CompileFailure>(results.data()))
+Prepare Builder::toReference(CompilePool::Result result) const {
+  if (const auto *failure = std::get_if<CompileFailure>(&result))
     throw InputError(
-        describe(*failure, config).reason +
+        describe(*failure, referenceValues).reason +
         "\nthis came of compiling the payload for the CPU without its schedule, as the "
         "reference that candidates are verified against");
-  auto &reference = std::get<Compiled>(results[0]);
-  operands = reference.signature.operands;
-  return {std::move(reference.signature), std::move(reference.kernel), problem.arguments,
+  auto &compiled = std::get<Compiled>(result);
+  return {std::move(compiled.signature), std::move(compiled.kernel), problem.arguments,
           file.tolerance};
+}
+
+Signature Builder::findReference(const ValidSet &valid, const Config &first, const Machine &host) {
+  const Config unbroken = findUnbroken(valid, first);
+  Results results = compile({referenceValues}, Compile::Mode::Reference, host);
+  // The default's values may be ones with which a schedule in the payload's file does not parse.
+  if (std::holds_alternative<CompileFailure>(results[0])) {
+    referenceValues = problem.space.variables(unbroken);
+    results = compile({referenceValues}, Compile::Mode::Reference, host);
+  }
+  reference = toReference(std::move(results[0]));
+  referenceHost = host;
+  return reference.signature;
+}
+
+Prepare Builder::buildReference(const Machine &host) {
+  return host == referenceHost
+             ? reference
+             : toReference(compile({referenceValues}, Compile::Mode::Reference, host)[0]);
 }
 
 std::vector<Build> Builder::build(std::span<const Config> configs) {
@@ -107,7 +117,7 @@ std::vector<Build> Builder::build(std::span<const Config> configs) {
     auto &compiled = std::get<Compiled>(result);
     for (const Diagnostic &warning : compiled.warnings)
       warn(describe(warning, config));
-    if (compiled.signature.operands == operands)
+    if (compiled.signature.operands == reference.signature.operands)
       builds.emplace_back(std::move(compiled.kernel));
     else
       builds.emplace_back(Failure{Status::CompileError, "parse",

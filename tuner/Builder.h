@@ -19,16 +19,19 @@ public:
 
   /// Compiles the payload without its schedule, for `host`. Tries `first`, then samples of `valid`,
   /// and throws InputError if the payload or the schedule is broken for them all.
-  Prepare buildReference(const ValidSet &valid, const Config &first, const Machine &host);
-  /// Comes after buildReference.
+  Signature findReference(const ValidSet &valid, const Config &first, const Machine &host);
+
+  // These come after findReference, on any thread.
+  Prepare buildReference(const Machine &host);
   std::vector<Build> build(std::span<const Config> configs);
 
 private:
-  using Results = std::vector<std::variant<Compiled, CompileFailure>>;
+  using Results = std::vector<CompilePool::Result>;
 
   std::vector<Value::List> variablesOf(std::span<const Config> configs) const;
   Results compile(const std::vector<Value::List> &variables, Compile::Mode mode,
                   const Machine &target);
+  Prepare toReference(CompilePool::Result result) const;
   Config findUnbroken(const ValidSet &valid, const Config &first);
   std::string describe(Diagnostic diagnostic, const Value::List &variables) const;
   Failure describe(const CompileFailure &failure, const Value::List &variables) const;
@@ -40,7 +43,8 @@ private:
   Machine machine;
   std::optional<Machine> emulatorHost;
   std::function<void(const std::string &)> warn;
-  std::vector<Operand> operands;
+  Machine referenceHost;
+  Prepare reference;
 };
 
 } // namespace tiletune

@@ -10,6 +10,7 @@ add_library(tiletune-tuner STATIC
   Builder.cpp
   Finals.cpp
   Gate.cpp
+  Jobs.cpp
   Ledger.cpp
   LiveEvaluator.cpp
   Lookup.cpp
@@ -21,6 +22,7 @@ add_library(tiletune-tuner STATIC
   SpaceVersions.cpp
   Summary.cpp
   TrialLoop.cpp
+  TrialStream.cpp
   TuningLoop.cpp
   WarmStart.cpp
   export/BenchmarkJson.cpp
@@ -62,6 +64,7 @@ add_library(tiletune-tuner STATIC
   space/LenientJson.cpp
   space/MlirText.cpp
   space/Problem.cpp
+  space/Shard.cpp
   space/Space.cpp
   space/SpaceFile.cpp
   space/Template.cpp
@@ -69,22 +72,29 @@ add_library(tiletune-tuner STATIC
   space/ValidSet.cpp
   space/Walk.cpp
   workers/CompilePool.cpp
+  workers/Crew.cpp
   workers/RunnerLink.cpp
-  workers/Worker.cpp)
+  workers/RunnerPool.cpp
+  workers/Site.cpp
+  workers/WorkerLink.cpp)
 target_include_directories(tiletune-tuner PRIVATE ${PROJECT_BINARY_DIR}/embedded)
 target_link_libraries(tiletune-tuner PUBLIC tiletune-results Eigen3::Eigen PRIVATE ${ZLIB_ARCHIVE})
 
 add_program(tune
   SOURCES
     cli/BestCommand.cpp
+    cli/CommandLine.cpp
     cli/CompareCommand.cpp
     cli/Console.cpp
     cli/Devices.cpp
+    cli/DeviceTuner.cpp
     cli/DoctorCommand.cpp
     cli/ExportCommand.cpp
     cli/GateOutput.cpp
     cli/ImportCommand.cpp
     cli/InitCommand.cpp
+    cli/MergeCommand.cpp
+    cli/OptionSet.cpp
     cli/Output.cpp
     cli/Query.cpp
     cli/RegressCommand.cpp

@@ -26,7 +26,8 @@ struct Culprit {
 };
 
 /// Turns one problem's configurations into outcomes. A bad candidate is a value; bad input and a
-/// broken environment throw.
+/// broken environment throw. Where there are several runners, `build` and `measure` are called on
+/// several threads at once.
 class Evaluator {
 public:
   virtual ~Evaluator() = default;
@@ -36,6 +37,9 @@ public:
   virtual void release() = 0;
   /// The time spent waiting for the machine so far.
   virtual Seconds waited() const = 0;
+
+  /// How many kernels it could measure at once, now.
+  virtual std::size_t runners() const { return 1; }
 
   /// Comes once, before any kernel is built or run.
   virtual Work prepare() = 0;

@@ -60,7 +60,7 @@ void timeInTurns(Evaluator &evaluator, const Kernel &baseline, const Kernel &reb
 }
 
 void rebuildAndTime(const SpaceFile &file, const Kernel &baseline, CompilePool &pool,
-                    RunnerLink &runner, const GateOptions &options, GateResult &result) {
+                    RunnerPool &runner, const GateOptions &options, GateResult &result) {
   const TrialReport &winner = result.check.winner;
   const Problem problem = instantiate(file, carryOver(file.problems.front(), winner.study.problem),
                                       winner.trial.config);
@@ -97,7 +97,7 @@ void rebuildAndTime(const SpaceFile &file, const Kernel &baseline, CompilePool &
 } // namespace
 
 GateResult checkWinner(const SpaceFile &file, const TrialReport &winner, const Kernel &baseline,
-                       CompilePool &pool, RunnerLink &runner, const GateOptions &options) {
+                       CompilePool &pool, RunnerPool &runner, const GateOptions &options) {
   GateResult result{{winner}};
   try {
     rebuildAndTime(file, baseline, pool, runner, options, result);

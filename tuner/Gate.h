@@ -4,7 +4,7 @@
 
 #include "results/Checks.h"
 #include "tuner/Builder.h"
-#include "tuner/workers/RunnerLink.h"
+#include "tuner/workers/RunnerPool.h"
 
 namespace tiletune {
 
@@ -21,6 +21,6 @@ struct GateResult {
 };
 
 GateResult checkWinner(const SpaceFile &file, const TrialReport &winner, const Kernel &baseline,
-                       CompilePool &pool, RunnerLink &runner, const GateOptions &options);
+                       CompilePool &pool, RunnerPool &runner, const GateOptions &options);
 
 } // namespace tiletune

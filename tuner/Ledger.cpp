@@ -4,6 +4,11 @@
 
 namespace tiletune {
 
+std::optional<Config> Ledger::configOf(const Trial &trial) const {
+  const std::optional<Config> config = valid.space().find(trial.config);
+  return config && valid.isInShard(*config) ? config : std::nullopt;
+}
+
 std::vector<Config> Ledger::absorb(const std::vector<Trial> &stored) {
   std::vector<Config> counted;
   // Duplicates come last, since one counts only if its original does.
@@ -11,7 +16,7 @@ std::vector<Config> Ledger::absorb(const std::vector<Trial> &stored) {
     for (const Trial &trial : stored) {
       if ((trial.status == Status::Duplicate) != duplicates)
         continue;
-      const std::optional<Config> config = space.find(trial.config);
+      const std::optional<Config> config = configOf(trial);
       if (!config || byConfig.contains(*config))
         continue;
       const bool again = retry.contains(trial.status) ||
@@ -32,7 +37,7 @@ std::vector<Config> Ledger::absorb(const std::vector<Trial> &stored) {
 }
 
 void Ledger::put(const Trial &trial) {
-  if (const std::optional<Config> config = space.find(trial.config))
+  if (const std::optional<Config> config = configOf(trial))
     insert(*config, trial);
 }
 

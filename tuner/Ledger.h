@@ -1,14 +1,15 @@
 #pragma once
 
 #include "results/Records.h"
-#include "tuner/space/Space.h"
+#include "tuner/space/ValidSet.h"
 
 #include <map>
 #include <set>
 
 namespace tiletune {
 
-/// The trials that count toward one run: those inside its pinned space that are still current.
+/// The trials that count toward one run: those inside its pinned space and shard that are still
+/// current.
 class Ledger {
 public:
   /// Whether a trial that was only checked is current.
@@ -16,8 +17,8 @@ public:
 
   /// A stored trial is not current if its status is in `retry`, or it timed out sooner than
   /// `timeout`.
-  Ledger(const Space &space, std::set<Status> retry, Seconds timeout, Counting counting)
-      : space(space), retry(std::move(retry)), timeout(timeout), counting(counting) {}
+  Ledger(const ValidSet &valid, std::set<Status> retry, Seconds timeout, Counting counting)
+      : valid(valid), retry(std::move(retry)), timeout(timeout), counting(counting) {}
 
   /// Takes in trials that other runs have stored. Returns the configurations that now count.
   std::vector<Config> absorb(const std::vector<Trial> &stored);
@@ -44,9 +45,10 @@ public:
   std::vector<Config> takeRetries() { return std::exchange(retries, {}); }
 
 private:
+  std::optional<Config> configOf(const Trial &trial) const;
   void insert(const Config &config, const Trial &trial);
 
-  const Space &space;
+  const ValidSet &valid;
   std::set<Status> retry;
   Seconds timeout;
   Counting counting;

@@ -5,14 +5,13 @@
 namespace tiletune {
 
 Work LiveEvaluator::prepare() {
-  Prepare request = builder.buildReference(valid, first, runner.device().host);
-  const double flops = request.signature.flops;
-  const Prepared prepared = runner.prepare(std::move(request));
+  const double flops = builder.findReference(valid, first, pool.device().host).flops;
+  const Prepared prepared = pool.prepare(std::bind_front(&Builder::buildReference, &builder));
   return {problem.bytes.value_or(prepared.bytes), problem.flops.value_or(flops), prepared.floor};
 }
 
 Verdict LiveEvaluator::measure(const Kernel &kernel, std::optional<Micros> best) {
-  RunnerLink::Result result = runner.run(Measure{kernel, best});
+  RunnerLink::Result result = pool.run(Measure{kernel, best});
   if (const auto *failure = std::get_if<Failure>(&result.answer))
     return {*failure, result.note};
   if (const auto *checked = std::get_if<Checked>(&std::get<Message>(result.answer)))
@@ -21,7 +20,7 @@ Verdict LiveEvaluator::measure(const Kernel &kernel, std::optional<Micros> best)
 }
 
 std::variant<Retimed, Culprit> LiveEvaluator::retime(const Retime &request) {
-  RunnerLink::Result result = runner.run(request);
+  RunnerLink::Result result = pool.run(request);
   const auto *failure = std::get_if<Failure>(&result.answer);
   if (!failure)
     return std::get<Retimed>(std::get<Message>(result.answer));

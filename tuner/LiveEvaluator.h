@@ -1,7 +1,7 @@
 #pragma once
 
 #include "tuner/Builder.h"
-#include "tuner/workers/RunnerLink.h"
+#include "tuner/workers/RunnerPool.h"
 
 namespace tiletune {
 
@@ -9,13 +9,14 @@ namespace tiletune {
 class LiveEvaluator final : public Evaluator {
 public:
   /// `first` is the configuration whose error is reported if all have one.
-  LiveEvaluator(Builder &builder, RunnerLink &runner, const Problem &problem, const ValidSet &valid,
+  LiveEvaluator(Builder &builder, RunnerPool &pool, const Problem &problem, const ValidSet &valid,
                 Config first)
-      : builder(builder), runner(runner), problem(problem), valid(valid), first(std::move(first)) {}
+      : builder(builder), pool(pool), problem(problem), valid(valid), first(std::move(first)) {}
 
-  void acquire() override { runner.lock(); }
-  void release() override { runner.unlock(); }
-  Seconds waited() const override { return runner.waited(); }
+  void acquire() override { pool.lock(); }
+  void release() override { pool.unlock(); }
+  Seconds waited() const override { return pool.waited(); }
+  std::size_t runners() const override { return pool.present(); }
 
   Work prepare() override;
   std::vector<Build> build(std::span<const Config> configs) override {
@@ -26,7 +27,7 @@ public:
 
 private:
   Builder &builder;
-  RunnerLink &runner;
+  RunnerPool &pool;
   const Problem &problem;
   const ValidSet &valid;
   Config first;

@@ -1,7 +1,7 @@
 #include "tuner/Rebuild.h"
 
+#include "core/Worker.h"
 #include "tuner/space/Template.h"
-#include "tuner/workers/Worker.h"
 
 #include <algorithm>
 

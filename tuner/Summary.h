@@ -22,6 +22,9 @@ struct Summary {
   double declared = 0;
   double valid = 0;
   bool validIsEstimate = false;
+  Shard shard;
+  double inShard = 0; ///< Of the valid ones.
+  bool inShardIsEstimate = false;
   std::size_t tried = 0;
   std::size_t reused = 0;
   std::map<Status, std::size_t> statuses; ///< Adds up to `tried`.

@@ -2,6 +2,7 @@
 
 #include "core/Interrupt.h"
 #include "results/LaunchFacts.h"
+#include "tuner/TrialStream.h"
 
 #include <fmt/format.h>
 
@@ -14,13 +15,15 @@ using namespace std::chrono_literals;
 TrialLoop::TrialLoop(const LoopParts &parts, const LoopOptions &options, Ledger::Counting counting)
     : valid(parts.valid), strategy(parts.strategy), evaluator(parts.evaluator), store(parts.store),
       observer(parts.observer), options(options),
-      ledger(valid.space(), options.retry, options.timeout, counting) {}
+      ledger(valid, options.retry, options.timeout, counting) {}
 
 Summary TrialLoop::run() {
   bool interrupted = false;
   try {
     resume();
-    while (runBatch())
+    if (options.streaming)
+      TrialStream(*this).run();
+    while (!options.streaming && runBatch())
       ;
     finish();
   } catch (const Interrupted &) {
@@ -35,8 +38,11 @@ Summary TrialLoop::summary() const {
   Summary result = summarize(ledger, store.study(), options.defaultConfig);
   result.passed = ledger.passed();
   result.declared = valid.space().declared();
-  result.valid = valid.size();
-  result.validIsEstimate = !valid.isCounted();
+  result.valid = valid.wholeSize();
+  result.validIsEstimate = !valid.wholeIsCounted();
+  result.shard = valid.shard();
+  result.inShard = valid.size();
+  result.inShardIsEstimate = !valid.isCounted();
   return result;
 }
 
@@ -47,7 +53,7 @@ bool TrialLoop::isOutOfTime() const {
 
 std::size_t TrialLoop::trialsLeft() const {
   const auto *count = std::get_if<std::size_t>(&options.budget);
-  return count ? *count - std::min(*count, ledger.trials().size()) : options.batchSize;
+  return count ? *count - std::min(*count, ledger.trials().size() + chosen.size()) : SIZE_MAX;
 }
 
 Standing TrialLoop::standing() const {
@@ -98,15 +104,16 @@ void TrialLoop::prepare() {
   searchStart = now();
 }
 
-std::vector<Config> TrialLoop::chooseBatch() {
-  const std::size_t size = std::min(options.batchSize, trialsLeft());
+std::vector<Config> TrialLoop::choose(std::size_t most) {
+  const std::size_t size = std::min(most, trialsLeft());
   std::vector<Config> batch;
   while (batch.size() < size) {
     if (queue.empty())
       std::ranges::move(strategy.ask(size - batch.size()), std::back_inserter(queue));
     if (queue.empty())
       break;
-    if (!ledger.find(queue.front()) && std::ranges::find(batch, queue.front()) == batch.end())
+    if (valid.isInShard(queue.front()) && !ledger.find(queue.front()) &&
+        chosen.insert(queue.front()).second)
       batch.push_back(queue.front());
     queue.pop_front();
   }
@@ -119,13 +126,18 @@ bool TrialLoop::runBatch() {
     return false;
   evaluator.acquire();
   absorbStored();
-  std::vector<Config> batch = chooseBatch();
+  std::vector<Config> batch = choose(options.batchSize);
   if (!batch.empty()) {
     prepare();
     const std::vector<Build> builds = evaluator.build(batch);
     std::size_t done = 0;
-    for (; done < batch.size() && !isOutOfTime(); ++done)
-      evaluate(batch[done], builds[done]);
+    for (; done < batch.size() && !isOutOfTime(); ++done) {
+      throwIfInterrupted();
+      const Build &build = builds[done];
+      const std::optional<Verdict> known = knownVerdict(build);
+      record(batch[done], build,
+             known ? *known : evaluator.measure(std::get<Kernel>(build), ledger.bestTime()));
+    }
     batch.resize(done);
     tell(batch);
     batchEnded();
@@ -134,27 +146,22 @@ bool TrialLoop::runBatch() {
   return !batch.empty();
 }
 
-/// Runs the kernel, unless its verdict is known. Fills in the trial's `kernel` and `duplicateOf`.
-Verdict TrialLoop::judge(const Build &build, Trial &trial) {
-  const Kernel *kernel = std::get_if<Kernel>(&build);
-  if (!kernel)
-    return {std::get<Failure>(build)};
-  trial.kernel = kernel->digest();
-  if (const Trial *original = ledger.findByKernel(trial.kernel)) {
-    trial.duplicateOf = original->id;
-    return {Failure{Status::Duplicate}};
-  }
-  if (const auto wrong = options.ruledOut.find(trial.kernel); wrong != options.ruledOut.end())
-    return {Failure{Status::WrongResult, "check", wrong->second.reason},
-            fmt::format("not run: the emulator ruled it out in trial {}", wrong->second.id)};
-  return evaluator.measure(*kernel, ledger.bestTime());
+std::optional<Verdict> TrialLoop::knownVerdict(const Build &build) const {
+  if (const auto *failure = std::get_if<Failure>(&build))
+    return Verdict{*failure};
+  const std::string digest = std::get<Kernel>(build).digest();
+  if (ledger.findByKernel(digest))
+    return Verdict{Failure{Status::Duplicate}};
+  if (const auto wrong = options.ruledOut.find(digest); wrong != options.ruledOut.end())
+    return Verdict{Failure{Status::WrongResult, "check", wrong->second.reason},
+                   fmt::format("not run: the emulator ruled it out in trial {}", wrong->second.id)};
+  return std::nullopt;
 }
 
-void TrialLoop::evaluate(const Config &config, const Build &build) {
-  throwIfInterrupted();
+void TrialLoop::record(const Config &config, const Build &build, const Verdict &verdict) {
   Trial trial{.config = valid.space().bindings(config), .timeout = options.timeout};
   const Kernel *kernel = std::get_if<Kernel>(&build);
-  const Verdict verdict = judge(build, trial);
+  trial.kernel = kernel ? kernel->digest() : "";
   trial.note = verdict.note;
   Measurement samples;
   std::vector<AccessCounts> counts;
@@ -162,6 +169,8 @@ void TrialLoop::evaluate(const Config &config, const Build &build) {
     trial.status = failure->status;
     trial.stage = failure->stage;
     trial.reason = failure->reason;
+    if (trial.status == Status::Duplicate)
+      trial.duplicateOf = ledger.findByKernel(trial.kernel)->id;
   } else if (const auto *checked = std::get_if<Checked>(&verdict.outcome)) {
     trial.status = Status::Checked;
     trial.coverage = checked->coverage;
@@ -172,6 +181,7 @@ void TrialLoop::evaluate(const Config &config, const Build &build) {
   }
   trial.launches = kernel ? dumpLaunchFacts(*kernel, counts) : "";
   trial = store.record(trial, kernel, samples, ledger.isStale(config));
+  chosen.erase(config);
   stored(trial);
   ledger.put(trial);
   observer.ended(trial, standing());

@@ -6,7 +6,7 @@
 
 namespace tiletune {
 
-/// Asks a strategy for batches, and evaluates and stores them until the budget or the space is
+/// Asks a strategy for candidates, and evaluates and stores them until the budget or the space is
 /// spent. What tuning or checking adds to that comes in through the virtual functions.
 class TrialLoop {
 public:
@@ -42,17 +42,22 @@ protected:
   Seconds searchStart = start; ///< When the reference was ready.
 
 private:
+  friend class TrialStream;
+
+  std::size_t runners() const { return std::max<std::size_t>(1, evaluator.runners()); }
   std::size_t newTrials() const { return ledger.trials().size() - ledger.reused(); }
   std::size_t trialsLeft() const;
   void tell(const std::vector<Config> &configs);
   void absorbStored();
   void resume();
-  std::vector<Config> chooseBatch();
+  std::vector<Config> choose(std::size_t most);
   bool runBatch();
-  Verdict judge(const Build &build, Trial &trial);
-  void evaluate(const Config &config, const Build &build);
+  /// Nothing if the kernel has to be run.
+  std::optional<Verdict> knownVerdict(const Build &build) const;
+  void record(const Config &config, const Build &build, const Verdict &verdict);
 
   std::deque<Config> queue; ///< What goes before the strategy's next choice.
+  std::set<Config> chosen;  ///< And not yet recorded.
   RowId newestSeen = 0;
   bool isPrepared = false;
 };

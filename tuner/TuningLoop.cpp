@@ -42,6 +42,11 @@ private:
       makeCurrent();
     if (const RowId winner = store.study().winner; winner != 0 && store.trial(winner).finals != 0)
       incumbent = winner;
+    // The winner of a merge has not met its rivals, and so has no title to keep.
+    if (store.awaitsFinals()) {
+      needsFinals = true;
+      incumbent = 0;
+    }
   }
 
   void stored(const Trial &trial) override {

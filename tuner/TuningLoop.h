@@ -29,6 +29,9 @@ public:
 struct LoopOptions {
   Budget budget = Seconds(60);
   std::size_t batchSize = 4;
+  /// With several runners there are no batches: compiling and measuring go on side by side.
+  bool streaming = false;
+  std::size_t compileWorkers = 1;
   Seconds timeout{30};
   std::set<Status> retry;
   std::uint64_t seed = 0;

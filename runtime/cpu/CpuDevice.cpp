@@ -1,5 +1,6 @@
 #include "runtime/cpu/CpuDevice.h"
 
+#include "core/DeviceLock.h"
 #include "core/HostMachine.h"
 #include "runtime/cpu/CacheEvictor.h"
 #include "runtime/cpu/HostLimits.h"
@@ -70,7 +71,7 @@ public:
         evictor(pool, static_cast<std::size_t>(description.cacheBytes)) {}
 
   const DeviceInfo &info() const override { return description; }
-  std::string identity() const override { return "cpu"; }
+  std::string identity() const override { return cpuIdentity; }
 
   std::unique_ptr<Memory> allocate(std::size_t bytes) override { return allocateOnHost(bytes); }
 

@@ -4,15 +4,15 @@
 
 namespace tiletune {
 
-/// The first visible GPU, with one stream. It lasts until the process ends.
+/// One of the visible GPUs, with one stream. It lasts until the process ends.
 struct CudaContext {
   CudaDriver driver;
   CUdevice device = 0;
   /// A blocking stream, so that it is ordered with the synchronous copies.
   CUstream stream = nullptr;
 
-  CudaContext() {
-    check(driver.getDevice(&device, 0), "choosing a GPU");
+  explicit CudaContext(int ordinal = 0) {
+    check(driver.getDevice(&device, ordinal), "choosing a GPU");
     CUcontext context = nullptr;
     check(driver.retainContext(&context, device), "opening the GPU");
     check(driver.setContext(context), "opening the GPU");

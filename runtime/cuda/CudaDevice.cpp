@@ -135,12 +135,15 @@ std::string describeDriver(int version) {
   return cuda;
 }
 
-DeviceInfo describeGpu(const CudaContext &context) {
+std::string gpuName(const CudaDriver &driver, CUdevice device) {
   std::array<char, 256> name{};
-  check(context.driver.getDeviceName(name.data(), name.size() - 1, context.device),
-        "querying the GPU");
+  check(driver.getDeviceName(name.data(), name.size() - 1, device), "querying the GPU");
+  return name.data();
+}
+
+DeviceInfo describeGpu(const CudaContext &context) {
   DeviceInfo info;
-  info.name = name.data();
+  info.name = gpuName(context.driver, context.device);
   info.cudaVersion = context.driver.version;
   info.driver = describeDriver(info.cudaVersion);
   info.machine = {Target::Cuda,
@@ -167,6 +170,8 @@ LaunchLimits limitsOf(const CudaContext &context) {
 
 class CudaDevice final : public Device {
 public:
+  explicit CudaDevice(int ordinal) : context(ordinal) {}
+
   const DeviceInfo &info() const override { return description; }
 
   std::string identity() const override {
@@ -216,6 +221,21 @@ private:
 
 } // namespace
 
-std::unique_ptr<Device> openCudaDevice() { return std::make_unique<CudaDevice>(); }
+std::vector<std::string> listCudaDevices() {
+  const CudaDriver driver;
+  int count = 0;
+  check(driver.countDevices(&count), "counting the GPUs");
+  std::vector<std::string> names(count);
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    CUdevice device = 0;
+    check(driver.getDevice(&device, ordinal), "counting the GPUs");
+    names[ordinal] = gpuName(driver, device);
+  }
+  return names;
+}
+
+std::unique_ptr<Device> openCudaDevice(int ordinal) {
+  return std::make_unique<CudaDevice>(ordinal);
+}
 
 } // namespace tiletune

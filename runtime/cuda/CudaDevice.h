@@ -4,7 +4,10 @@
 
 namespace tiletune {
 
-/// The first visible GPU. Throws EnvironmentError, with advice, if none answers.
-std::unique_ptr<Device> openCudaDevice();
+// Both throw EnvironmentError, with advice, if the driver or the GPU does not answer.
+
+/// The names of the visible GPUs.
+std::vector<std::string> listCudaDevices();
+std::unique_ptr<Device> openCudaDevice(int ordinal);
 
 } // namespace tiletune

@@ -28,6 +28,7 @@ constexpr auto knownErrors = std::to_array<KnownError>({
     {36, Blame::Machine, "the driver is too old; update it"},
     {46, Blame::Machine, "the GPU is busy or in an exclusive compute mode"},
     {100, Blame::Machine, "no GPU is visible; check nvidia-smi and CUDA_VISIBLE_DEVICES"},
+    {101, Blame::Machine, "there is no such GPU; check --devices and CUDA_VISIBLE_DEVICES"},
     {200, Blame::Machine, "the driver refuses the cubin; it may be older than ptxas"},
     {209, Blame::Machine, "the code is for another architecture"},
     {214, Blame::Machine, "an uncorrectable memory error; the GPU needs a reset"},

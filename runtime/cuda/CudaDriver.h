@@ -13,6 +13,7 @@ namespace tiletune {
   F(cuCtxSetCurrent, 4000, setContext)                                                             \
   F(cuDeviceGet, 2000, getDevice)                                                                  \
   F(cuDeviceGetAttribute, 2000, getDeviceAttribute)                                                \
+  F(cuDeviceGetCount, 2000, countDevices)                                                          \
   F(cuDeviceGetName, 2000, getDeviceName)                                                          \
   F(cuDeviceGetUuid, 11040, getDeviceUuid)                                                         \
   F(cuDevicePrimaryCtxRetain, 7000, retainContext)                                                 \

@@ -3,7 +3,17 @@
 #include "core/Error.h"
 #include "runtime/cuda/CudaDevice.h"
 
-std::unique_ptr<tiletune::Device> tiletune::openCudaDevice() {
+namespace tiletune {
+namespace {
+
+[[noreturn]] void refuse() {
   throw EnvironmentError("this tiletune was built without cuda.h; install the CUDA Toolkit 12 or "
                          "later, or run scripts/setup.sh, and build again");
 }
+
+} // namespace
+
+std::vector<std::string> listCudaDevices() { refuse(); }
+std::unique_ptr<Device> openCudaDevice(int) { refuse(); }
+
+} // namespace tiletune

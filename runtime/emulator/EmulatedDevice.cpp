@@ -1,5 +1,6 @@
 #include "runtime/emulator/EmulatedDevice.h"
 
+#include "core/DeviceLock.h"
 #include "core/Error.h"
 #include "runtime/HostMemory.h"
 #include "runtime/LaunchLimits.h"
@@ -44,7 +45,7 @@ public:
 
   const DeviceInfo &info() const override { return description; }
   /// It would disturb a measurement on the CPU.
-  std::string identity() const override { return "cpu"; }
+  std::string identity() const override { return cpuIdentity; }
   std::unique_ptr<Memory> allocate(std::size_t bytes) override { return allocateOnHost(bytes); }
 
   std::unique_ptr<Runnable> load(const Kernel &kernel, std::vector<Argument> arguments) override {

@@ -75,6 +75,12 @@ class Bench:
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         return path
 
+    def script(self, name, body):
+        """Writes a shell script, and returns its path."""
+        path = self.write(name, "#!/bin/bash\n" + body + "\n")
+        path.chmod(0o755)
+        return path
+
     def space(self, payload=COPY, schedule=TILE, **keys):
         """Writes k.json with its MLIR files, and returns the options that tune it."""
         self.write("payload.mlir", payload)
@@ -120,14 +126,14 @@ class Bench:
         """How many trials `tune trials` shows now."""
         return len(json.loads(self.start("trials", "--json").communicate()[0]))
 
-    def workers(self):
-        """The live workers of this test's runs, as {pid: program}."""
+    def workers(self, kind="--worker"):
+        """The live workers or relays of this test's runs, as {pid: program}."""
         found = {}
         for entry in Path("/proc").glob("[0-9]*"):
             try:
                 words = (entry / "cmdline").read_text().split("\0")
-                if "--worker" in words and (entry / "cwd").resolve() == self.folder.resolve():
+                if words[1] == kind and (entry / "cwd").resolve() == self.folder.resolve():
                     found[int(entry.name)] = Path(words[0]).name
-            except (OSError, UnicodeError):
+            except (OSError, UnicodeError, IndexError):
                 continue
         return found

@@ -33,3 +33,32 @@ def only(variant, line):
 
 def except_in(variant, line):
     return f"${{'//' if variant == '{variant}' else ''}}{line}"
+
+
+# Adds 1 to each element. The first configuration is right, and is the reference.
+FAULTY = """func.func private @abort()
+func.func @add(%in: memref<64xf32>, %out: memref<64xf32>) {
+  %one = arith.constant 1.0 : f32
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %turns = arith.constant ${2**50 if fault == 'hang' else 1} : index
+  %stride = arith.constant ${2**44 if fault == 'stray' else 1} : index
+  ${'func.call @abort() : () -> ()' if fault == 'abort' else ''}
+  ${'vector.print %one : f32' if fault == 'unlinked' else ''}
+  affine.for %i = 0 to 64 {
+    %x = memref.load %in[%i] : memref<64xf32>
+    %sum = scf.for %turn = %c0 to %turns step %c1 iter_args(%y = %x) -> f32 {
+      %next = arith.addf %y, %one : f32
+      scf.yield %next : f32
+    }
+    %at = arith.muli %i, %stride : index
+    memref.store %sum, %out[%at] : memref<64xf32>
+  }
+  return
+}
+"""
+
+
+def faulty(bench, *faults):
+    space = bench.space(FAULTY, None, parameters={"fault": ["none", *faults]})
+    return [*space, "--strategy", "exhaustive"]

@@ -107,5 +107,5 @@ def test_each_format_is_read_in_place_and_upgraded_whole_by_a_writer(bench, vers
     assert len(before) == 6
     assert (bench.folder / "tune.db").read_bytes() == fixture.read_bytes()
     bench.run(*bench.space(parameters={"tile": [8]}), "--target", "cpu")
-    assert bench.sql("PRAGMA user_version") == [(2,)]
+    assert bench.sql("PRAGMA user_version") == [(3,)]
     assert bench.json("trials", "fixture") == before

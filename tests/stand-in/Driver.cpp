@@ -41,8 +41,8 @@ std::string imageAt(const void *image) {
                           header.e_phoff + (std::size_t{header.e_phnum} * header.e_phentsize))};
 }
 
-long attribute(CUdevice_attribute which) {
-  const long capability = gpu().setting("capability", 90);
+long attribute(CUdevice_attribute which, CUdevice device) {
+  const long capability = gpu().isOlder(device) ? 80 : gpu().setting("capability", 90);
   const std::map<CUdevice_attribute, long> values = {
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, capability / 10},
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, capability % 10},
@@ -87,13 +87,17 @@ using Table = std::map<std::pair<std::string, int>, void *>;
 void addDeviceEntries(Table &table) {
   ENTRY(cuCtxSetCurrent, 4000, (CUcontext));
   ENTRY(cuCtxGetId, 12000, (CUcontext, unsigned long long *id), *id = 1);
-  ENTRY(cuDeviceGet, 2000, (CUdevice * device, int), *device = 0);
-  ENTRY(cuDeviceGetAttribute, 2000, (int *value, CUdevice_attribute which, CUdevice),
-        *value = static_cast<int>(attribute(which)));
-  ENTRY(cuDeviceGetName, 2000, (char *name, int size, CUdevice),
-        std::snprintf(name, size, "Stand-in (not a GPU)"));
-  ENTRY(cuDeviceGetUuid, 11040, (CUuuid * uuid, CUdevice), *uuid = {});
-  ENTRY(cuDevicePrimaryCtxRetain, 7000, (CUcontext * context, CUdevice), *context = nullptr);
+  ENTRY(cuDeviceGet, 2000, (CUdevice * device, int ordinal), return gpu().find(device, ordinal));
+  ENTRY(cuDeviceGetCount, 2000, (int *count), *count = static_cast<int>(gpu().visible().size()));
+  ENTRY(cuDeviceGetAttribute, 2000, (int *value, CUdevice_attribute which, CUdevice device),
+        *value = static_cast<int>(attribute(which, device)));
+  ENTRY(cuDeviceGetName, 2000, (char *name, int size, CUdevice device),
+        std::snprintf(name, size, "%s (not a GPU)",
+                      gpu().isOlder(device) ? "Older stand-in" : "Stand-in"));
+  ENTRY(cuDeviceGetUuid, 11040, (CUuuid * uuid, CUdevice device),
+        *uuid = {{static_cast<char>(device)}});
+  ENTRY(cuDevicePrimaryCtxRetain, 7000, (CUcontext * context, CUdevice device), *context = nullptr;
+        return gpu().open(device));
   ENTRY(cuStreamCreate, 2000, (CUstream * stream, unsigned), *stream = nullptr);
   ENTRY(cuStreamSynchronize, 2000, (CUstream), return gpu().drain());
   ENTRY(cuEventCreate, 2000, (CUevent * event, unsigned),

@@ -7,6 +7,7 @@
 
 #include <cstring>
 #include <fstream>
+#include <numeric>
 #include <sstream>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -33,6 +34,30 @@ CUresult StandInGpu::enter(const std::string &function, const std::string &detai
     std::ofstream(*log, std::ios::app) << fmt::format(
         "{} {} {} {}\n", getpid(), released && *released == 0 ? "held" : "free", function, detail);
   return stickyError != CUDA_SUCCESS ? stickyError : static_cast<CUresult>(setting(function));
+}
+
+std::vector<CUdevice> StandInGpu::visible() const {
+  std::vector<CUdevice> devices;
+  std::istringstream chosen(environmentVariable("CUDA_VISIBLE_DEVICES").value_or(""));
+  for (std::string word; std::getline(chosen, word, ',');)
+    devices.push_back(std::stoi(word));
+  if (devices.empty()) {
+    devices.resize(setting("gpus", 1));
+    std::iota(devices.begin(), devices.end(), 0);
+  }
+  return devices;
+}
+
+CUresult StandInGpu::find(CUdevice *device, int ordinal) const {
+  if (ordinal >= std::ssize(visible()))
+    return CUDA_ERROR_INVALID_DEVICE;
+  *device = visible()[ordinal];
+  return CUDA_SUCCESS;
+}
+
+CUresult StandInGpu::open(CUdevice device) {
+  enter("opened", std::to_string(device));
+  return device == setting("busy-gpu", -1) ? CUDA_ERROR_DEVICE_UNAVAILABLE : CUDA_SUCCESS;
 }
 
 CUresult StandInGpu::allocate(CUdeviceptr *address, std::size_t bytes) {

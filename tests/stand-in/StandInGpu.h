@@ -10,6 +10,9 @@
 //   missing-cuX=1      cuGetProcAddress reports success for cuX, and gives null
 //   version=12040      the driver's CUDA version
 //   capability=80      the architecture
+//   gpus=N             there are N, of which CUDA_VISIBLE_DEVICES chooses unless it is empty
+//   older-gpu=N        that one is of another model
+//   busy-gpu=N         that one cannot be opened
 //   memory=N           the bytes that can be allocated
 //   grid=N             the limit on the grid's x
 //   kernel-threads=N   the most threads that a kernel's registers allow
@@ -54,6 +57,11 @@ public:
   long setting(const std::string &name, long fallback = 0) const;
   /// Logs a call, and gives the error that it must return, if any.
   CUresult enter(const std::string &function, const std::string &detail = "");
+
+  std::vector<CUdevice> visible() const;
+  CUresult find(CUdevice *device, int ordinal) const;
+  bool isOlder(CUdevice device) const { return device == setting("older-gpu", -1); }
+  CUresult open(CUdevice device);
 
   CUresult allocate(CUdeviceptr *address, std::size_t bytes);
   CUresult release(CUdeviceptr address);

@@ -6,6 +6,7 @@
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 
+#include <algorithm>
 #include <set>
 
 namespace tiletune {
@@ -42,6 +43,58 @@ TEST(ValidSet, AgreesWithBruteForce) {
     RC_ASSERT(walked == expected);
     RC_ASSERT(countValid(space, 100'000).size == valid.size());
   }));
+}
+
+/// All that a strategy asks for.
+std::vector<Config> askAll(const std::string &name, const ValidSet &valid) {
+  const std::unique_ptr<Strategy> strategy = makeStrategy(name, valid, valid.shard().index);
+  std::vector<Config> all;
+  for (std::vector<Config> batch; !(batch = strategy->ask(7)).empty();) {
+    for (const Config &config : batch) {
+      strategy->tell(std::vector<Observation>{{config, Micros(1 + config[0])}});
+      all.push_back(config);
+    }
+  }
+  return all;
+}
+
+TEST(ValidSet, ShardsAreEvenAndLeaveNoGapAndNoOverlap) {
+  const Space space =
+      makeSpace({{"a", "range(5)"}, {"b", "range(4)"}, {"c", "[3, 0, 1]"}}, {"c <= a"});
+  const ValidSet whole(space);
+  const std::vector<Config> expected = askAll("exhaustive", whole);
+  for (const char *strategy : {"exhaustive", "random", "genetic", "bayes"}) {
+    for (const std::uint64_t count : {2, 3, 7, 50}) {
+      std::vector<Config> all;
+      for (std::uint64_t index = 0; index < count; ++index) {
+        const ValidSet part(whole, {index, count});
+        const std::vector<Config> asked = askAll(strategy, part);
+        EXPECT_EQ(asked.size(), part.size());
+        EXPECT_EQ(
+            std::ranges::count_if(expected, [&](auto &config) { return part.contains(config); }),
+            part.size());
+        EXPECT_LT(std::abs(part.size() - (whole.size() / count)), 1);
+        all.insert(all.end(), asked.begin(), asked.end());
+      }
+      EXPECT_THAT(all, testing::UnorderedElementsAreArray(expected));
+    }
+  }
+}
+
+TEST(ValidSet, ShardsOfWhatIsNotListedLeaveNoGapAndNoOverlap) {
+  const Space space = makeSpace({{"a", "range(30)"}, {"b", "range(30)"}}, {"(a + b) % 3 == 0"});
+  const ValidSet whole(space, 20);
+  ASSERT_FALSE(whole.isIndexed());
+  for (const char *strategy : {"exhaustive", "random"}) {
+    std::multiset<Config> all;
+    for (std::uint64_t index = 0; index < 3; ++index) {
+      const std::vector<Config> asked = askAll(strategy, ValidSet(whole, {index, 3}));
+      EXPECT_NEAR(asked.size(), 100, 30);
+      all.insert(asked.begin(), asked.end());
+    }
+    EXPECT_EQ(all.size(), 300U);
+    EXPECT_EQ(std::set(all.begin(), all.end()).size(), 300U);
+  }
 }
 
 TEST(ValidSet, AGuardExcusesADivisionByZeroInAnyOrder) {

@@ -1,4 +1,4 @@
-#include "tuner/workers/Worker.h"
+#include "core/Worker.h"
 
 #include "core/Error.h"
 #include "core/Version.h"
@@ -40,7 +40,7 @@ TEST(Worker, TellsACrashFromAKillAndAHang) {
   const WorkerEnd crash = endOf("head -c1 >/dev/null; echo LLVM ERROR: oh >&2; kill -ABRT $$");
   EXPECT_EQ(crash.cause, WorkerEnd::Cause::Crash);
   EXPECT_THAT(crash.description, HasSubstr("SIGABRT: LLVM ERROR: oh"));
-  EXPECT_EQ(endOf("kill -KILL $$").cause, WorkerEnd::Cause::KilledFromOutside);
+  EXPECT_EQ(endOf("kill -KILL $$").cause, WorkerEnd::Cause::Killed);
   EXPECT_EQ(endOf("while :; do echo noise >&2; done", 50ms).cause, WorkerEnd::Cause::Deadline);
 }
 

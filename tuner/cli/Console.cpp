@@ -41,11 +41,13 @@ void Console::show(const std::string &line) {
 }
 
 void Console::clear() {
+  const std::scoped_lock lock(mutex);
   show("");
   best.reset();
 }
 
 void Console::say(const std::string &line) {
+  const std::scoped_lock lock(mutex);
   const std::string kept = status;
   show("");
   put(printable(line, /*multiline=*/true) + "\n");
@@ -54,6 +56,7 @@ void Console::say(const std::string &line) {
 }
 
 void Console::began(const std::string &activity) {
+  const std::scoped_lock lock(mutex);
   if (isTerminal)
     show(activity + "...");
   else
@@ -61,6 +64,7 @@ void Console::began(const std::string &activity) {
 }
 
 void Console::ended(const Trial &trial, const Standing &standing) {
+  const std::scoped_lock lock(mutex);
   const bool improved = trial.time && standing.best == trial.median() && standing.best != best;
   best = standing.best;
   if (isTerminal)
@@ -72,6 +76,7 @@ void Console::ended(const Trial &trial, const Standing &standing) {
 }
 
 void Console::warn(const std::string &text) {
+  const std::scoped_lock lock(mutex);
   if (warned.insert(gistOf(text)).second)
     say("warning: " + text);
 }

@@ -2,10 +2,12 @@
 
 #include "tuner/TuningLoop.h"
 
+#include <mutex>
+
 namespace tiletune {
 
 /// Tells a person what is going on, on stderr: one changing line on a terminal, plain lines in a
-/// log. A warning is given once, however many candidates share it.
+/// log. A warning is given once, however many candidates share it. Any thread may use it.
 class Console final : public Observer {
 public:
   Console();
@@ -23,6 +25,7 @@ public:
 private:
   void show(const std::string &line);
 
+  std::recursive_mutex mutex;
   bool isTerminal;
   std::string status;
   std::set<std::string> warned;

@@ -1,38 +1,151 @@
 #include "tuner/cli/Devices.h"
 
 #include "core/Error.h"
+#include "core/Text.h"
 
 #include <fmt/format.h>
 
-namespace tiletune {
+#include <algorithm>
+#include <numeric>
+#include <regex>
+#include <sstream>
+#include <sys/resource.h>
 
-OpenedDevice openDevice(const Options &options, Console &console) {
-  const auto open = [&](Target target, const std::string &emulatedArch = "") {
-    return std::make_unique<RunnerLink>(
-        workerCommand("tune-run"),
-        OpenDevice{target, options.threads, cacheModeOf(options), !options.checkOnly, emulatedArch},
-        Seconds(options.timeout), [&console](const std::string &text) { console.warn(text); });
-  };
-  const bool gpuArch = options.arch.starts_with("sm_");
-  if (!options.arch.empty() && options.target == (gpuArch ? "cpu" : "cuda"))
-    throw InputError(fmt::format("--arch {} is not for --target {}", options.arch, options.target));
-  if (options.target == "cpu" || (!options.arch.empty() && !gpuArch))
-    return {open(Target::Cpu)};
-  if (options.checkOnly && gpuArch)
-    return {open(Target::Cuda, options.arch)};
+namespace tiletune {
+namespace {
+
+/// Each worker takes three, and the usual limit is 1024.
+void allowManyDescriptors() {
+  rlimit limit = {};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
+    return;
+  limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 8192));
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+/// Empty for "all".
+Seating parseDevices(const std::string &text) {
+  if (text == "all")
+    return {};
+  Seating gpus;
+  std::istringstream words(text + ",");
+  for (std::string word; std::getline(words, word, ',');) {
+    if (word = trim(word); word.size() > 4 || !std::regex_match(word, std::regex(R"(\d+)")))
+      throw InputError(fmt::format("--devices: expected `all`, or numbers such as 0,1, not '{}'",
+                                   abbreviate(text, 40)));
+    if (std::ranges::count(gpus, std::stoi(word)) > 0)
+      throw InputError(fmt::format("--devices names GPU {} twice", word));
+    gpus.push_back(std::stoi(word));
+  }
+  return gpus;
+}
+
+std::vector<std::string> listGpus(const WorkerSettings &settings) {
+  std::vector<std::string> names;
   try {
-    std::unique_ptr<RunnerLink> gpu = open(Target::Cuda);
-    return {options.checkOnly ? open(Target::Cuda, gpu->device().machine.arch) : std::move(gpu)};
+    const RunnerPool probe(settings, 1,
+                           [&](RunnerLink &runner, std::size_t) { names = runner.listGpus(); });
   } catch (const EnvironmentError &error) {
+    throw EnvironmentError(std::string("--devices needs a GPU: ") + error.what());
+  }
+  return names;
+}
+
+bool hasGpuArch(const Options &options) { return options.arch.starts_with("sm_"); }
+
+bool wantsCpu(const Options &options) {
+  return options.target == "cpu" || (!options.arch.empty() && !hasGpuArch(options));
+}
+
+void openDevice(const Options &options, RunnerLink &runner, int gpu) {
+  const auto open = [&](Target target, const std::string &emulatedArch = "") {
+    runner.open(
+        {target, options.threads, cacheModeOf(options), !options.checkOnly, emulatedArch, gpu});
+  };
+  if (wantsCpu(options) || (options.checkOnly && hasGpuArch(options))) {
+    open(wantsCpu(options) ? Target::Cpu : Target::Cuda, hasGpuArch(options) ? options.arch : "");
+    return;
+  }
+  try {
+    open(Target::Cuda);
+    if (options.checkOnly)
+      open(Target::Cuda, runner.device().machine.arch);
+  } catch (const EnvironmentError &error) {
+    if (options.devices)
+      throw EnvironmentError(fmt::format("--devices: GPU {}: {}", gpu, error.what()));
     if (options.checkOnly && options.target == "cuda")
-      return {open(Target::Cuda, "sm_90")};
-    if (options.target == "cuda" || gpuArch)
+      open(Target::Cuda, "sm_90");
+    else if (options.target == "cuda" || hasGpuArch(options))
       throw EnvironmentError(fmt::format(
           "timing CUDA kernels needs a GPU: {}\n`tune check` verifies them without one, and "
           "--target cpu tunes for this machine",
           error.what()));
-    return {open(Target::Cpu), true};
+    else
+      open(Target::Cpu);
   }
+}
+
+} // namespace
+
+Workers::Workers(const Options &options, Console &console)
+    : runners{.timeout = Seconds(options.timeout),
+              .say = [&console](const std::string &text) { console.say(text); },
+              .warn = [&console](const std::string &text) { console.warn(text); }},
+      compilers(runners) {
+  const bool allHere = !options.launcher && !options.compileLauncher;
+  if (options.launcher)
+    runners.site.launcher = splitWords(*options.launcher, "--launcher");
+  if (options.compileLauncher)
+    compilers.site.launcher = splitWords(*options.compileLauncher, "--compile-launcher");
+  for (Site *site : {&runners.site, &compilers.site})
+    if (site->isRemote() || allHere)
+      site->folder = options.workerDir;
+  allowManyDescriptors();
+}
+
+std::vector<Seating> groupRunners(const Options &options, const WorkerSettings &settings) {
+  if (!options.devices) {
+    if (options.runners > 1 && !options.launcher && !options.checkOnly)
+      settings.warn("without --launcher the runners share one device, and gain nothing; --devices "
+                    "uses several GPUs here");
+    return {Seating(std::max<std::size_t>(1, options.runners))};
+  }
+  Seating gpus = parseDevices(*options.devices);
+  if (wantsCpu(options))
+    throw InputError("--devices names GPUs, and is not for the CPU; --runners with --launcher "
+                     "uses several machines");
+  const std::vector<std::string> names = listGpus(settings);
+  if (gpus.empty()) {
+    gpus.resize(names.size());
+    std::iota(gpus.begin(), gpus.end(), 0);
+  }
+  if (options.runners != 0 && options.runners != gpus.size())
+    throw InputError(fmt::format("--devices starts a runner for each of {} GPUs, but --runners is "
+                                 "{}; leave one of them out",
+                                 gpus.size(), options.runners));
+  std::vector<Seating> groups;
+  for (const int gpu : gpus) {
+    if (gpu >= std::ssize(names))
+      throw InputError(fmt::format("--devices: there is no GPU {}. The numbers count from 0 among "
+                                   "the {} that CUDA_VISIBLE_DEVICES leaves visible",
+                                   gpu, names.size()));
+    const auto group = std::ranges::find_if(
+        groups, [&](const Seating &others) { return names[others[0]] == names[gpu]; });
+    (group == groups.end() ? groups.emplace_back() : *group).push_back(gpu);
+  }
+  return groups;
+}
+
+std::unique_ptr<RunnerPool> startRunners(const Options &options, const WorkerSettings &settings,
+                                         const Seating &seating) {
+  if (!options.arch.empty() && options.target == (hasGpuArch(options) ? "cpu" : "cuda"))
+    throw InputError(fmt::format("--arch {} is not for --target {}", options.arch, options.target));
+  return std::make_unique<RunnerPool>(
+      settings, seating.size(),
+      [options, seating](RunnerLink &runner, std::size_t seat) {
+        openDevice(options, runner, seating[seat]);
+      },
+      !options.checkOnly);
 }
 
 void requireCompatible(const DeviceInfo &device, const Toolchain &toolchain) {

@@ -1,6 +1,7 @@
 // tune doctor
 
 #include "core/Error.h"
+#include "core/Interrupt.h"
 #include "core/Text.h"
 #include "core/Version.h"
 #include "results/Queries.h"
@@ -13,8 +14,6 @@
 namespace tiletune {
 namespace {
 
-using namespace std::chrono_literals;
-
 class Doctor {
 public:
   explicit Doctor(const Options &options) : options(options) {}
@@ -22,7 +21,7 @@ public:
   int run() {
     examine("tiletune", true, [] { return std::string(releaseVersion()); });
     examine("mlir", true, [&] { return "MLIR and " + pool.describe(Target::Cpu).versions; });
-    examine("cpu", true, [] {
+    examine("cpu", true, [&] {
       const DeviceInfo cpu = open(Target::Cpu);
       return fmt::format("{} ({}), {} threads, {} of cache", cpu.name, cpu.machine.arch,
                          cpu.threads, formatBytes(static_cast<double>(cpu.cacheBytes)));
@@ -53,8 +52,9 @@ public:
   }
 
 private:
-  static DeviceInfo open(Target target) {
-    return RunnerLink(workerCommand("tune-run"), {target}, 60s, [](const std::string &) {})
+  DeviceInfo open(Target target) const {
+    return RunnerPool(workers.runners, 1,
+                      [&](RunnerLink &runner, std::size_t) { runner.open({target}); })
         .device();
   }
 
@@ -75,13 +75,18 @@ private:
   }
 
   const Options &options;
-  CompilePool pool{workerCommand("tune-compile"), 1, 60s};
+  Console console;
+  const Workers workers{options, console};
+  CompilePool pool{workers.compilers, 1};
   Json findings = Json::object();
   bool healthy = true;
 };
 
 } // namespace
 
-int runDoctor(const Options &options) { return Doctor(options).run(); }
+int runDoctor(const Options &options) {
+  catchInterrupts();
+  return Doctor(options).run();
+}
 
 } // namespace tiletune

@@ -2,13 +2,13 @@
 
 #include "core/Error.h"
 #include "core/Text.h"
+#include "core/Worker.h"
 #include "tuner/NewFiles.h"
 #include "tuner/cli/JsonOutput.h"
 #include "tuner/cli/Options.h"
 #include "tuner/init/Plan.h"
 #include "tuner/space/MlirText.h"
 #include "tuner/space/SpaceFile.h"
-#include "tuner/workers/Worker.h"
 
 #include <fmt/format.h>
 

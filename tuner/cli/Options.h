@@ -36,7 +36,7 @@ struct Options {
   bool force = false;
   bool noWarmStart = false;
   bool imported = false;
-  std::vector<std::string> files; ///< To import, a replay's priors, or databases to compare.
+  std::vector<std::string> files; ///< To import, a replay's priors, or databases.
   std::size_t seeds = 1;
   std::size_t batch = 1;
   double noise = 0;
@@ -52,6 +52,12 @@ struct Options {
   bool accept = false;
   std::string markdown;
   std::string junit;
+  std::optional<std::string> devices;
+  std::size_t runners = 0;
+  std::optional<std::string> launcher;
+  std::optional<std::string> compileLauncher;
+  std::string workerDir;
+  std::string shard = "0/1";
 };
 
 // Each command returns its exit status.
@@ -64,6 +70,7 @@ int runBest(const Options &options);
 int runTrials(const Options &options);
 int runReplay(const Options &options);
 int runImport(const Options &options);
+int runMerge(const Options &options);
 int runExport(const Options &options);
 int runReport(const Options &options);
 int runRegress(const Options &options);

@@ -27,6 +27,12 @@ Seconds timeBudgetOf(const Options &options) {
   return std::get<Seconds>(budget);
 }
 
+Seating chooseOne(const std::vector<Seating> &groups) {
+  if (groups.size() > 1 || groups[0].size() > 1)
+    throw InputError("--devices names one GPU here, since old and new code are timed side by side");
+  return groups[0];
+}
+
 class RegressCommand {
 public:
   explicit RegressCommand(const Options &options) : options(options) {}
@@ -93,7 +99,7 @@ private:
     return winners;
   }
 
-  RunnerLink &runnerFor(const Study &study) {
+  RunnerPool &runnerFor(const Study &study) {
     if (study.threads == runner->device().threads && study.cache == cache)
       return *runner;
     Options theirs = options;
@@ -101,7 +107,11 @@ private:
     theirs.threads = study.threads;
     theirs.cache = cache = study.cache;
     runner.reset();
-    runner = openDevice(theirs, console).runner;
+    runner = startRunners(theirs, workers.runners, seating);
+    if (runner->device().name != device.name || runner->device().threads != study.threads)
+      throw EnvironmentError(
+          fmt::format("a new runner got {} with {} threads, which is not the device of {}",
+                      runner->device().name, runner->device().threads, headingOf(study)));
     return *runner;
   }
 
@@ -111,11 +121,13 @@ private:
   const GateOptions gate{output.threshold(), timeBudgetOf(options), options.seed,
                          [this](const std::string &text) { console.warn(text); }};
   const std::filesystem::path path = findSpaceFile(options.space);
-  std::unique_ptr<RunnerLink> runner = openDevice(options, console).runner;
+  const Workers workers{options, console};
+  const Seating seating = chooseOne(groupRunners(options, workers.runners));
+  std::unique_ptr<RunnerPool> runner = startRunners(options, workers.runners, seating);
   std::string cache{nameOf(cacheModeOf(options))};
   const DeviceInfo device = runner->device();
   const SpaceFile file = readSpaceFile(path, device.machine.target);
-  CompilePool pool{workerCommand("tune-compile"), 1, Seconds(options.timeout)};
+  CompilePool pool{workers.compilers, 1};
 };
 
 } // namespace

@@ -24,7 +24,8 @@ SpaceFile readForTarget(const Options &options) {
   if (options.target != "auto" || !json.contains("targets"))
     return readSpace(json, path, options.target == "cuda" ? Target::Cuda : Target::Cpu);
   Console console;
-  const Target target = openDevice(options, console).runner->device().machine.target;
+  const Target target =
+      startRunners(options, Workers(options, console).runners)->device().machine.target;
   SpaceFile file = readSpace(json, path, target);
   console.say(fmt::format("target {}; --target chooses another", nameOf(target)));
   return file;
@@ -58,17 +59,19 @@ void printCount(const SpaceFile &file, const Space &space, const Count &valid) {
 
 int runSpace(const Options &options) {
   const Bindings settings = parseSettings(options.settings);
+  const Shard shard = parseShard(options.shard);
   const SpaceFile file = readForTarget(options);
   const bool countOnly = !options.list && options.sample == 0;
   JsonArrayPrinter configs;
   Json problems = Json::array();
   double declared = 0;
   double total = 0;
+  double inShard = 0;
   bool isEstimate = false;
   for (const Bindings &bindings : selectProblems(file, settings)) {
     const Problem problem = instantiate(file, bindings, settings);
     if (!countOnly) {
-      printConfigs(options, ValidSet(problem.space), configs);
+      printConfigs(options, ValidSet(ValidSet(problem.space), shard), configs);
       continue;
     }
     const Count valid = countValid(problem.space, countingEffort);
@@ -80,11 +83,21 @@ int runSpace(const Options &options) {
                         {"valid", countToJson(valid.size)}});
     if (!options.json)
       printCount(file, problem.space, valid);
+    if (shard.isWhole())
+      continue;
+    const ValidSet part(ValidSet(problem.space), shard);
+    inShard += part.size();
+    problems.back()["in_shard"] = countToJson(part.size());
+    if (!options.json)
+      fmt::print("  shard {} has {}{:.15g} of them\n", options.shard,
+                 part.isCounted() ? "" : "about ", part.size());
   }
   if (options.json && !countOnly) {
     configs.close();
   } else if (options.json) {
     Json counts = {{"declared", countToJson(declared)}, {"valid", countToJson(total)}};
+    if (!shard.isWhole())
+      counts["in_shard"] = countToJson(inShard);
     if (isEstimate)
       counts["valid_is_estimate"] = true;
     if (problems.size() > 1)

@@ -25,6 +25,7 @@ Json toJson(const Summary &summary, Database &database) {
                       {"trials", trials}});
   Json result = {
       {"problem", toJson(summary.study.problem)},
+      {"device", summary.study.device},
       {"declared", countToJson(summary.declared)},
       {"valid", countToJson(summary.valid)},
       {"valid_is_estimate", summary.validIsEstimate},
@@ -37,6 +38,8 @@ Json toJson(const Summary &summary, Database &database) {
       {"strategy", summary.strategy},
       {"warm_start", guides},
       {"copy_gb_per_s", summary.study.copyRate > 0 ? Json(summary.study.copyRate / 1e9) : Json()}};
+  if (!summary.shard.isWhole())
+    result["in_shard"] = countToJson(summary.inShard);
   for (const Trial &trial : summary.verdicts)
     result["trials"].push_back(trialJson(trial));
   return result;

@@ -93,6 +93,10 @@ private:
     line("space",
          fmt::format("{0:.15g} declared = {1}{2:.15g} valid + {1}{3:.15g} ruled out by constraints",
                      summary.declared, about, summary.valid, summary.declared - summary.valid));
+    about = summary.inShardIsEstimate ? "about " : "";
+    if (!summary.shard.isWhole())
+      line("shard", fmt::format("{}/{} has {}{:.15g} of the valid ones", summary.shard.index,
+                                summary.shard.count, about, summary.inShard));
     std::vector<std::string> counts;
     counts.reserve(summary.statuses.size());
     for (const auto &[status, count] : summary.statuses)
@@ -100,7 +104,7 @@ private:
     line("tried",
          fmt::format("{}{}{}; {} from the database; {}{:.15g} not tried{}", summary.tried,
                      counts.empty() ? "" : " = ", fmt::join(counts, " + "), summary.reused, about,
-                     std::max(0.0, summary.valid - static_cast<double>(summary.tried)),
+                     std::max(0.0, summary.inShard - static_cast<double>(summary.tried)),
                      summary.interrupted ? "; interrupted, and a rerun continues" : ""));
   }
 
@@ -132,6 +136,18 @@ std::string describe(const std::vector<Guide> &guides) {
     trials += guide.trials;
   return fmt::format("{} trials of {}{}", trials, headingOf(guides.at(0).study),
                      guides.size() == 1 ? "" : fmt::format(" and {} more", guides.size() - 1));
+}
+
+std::string describe(const std::vector<RunnerTally> &runners) {
+  std::vector<std::size_t> kernels;
+  std::size_t losses = 0;
+  for (const RunnerTally &runner : runners) {
+    if (!runner.hostName.empty())
+      kernels.push_back(runner.kernels);
+    losses += runner.losses;
+  }
+  return fmt::format("runners: {} of {} came; kernels run: {}; lost on the way: {}\n",
+                     kernels.size(), runners.size(), fmt::join(kernels, " + "), losses);
 }
 
 std::string headingOf(const Study &study) {

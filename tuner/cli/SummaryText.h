@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tuner/Summary.h"
+#include "tuner/workers/RunnerPool.h"
 
 namespace tiletune {
 
@@ -13,5 +14,7 @@ std::string describe(const std::vector<Guide> &guides);
 std::string headingOf(const Study &study);
 /// "812.4 us (809.0 us to 816.1 us), 20.3 GB/s".
 std::string describeSpeed(const Trial &trial, const Study &study);
+/// One line on how the work was shared.
+std::string describe(const std::vector<RunnerTally> &runners);
 
 } // namespace tiletune

@@ -2,65 +2,48 @@
 
 #include "core/Error.h"
 #include "core/Interrupt.h"
-#include "core/Text.h"
-#include "results/Queries.h"
-#include "tuner/LiveEvaluator.h"
-#include "tuner/Provenance.h"
-#include "tuner/WarmStart.h"
-#include "tuner/cli/Devices.h"
+#include "tuner/cli/DeviceTuner.h"
 #include "tuner/cli/JsonOutput.h"
 #include "tuner/cli/SummaryJson.h"
 #include "tuner/cli/SummaryText.h"
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <csignal>
-#include <thread>
 
 namespace tiletune {
 namespace {
-
-std::size_t jobsFor(const Options &options) {
-  return options.jobs > 0 ? options.jobs : std::clamp(std::thread::hardware_concurrency(), 1U, 16U);
-}
 
 class TuneCommand {
 public:
   explicit TuneCommand(const Options &options) : options(options) {}
 
   int run() {
-    checkSpace();
-    describeMachine();
-    Database database(options.database, Database::Mode::Write);
-    const RowId run = recordRun(database, describeRun(file, options.words));
-    Json results = Json::array();
-    int status = Success;
-    for (const Bindings &problem : problems) {
-      const Summary summary = tune(problem, database, run);
-      console.clear();
-      std::fputs(describe(summary).c_str(), options.json ? stderr : stdout);
-      std::fflush(stdout);
-      if (options.json)
-        results.push_back(toJson(summary, database));
-      status = summary.passed > 0 ? status : AnswerIsNo;
-      if (summary.interrupted) {
-        status = WasInterrupted;
-        break;
-      }
-    }
+    if (options.launcher)
+      checkBeforeQueueing();
+    for (const Seating &seating : groupRunners(options, workers.runners))
+      if (status != WasInterrupted)
+        tuneWith(seating);
     if (options.json)
-      printJson({{"space", file.name},
-                 {"target", nameOf(conditions.machine.target)},
-                 {"device", conditions.device.name},
-                 {"results", std::move(results)}});
+      printJson(output);
     return status;
   }
 
 private:
+  /// A slip in the input should not come to light only after an hour in a cluster's queue.
+  void checkBeforeQueueing() {
+    const Database ours(options.database, Database::Mode::Read);
+    if (options.target != "auto" || !readSpaceJson(path).contains("targets"))
+      readSpace(options.target == "cuda" ? Target::Cuda : Target::Cpu);
+  }
+
   /// A fault in the last problem should not wait until the others have been tuned.
-  void checkSpace() {
+  void readSpace(Target target) {
+    file = readSpaceFile(path, target);
+    problems = selectProblems(file, request.settings);
     for (const Bindings &bindings : problems) {
-      const Problem problem = instantiate(file, bindings, settings);
+      const Problem problem = instantiate(file, bindings, request.settings);
       const Value::List variables = problem.space.variables(ValidSet(problem.space).nearest({}));
       for (const Template &source : file.sources)
         source.render(variables);
@@ -72,124 +55,65 @@ private:
             "the parameter '{0}' changes nothing, since no MLIR file has ${{{0}}}", file.names[i]));
   }
 
-  void describeMachine() {
-    const DeviceInfo &device = opened.runner->device();
-    conditions = {device, device.machine, pool.describe(device.machine.target),
-                  cacheModeOf(options)};
-    conditions.emulated = options.checkOnly && device.machine.target == Target::Cuda;
-    if (!conditions.emulated)
-      requireCompatible(device, conditions.toolchain);
-    if (!options.arch.empty() && options.arch != device.machine.arch)
-      conditions.machine = {device.machine.target, options.arch, device.machine.triple};
-    console.say(fmt::format("target {}: {}{}", nameOf(device.machine.target), device.name,
-                            opened.fellBack ? " (no GPU answered; see `tune doctor`)" : ""));
-    if (device.threads > 0 && options.threads > device.threads)
-      console.warn(
-          fmt::format("this process may use only {0} CPUs, so --threads is {0}", device.threads));
+  void tuneWith(const Seating &seating) {
+    std::unique_ptr<RunnerPool> runners = startRunners(options, workers.runners, seating);
+    const DeviceInfo device = runners->device();
+    readSpace(device.machine.target);
+    DeviceTuner tuner(options, request, file, workers, std::move(runners), console);
+    Database database(options.database, Database::Mode::Write);
+    if (runId == 0) {
+      runId = recordRun(database, describeRun(file, options.words));
+      output = {{"space", file.name},
+                {"target", nameOf(device.machine.target)},
+                {"device", device.name},
+                {"results", Json::array()}};
+    }
+    for (const Bindings &problem : problems)
+      if (status != WasInterrupted)
+        report(tuner.tune(problem, database, runId), database);
+    if (options.launcher || options.devices || seating.size() > 1)
+      reportRunners(tuner.runnerPool(), seating);
   }
 
-  std::optional<Config> chooseDefault(const Problem &problem, const ValidSet &valid) {
-    if (!problem.preferred)
-      return std::nullopt;
-    Config config = valid.nearest(*problem.preferred);
-    const Bindings chosen = problem.space.bindings(config);
-    if (std::ranges::any_of(*problem.preferred, [&](const Binding &wanted) {
-          return *lookup(chosen, wanted.name) != wanted.value;
-        }))
-      console.say("warning: the default is not valid here; the nearest valid configuration, " +
-                  describe(chosen) + ", takes its place");
-    return config;
+  void print(const std::string &text) {
+    console.clear();
+    std::fputs(text.c_str(), options.json ? stderr : stdout);
+    std::fflush(stdout);
   }
 
-  std::map<std::string, Trial> findRuledOut(const Problem &problem, const Value::List &reference,
-                                            Database &database) const {
-    std::map<std::string, Trial> wrong;
-    if (conditions.machine.target != Target::Cuda)
-      return wrong;
-    Conditions emulator = conditions;
-    emulator.emulated = true;
-    forEachTrial(database,
-                 {.status = "wrong_result",
-                  .studyKey = describeStudy(file, problem, reference, emulator).key},
-                 [&](const TrialReport &report) { wrong[report.trial.kernel] = report.trial; });
-    return wrong;
+  void report(const Summary &summary, Database &database) {
+    print(describe(summary));
+    if (options.json)
+      output["results"].push_back(toJson(summary, database));
+    if (summary.interrupted)
+      status = WasInterrupted;
+    else if (summary.passed == 0 && summary.inShard > 0)
+      status = AnswerIsNo;
   }
 
-  std::string chooseStrategy(const ValidSet &valid) const {
-    const auto *trials = std::get_if<std::size_t>(&budget);
-    const std::string name =
-        resolveStrategy(options.strategy, valid, trials ? std::optional(*trials) : std::nullopt);
-    // A check has no times to learn from.
-    return options.checkOnly && learnsFromHistory(name) ? "random" : name;
-  }
-
-  LoopOptions describeLoop(const Problem &problem, const ValidSet &valid,
-                           const std::string &strategy, const Value::List &reference,
-                           Database &database) {
-    // A strategy that learns gains more from early results than the workers lose by waiting.
-    const std::size_t perWorker = learnsFromHistory(strategy) ? 1 : 2;
-    LoopOptions loop{.budget = budget,
-                     .batchSize = std::max<std::size_t>(4, perWorker * jobsFor(options)),
-                     .timeout = Seconds(options.timeout),
-                     .seed = options.seed,
-                     .defaultConfig = chooseDefault(problem, valid),
-                     .inSpace = [&problem](const Bindings &config) {
-                       return problem.fileSpace.find(config) || problem.space.find(config);
-                     }};
-    for (const std::string &name : options.retry)
-      loop.retry.insert(parseStatus(name).value_or(Status::Checked));
-    if (!options.checkOnly && !loop.retry.contains(Status::WrongResult))
-      loop.ruledOut = findRuledOut(problem, reference, database);
-    return loop;
-  }
-
-  Summary tune(const Bindings &bindings, Database &database, RowId run) {
-    const Problem problem = instantiate(file, bindings, settings);
-    const ValidSet valid(problem.space);
-    const Value::List reference = referenceVariables(problem);
-    const std::string name = chooseStrategy(valid);
-    const LoopOptions loop = describeLoop(problem, valid, name, reference, database);
-    Builder builder(file, problem, reference, pool, conditions.machine,
-                    conditions.emulated ? std::optional(conditions.device.host) : std::nullopt,
-                    [&](const std::string &text) { console.warn(text); });
-    LiveEvaluator evaluator(builder, *opened.runner, problem, valid,
-                            loop.defaultConfig ? *loop.defaultConfig : valid.nearest({}));
-    StudyStore store(database, run, describeStudy(file, problem, reference, conditions),
-                     describeRecipe(file, problem, conditions.machine));
-    WarmStart warm;
-    if (!options.noWarmStart && learnsFromHistory(name))
-      warm = findWarmStart(database, store.study(), problem.space);
-    if (!warm.guides.empty())
-      console.say("warm start: " + describe(warm.guides) + "; --no-warm-start turns it off");
-    const std::unique_ptr<Strategy> strategy = makeStrategy(name, valid, options.seed, warm.runs);
-    const LoopParts parts{valid, *strategy, evaluator, store, console};
-    Summary summary = options.checkOnly ? checkProblem(parts, loop) : tuneProblem(parts, loop);
-    summary.strategy = name;
-    summary.guides = std::move(warm.guides);
-    warnOfImpossibleRate(summary);
-    return summary;
-  }
-
-  void warnOfImpossibleRate(const Summary &summary) {
-    const double peak = conditions.device.peakBytesPerSecond;
-    if (summary.best && peak > 0 &&
-        summary.study.bytes > peak * Seconds(summary.best->median()).count())
-      console.warn(
-          fmt::format("the best rate is above the memory's rated {:.0f} GB/s: the data fits in "
-                      "the cache, or the payload touches fewer \"bytes\" than its operands hold",
-                      peak / 1e9));
+  void reportRunners(const RunnerPool &runners, const Seating &seating) {
+    const std::vector<RunnerTally> tallies = runners.tallies();
+    print(describe(tallies));
+    for (std::size_t seat = 0; seat < tallies.size(); ++seat) {
+      const auto &[host, kernels, losses] = tallies[seat];
+      output["runners"].push_back({{"host", host.empty() ? Json() : Json(host)},
+                                   {"gpu", options.devices ? Json(seating[seat]) : Json()},
+                                   {"kernels", kernels},
+                                   {"losses", losses}});
+    }
   }
 
   const Options &options;
-  const Budget budget = parseBudget(options.budget.value_or("60s"));
-  const Bindings settings = parseSettings(options.settings);
+  const TuningRequest request{parseBudget(options.budget.value_or("60s")),
+                              parseSettings(options.settings), parseShard(options.shard)};
   const std::filesystem::path path = findSpaceFile(options.space);
   Console console;
-  OpenedDevice opened = openDevice(options, console);
-  const SpaceFile file = readSpaceFile(path, opened.runner->device().machine.target);
-  const std::vector<Bindings> problems = selectProblems(file, settings);
-  CompilePool pool{workerCommand("tune-compile"), jobsFor(options), Seconds(options.timeout)};
-  Conditions conditions;
+  const Workers workers{options, console};
+  SpaceFile file;
+  std::vector<Bindings> problems;
+  RowId runId = 0;
+  Json output;
+  int status = Success;
 };
 
 } // namespace

@@ -70,6 +70,7 @@ std::vector<Config> favourites(std::span<const PastRun> runs, const ValidSet &va
     for (std::size_t place = 0; place < std::min(places, ranked.size()); ++place)
       configs.push_back(valid.nearest(run[ranked[place]].config));
   }
+  std::erase_if(configs, [&](const Config &config) { return !valid.isInShard(config); });
   return configs;
 }
 

@@ -32,7 +32,8 @@ Order sampledOrder(const ValidSet &valid, std::uint64_t seed) {
   return [&valid, random = Random(seed), seen = std::set<Config>(), misses = 0,
           rest = listedOrder(valid)]() mutable -> std::optional<Config> {
     for (; misses < 200; ++misses) {
-      if (Config config = valid.sample(random); seen.insert(config).second) {
+      if (Config config = valid.sample(random);
+          valid.isInShard(config) && seen.insert(config).second) {
         misses = 0;
         return config;
       }
@@ -52,9 +53,11 @@ Order listedOrder(const ValidSet &valid) {
       return static_cast<double>(index) < valid.size() ? std::optional(valid.at(index++))
                                                        : std::nullopt;
     };
-  return [walk = valid.walk()]() mutable {
-    return walk.next(std::numeric_limits<std::uint64_t>::max()) ? std::optional(walk.config())
-                                                                : std::nullopt;
+  return [&valid, walk = valid.walk()]() mutable -> std::optional<Config> {
+    while (walk.next(std::numeric_limits<std::uint64_t>::max()))
+      if (valid.isInShard(walk.config()))
+        return walk.config();
+    return std::nullopt;
   };
 }
 

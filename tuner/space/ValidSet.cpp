@@ -76,6 +76,14 @@ void ValidSet::Group::assign(std::size_t row, Config &config) const {
     config[parameters[i]] = rows[(row * parameters.size()) + i];
 }
 
+std::size_t ValidSet::Group::rowOf(const Config &config) const {
+  Config wanted(parameters.size());
+  std::ranges::transform(parameters, wanted.begin(), [&](std::size_t i) { return config[i]; });
+  return *std::ranges::partition_point(sorted, [&](std::uint32_t row) {
+    return std::ranges::lexicographical_compare(rowAt(row), wanted);
+  });
+}
+
 ValidSet::ValidSet(const Space &space, std::uint64_t effort) : definition(&space) {
   for (auto &[label, parameters] : groupsOf(space))
     list(groups.emplace_back(Group{std::move(parameters)}), effort);
@@ -93,7 +101,31 @@ ValidSet::ValidSet(const Space &space, std::span<const Config> configs)
 }
 
 bool ValidSet::contains(const Config &config) const {
-  return given.empty() ? space().satisfiesConstraints(config) : given.contains(config);
+  return (given.empty() ? space().satisfiesConstraints(config) : given.contains(config)) &&
+         isInShard(config);
+}
+
+ValidSet::ValidSet(ValidSet whole, Shard part) : ValidSet(std::move(whole)) {
+  kept = part;
+  if (kept.isWhole() || !isIndexed())
+    return;
+  for (Group &group : groups) {
+    group.sorted.resize(group.rowCount());
+    std::iota(group.sorted.begin(), group.sorted.end(), 0);
+    std::ranges::sort(group.sorted, std::ranges::lexicographical_compare,
+                      [&](std::uint32_t row) { return group.rowAt(row); });
+  }
+}
+
+bool ValidSet::isInShard(const Config &config) const {
+  if (kept.isWhole())
+    return true;
+  if (!isIndexed())
+    return kept.owns(ConfigHash()(config) / 2);
+  std::uint64_t index = 0;
+  for (const Group &group : groups)
+    index = (index * group.rowCount()) + group.rowOf(config);
+  return kept.owns(index);
 }
 
 /// Estimates a group's size by random descents, and keeps the rows that they reach.
@@ -151,21 +183,29 @@ void ValidSet::list(Group &group, std::uint64_t effort) const {
 }
 
 double ValidSet::size() const {
+  return isIndexed() ? static_cast<double>(kept.shareOf(static_cast<std::uint64_t>(wholeSize())))
+                     : std::ceil(wholeSize() / static_cast<double>(kept.count));
+}
+
+double ValidSet::wholeSize() const {
   double size = 1;
   for (const Group &group : groups)
     size *= group.size;
   return size;
 }
 
-bool ValidSet::isCounted() const {
-  return size() < 0x1p53 && std::ranges::all_of(groups, &Group::counted);
+bool ValidSet::wholeIsCounted() const {
+  return wholeSize() < 0x1p53 && std::ranges::all_of(groups, &Group::counted);
 }
 
+bool ValidSet::isCounted() const { return kept.isWhole() ? wholeIsCounted() : isIndexed(); }
+
 bool ValidSet::isIndexed() const {
-  return isCounted() && std::ranges::all_of(groups, &Group::listed);
+  return wholeIsCounted() && std::ranges::all_of(groups, &Group::listed);
 }
 
 Config ValidSet::at(std::uint64_t index) const {
+  index = kept.itemIn(index);
   Config config(space().parameters.size());
   for (auto group = groups.rbegin(); group != groups.rend(); ++group) {
     group->assign(index % group->rowCount(), config);
@@ -175,6 +215,15 @@ Config ValidSet::at(std::uint64_t index) const {
 }
 
 Config ValidSet::sample(Random &random) const {
+  if (!kept.isWhole() && isIndexed() && size() > 0)
+    return at(randomBelow(random, static_cast<std::uint64_t>(size())));
+  Config config = sampleWhole(random);
+  for (std::uint64_t left = 20 * kept.count; left > 0 && !isInShard(config); --left)
+    config = sampleWhole(random);
+  return config;
+}
+
+Config ValidSet::sampleWhole(Random &random) const {
   Config config(space().parameters.size());
   for (const Group &group : groups) {
     group.assign(randomBelow(random, group.rowCount()), config);

@@ -2,60 +2,105 @@
 
 #include "core/Error.h"
 
+#include <fmt/format.h>
+
 #include <atomic>
 #include <future>
+#include <utility>
 
 namespace tiletune {
 
 using namespace std::chrono_literals;
 
-Reply CompilePool::call(std::unique_ptr<Worker> &worker, const Message &request,
-                        Seconds limit) const {
+CompilePool::CompilePool(const WorkerSettings &settings, std::size_t jobs, bool givingWay)
+    : settings(settings), givingWay(givingWay), seats(jobs),
+      crew({.role = "compile worker",
+            .size = jobs,
+            .fill =
+                [this](std::size_t seat) {
+                  seats[seat].link = std::make_unique<WorkerLink>(this->settings, "tune-compile");
+                },
+            .clear = [this](std::size_t seat) { seats[seat] = {}; },
+            .differ = settings.site.isRemote()},
+           settings) {}
+
+Reply CompilePool::call(Seat &seat, const Message &request, Seconds limit) const {
   for (int attempt = 1;; ++attempt) {
-    const bool fresh = !worker;
-    if (fresh)
-      worker = std::make_unique<Worker>(command);
-    Reply reply = worker->call(request, {limit});
+    const bool fresh = std::exchange(seat.isFresh, false);
+    const std::optional<WorkerEnd> early =
+        givingWay ? seat.link->changeLock(LockDevice{.shared = true}) : std::nullopt;
+    Reply reply = early ? *early : seat.link->call(request, {limit});
     const auto *end = std::get_if<WorkerEnd>(&reply);
-    if (!end)
+    if (!end) {
+      seat.isFresh = givingWay && seat.link->changeLock(UnlockDevice{});
       return reply;
-    worker.reset();
+    }
+    seat.isFresh = true;
     if (end->isOwnFault(fresh, attempt))
       return reply;
   }
 }
 
-Toolchain CompilePool::describe(Target target) {
-  const Reply reply = call(workers.at(0), DescribeToolchain{target}, 120s);
-  if (const auto *end = std::get_if<WorkerEnd>(&reply))
-    throw EnvironmentError("tune-compile " + end->description);
-  return std::get<Toolchain>(std::get<Message>(reply));
+Toolchain CompilePool::toolchainOf(Seat &seat, Target target) const {
+  if (!seat.toolchains.contains(target)) {
+    const Reply reply = call(seat, DescribeToolchain{target}, 120s);
+    if (const auto *end = std::get_if<WorkerEnd>(&reply))
+      throw EnvironmentError("tune-compile " + end->description);
+    seat.toolchains[target] = std::get<Toolchain>(std::get<Message>(reply));
+  }
+  return seat.toolchains[target];
 }
 
-std::vector<std::variant<Compiled, CompileFailure>>
+Toolchain CompilePool::describe(Target target) {
+  Toolchain toolchain;
+  crew.use([&](std::size_t seat) { toolchain = toolchainOf(seats[seat], target); });
+  const std::scoped_lock lock(mutex);
+  return described.try_emplace(target, toolchain).first->second;
+}
+
+/// Trials are stored under the versions that `describe` gave.
+void CompilePool::requireSameTools(Seat &seat, Target target) {
+  std::unique_lock lock(mutex);
+  if (!settings.site.isRemote() || !described.contains(target))
+    return;
+  const std::string expected = described[target].versions;
+  lock.unlock();
+  if (const std::string found = toolchainOf(seat, target).versions; found != expected)
+    throw EnvironmentError(
+        fmt::format("a compile worker has {}, but this run began with {}", found, expected));
+}
+
+CompilePool::Result CompilePool::compile(const Compile &request) {
+  Reply reply;
+  crew.use([&](std::size_t seat) {
+    requireSameTools(seats[seat], request.machine.target);
+    reply = call(seats[seat], request, settings.timeout);
+  });
+  if (const auto *end = std::get_if<WorkerEnd>(&reply)) {
+    const Failure failure = end->toFailure();
+    return CompileFailure{
+        failure.status, failure.stage, {{.message = "the compiler " + failure.reason}}};
+  }
+  if (auto *compiled = std::get_if<Compiled>(&std::get<Message>(reply)))
+    return std::move(*compiled);
+  return std::get<CompileFailure>(std::get<Message>(reply));
+}
+
+std::vector<CompilePool::Result>
 CompilePool::compile(std::size_t count, const std::function<Compile(std::size_t)> &request) {
-  std::vector<std::variant<Compiled, CompileFailure>> results(count);
+  std::vector<Result> results(count);
   std::atomic<std::size_t> next = 0;
-  const auto serve = [&](std::unique_ptr<Worker> &worker) {
-    for (std::size_t i = next++; i < count; i = next++) {
-      Reply reply = call(worker, request(i), timeout);
-      if (const auto *end = std::get_if<WorkerEnd>(&reply)) {
-        const Failure failure = end->toFailure();
-        results[i] = CompileFailure{
-            failure.status, failure.stage, {{.message = "the compiler " + failure.reason}}};
-      } else if (auto *compiled = std::get_if<Compiled>(&std::get<Message>(reply))) {
-        results[i] = std::move(*compiled);
-      } else {
-        results[i] = std::get<CompileFailure>(std::get<Message>(reply));
-      }
-    }
+  const auto serve = [&] {
+    for (std::size_t i = next++; i < count; i = next++)
+      results[i] = compile(request(i));
   };
-  std::vector<std::future<void>> threads;
-  threads.reserve(workers.size());
-  for (std::size_t i = 0; i < std::min(count, workers.size()); ++i)
-    threads.push_back(std::async(std::launch::async, serve, std::ref(workers[i])));
-  for (std::future<void> &thread : threads)
-    thread.get();
+  std::vector<std::future<void>> helpers;
+  helpers.reserve(seats.size());
+  while (helpers.size() + 1 < std::min(count, seats.size()))
+    helpers.push_back(std::async(std::launch::async, serve));
+  serve();
+  for (std::future<void> &helper : helpers)
+    helper.get();
   return results;
 }
 

@@ -1,12 +1,11 @@
 #pragma once
 
-#include "tuner/workers/Worker.h"
-
-#include <memory>
+#include "tuner/workers/WorkerLink.h"
 
 namespace tiletune {
 
-/// A device's runner. When it dies, a new one is started and brought to the same state.
+/// A device's runner. When it dies, a new one is started and brought to the same state. Behind a
+/// launcher, any function but `unlock` may throw WorkerLost.
 class RunnerLink {
 public:
   /// An answer, or why the kernel at `index` has none.
@@ -16,17 +15,19 @@ public:
     std::string note; ///< Of a fault that a fresh runner did not reproduce.
   };
 
-  /// Opens the device. Throws EnvironmentError if it does not answer.
-  RunnerLink(std::vector<std::string> command, OpenDevice opening, Seconds timeout,
-             std::function<void(const std::string &)> warn);
+  explicit RunnerLink(const WorkerSettings &settings)
+      : settings(settings), link(settings, "tune-run") {}
 
+  /// The names of the GPUs that it sees. Throws EnvironmentError if there is none.
+  std::vector<std::string> listGpus();
+  /// Comes before the rest. Throws EnvironmentError if the device does not answer; another may then
+  /// be tried.
+  void open(OpenDevice request);
   const DeviceInfo &device() const { return info; }
 
-  /// Waits until no other `tune` uses the device.
-  void lock();
+  /// Waits until nothing else uses the device, and calls `waiting` if something does.
+  void lock(LockDevice request, std::function<void()> waiting);
   void unlock();
-  /// The time spent waiting for the lock so far.
-  Seconds waited() const { return waitedForLock; }
 
   /// Throws InputError if the payload itself crashes or hangs.
   Prepared prepare(Prepare request);
@@ -35,31 +36,28 @@ public:
 
 private:
   Reply call(const Message &request, Seconds limit);
-  /// Starts a runner if there is none, and sends it whatever it has not had.
+  /// Has the runner open the device and take the lock, if it has not.
   void catchUp();
   std::optional<WorkerEnd> tryToCatchUp();
+  void sendProblem();
 
-  std::vector<std::string> command;
+  WorkerSettings settings;
+  WorkerLink link;
   OpenDevice opening;
-  Seconds timeout;
-  std::function<void(const std::string &)> warn;
   DeviceInfo info;
-  bool wantsLock = false;
-  std::optional<Prepare> problem;
+  std::optional<LockDevice> locking;
+  std::function<void()> onWait;
+  Prepare problem;
   Prepared prepared;
-  Seconds waitedForLock{};
   Progress progress; ///< The last that the runner reported.
 
-  struct Instance {
-    explicit Instance(const std::vector<std::string> &command) : worker(command) {}
-
-    Worker worker;
+  /// What the present process has had.
+  struct {
     bool isOpen = false;
     bool hasLock = false;
     bool isPrepared = false;
     bool hasRunKernels = false;
-  };
-  std::unique_ptr<Instance> instance;
+  } runner;
 };
 
 } // namespace tiletune

@@ -1,4 +1,4 @@
-#include "tuner/workers/Worker.h"
+#include "core/Worker.h"
 
 #include "core/Error.h"
 #include "core/Interrupt.h"
@@ -33,16 +33,29 @@ ssize_t writeSome(const Descriptor &pipe, const std::string &bytes) {
   return wouldBlock ? 0 : count;
 }
 
+void throwIfFault(const Message &message) {
+  if (const auto *fault = std::get_if<Fault>(&message))
+    fault->isInput ? throw InputError(fault->message) : throw EnvironmentError(fault->message);
+}
+
 } // namespace
 
-Worker::Worker(const std::vector<std::string> &command) : name(command.at(0)), process(command) {
+Worker::Worker(const std::vector<std::string> &command, const std::optional<Launcher> &launcher)
+    : name(launcher ? launcher->name : command.at(0)), isLaunched(launcher.has_value()),
+      process(command, launcher ? Process::Group::Detached : Process::Group::Own) {
   fcntl(process.input.get(), F_SETFL, O_NONBLOCK);
-  const Seconds end = steadyNow() + 120s;
+  Seconds alarm = steadyNow() + (launcher ? 5s : 120s);
   while (!takeGreeting()) {
-    if (!process.output.isOpen())
-      throw EnvironmentError(name + " did not start: " + describeDeath({}).description);
-    if (!exchange() && steadyNow() > end)
+    if (!process.output.isOpen()) {
+      const std::string failure = name + " did not start: it " + describeDeath({}).description;
+      launcher ? throw WorkerLost(failure) : throw EnvironmentError(failure);
+    }
+    if (exchange() || steadyNow() < alarm)
+      continue;
+    if (!launcher)
       throw EnvironmentError(name + " did not start within two minutes");
+    launcher->waiting(lastWords());
+    alarm = steadyNow() + 60s;
   }
 }
 
@@ -55,10 +68,13 @@ bool Worker::takeGreeting() {
     if (start == std::string::npos)
       continue;
     const std::string version = line.substr(start + greetingPrefix.size());
+    if (version.ends_with('\r'))
+      throw EnvironmentError(name + " is behind a terminal, which changes the bytes that pass; "
+                                    "start it without one, as `ssh -T` does");
     if (version != protocolVersion())
       throw EnvironmentError(
           fmt::format("{} is version {}, but tune is {}; build or install them together", name,
-                      abbreviate(version, 40), protocolVersion()));
+                      printable(abbreviate(version, 40)), protocolVersion()));
     return true;
   }
   return false;
@@ -90,31 +106,45 @@ Reply Worker::call(const Message &request, Deadline deadline, const Listener &li
   Progress progress{"start"};
   Seconds end = steadyNow() + deadline.limit;
   while (process.output.isOpen()) {
-    // An answer that is waiting counts, even if this process was stopped until past the deadline.
-    if (!exchange() && steadyNow() > end) {
+    const Seconds before = steadyNow();
+    const bool moved = exchange();
+    // Time for which this process was suspended does not count: the worker may have been, too.
+    if (const Seconds gap = steadyNow() - before; gap > 1s)
+      end += gap;
+    if (!moved && steadyNow() > end) {
       process.kill();
       return WorkerEnd{
           WorkerEnd::Cause::Deadline, progress,
           fmt::format("did not finish within {:g} s (--timeout)", deadline.limit.count())};
     }
     while (std::optional<Message> message = takeFrame(incoming)) {
-      if (const auto *fault = std::get_if<Fault>(&*message)) {
-        if (fault->isInput)
-          throw InputError(fault->message);
-        throw EnvironmentError(fault->message);
-      }
-      if (const auto *step = std::get_if<Progress>(&*message)) {
-        progress = *step;
+      throwIfFault(*message);
+      const auto *step = std::get_if<Progress>(&*message);
+      const bool isPulse = std::holds_alternative<Heartbeat>(*message);
+      if (step || isPulse)
         end = deadline.perStep ? steadyNow() + deadline.limit : end;
-      } else if (!std::holds_alternative<Warning>(*message) &&
-                 !std::holds_alternative<Snapshot>(*message)) {
+      else if (!std::holds_alternative<Warning>(*message) &&
+               !std::holds_alternative<Snapshot>(*message))
         return std::move(*message);
-      }
-      if (listener)
+      progress = step ? *step : progress;
+      if (listener && !isPulse)
         listener(*message);
     }
   }
   return describeDeath(progress);
+}
+
+/// A launcher's last line tends only to repeat the exit status.
+std::string Worker::lastWords() const {
+  std::string words;
+  std::string_view rest = trim(errorTail);
+  for (int lines = isLaunched ? 3 : 1; lines > 0 && !rest.empty(); --lines) {
+    const std::size_t start = rest.rfind('\n') + 1;
+    words = fmt::format("{}{}{}", abbreviate(rest.substr(start), 300), words.empty() ? "" : "; ",
+                        words);
+    rest = trim(rest.substr(0, start));
+  }
+  return words;
 }
 
 WorkerEnd Worker::describeDeath(Progress progress) {
@@ -124,14 +154,23 @@ WorkerEnd Worker::describeDeath(Progress progress) {
     exchange();
   // The same signal may have been sent to this process.
   throwIfInterrupted();
-  const std::string_view errors = trim(errorTail);
-  const std::string_view lastLine = errors.substr(errors.rfind('\n') + 1);
-  return {status.killedFromOutside() ? WorkerEnd::Cause::KilledFromOutside
-                                     : WorkerEnd::Cause::Crash,
-          std::move(progress),
-          fmt::format("ended with {}{}{}", status.describe(),
-                      status.signal == SIGKILL ? " (out of memory?)" : "",
-                      lastLine.empty() ? "" : ": " + abbreviate(lastLine, 300))};
+  const std::string words = lastWords();
+  WorkerEnd end{WorkerEnd::Cause::Crash, std::move(progress),
+                fmt::format("ended with {}{}{}", status.describe(),
+                            status.signal == SIGKILL && !isLaunched ? " (out of memory?)" : "",
+                            words.empty() ? "" : ": " + words)};
+  if (status.killedFromOutside())
+    end.cause = status.signal == SIGKILL ? WorkerEnd::Cause::Killed : WorkerEnd::Cause::Dismissed;
+  return end;
+}
+
+Reply WorkerSeries::call(const Message &request, Deadline deadline,
+                         const Worker::Listener &listener) {
+  Worker &present = worker ? *worker : worker.emplace(command);
+  Reply reply = present.call(request, deadline, listener);
+  if (std::holds_alternative<WorkerEnd>(reply))
+    replace();
+  return reply;
 }
 
 std::vector<std::string> workerCommand(const std::string &program) {

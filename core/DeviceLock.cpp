@@ -1,4 +1,4 @@
-#include "runtime/DeviceLock.h"
+#include "core/DeviceLock.h"
 
 #include "core/Error.h"
 #include "core/Process.h"
@@ -15,7 +15,7 @@ namespace {
                          "; set TUNE_LOCK_DIR to a writable local folder");
 }
 
-Descriptor lock(const std::string &path, const std::function<void()> &waiting) {
+Descriptor lock(const std::string &path, int kind, const std::function<void()> &waiting) {
   // In /tmp, O_CREAT is refused for a file that another user made; reading is enough for flock.
   constexpr int flags = O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
   Descriptor file(open(path.c_str(), flags | O_CREAT | O_EXCL, 0444));
@@ -25,9 +25,9 @@ Descriptor lock(const std::string &path, const std::function<void()> &waiting) {
     file = Descriptor(open(path.c_str(), flags));
   if (!file.isOpen())
     cannotLock(path);
-  if (flock(file.get(), LOCK_EX | LOCK_NB) != 0) {
+  if (flock(file.get(), kind | LOCK_NB) != 0) {
     waiting();
-    while (flock(file.get(), LOCK_EX) != 0)
+    while (flock(file.get(), kind) != 0)
       if (errno != EINTR)
         cannotLock(path);
   }
@@ -36,12 +36,13 @@ Descriptor lock(const std::string &path, const std::function<void()> &waiting) {
 
 } // namespace
 
-DeviceLock::DeviceLock(const std::string &identity, const std::function<void()> &waiting) {
+DeviceLock::DeviceLock(const std::string &identity, bool shared,
+                       const std::function<void()> &waiting) {
   const std::string stem =
       environmentVariable("TUNE_LOCK_DIR").value_or("/tmp") + "/tiletune-" + identity;
   // flock is not fair. Whoever waits holds the turnstile, so the holder cannot come straight back.
-  const Descriptor turnstile = lock(stem + ".next", waiting);
-  file = lock(stem + ".lock", waiting);
+  const Descriptor turnstile = lock(stem + ".next", LOCK_EX, waiting);
+  file = lock(stem + ".lock", shared ? LOCK_SH : LOCK_EX, waiting);
 }
 
 } // namespace tiletune

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <list>
+#include <mutex>
+#include <thread>
+
+namespace tiletune {
+
+/// Does slow work on other threads, and what follows from it on the owner's.
+class Jobs {
+public:
+  using Sequel = std::function<void()>;
+
+  /// Jobs that are still running are interrupted.
+  ~Jobs() { interrupt(); }
+
+  /// `work` runs on a thread of its own, and returns its sequel.
+  void start(std::function<Sequel()> work);
+  bool empty() const { return threads.empty(); }
+  /// Waits until a job has ended, and runs the sequels of all that have. Throws what one threw.
+  void finishSome();
+  /// Interrupts the jobs, and runs the sequels of those that end well all the same.
+  void abandon();
+
+private:
+  using Threads = std::list<std::jthread>;
+  struct End {
+    Threads::iterator thread;
+    Sequel sequel;
+    std::exception_ptr error;
+  };
+
+  void interrupt();
+  End takeEnd();
+
+  std::mutex mutex;
+  std::condition_variable ended;
+  std::deque<End> ends;
+  Threads threads;
+};
+
+} // namespace tiletune

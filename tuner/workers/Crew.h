@@ -1,0 +1,65 @@
+#pragma once
+
+#include "tuner/workers/WorkerLink.h"
+
+#include <condition_variable>
+#include <thread>
+
+namespace tiletune {
+
+/// Hands out a fixed number of seats, each for one worker. A seat is filled in the background, at
+/// first and whenever its worker is lost, so that the others work on while it waits in a queue.
+/// What sits there is the owner's, and is touched only by whoever has the seat.
+class Crew {
+public:
+  using SeatAction = std::function<void(std::size_t seat)>;
+
+  struct Plan {
+    std::string role; ///< "runner", for messages.
+    std::size_t size = 1;
+    SeatAction fill; ///< Is tried a few times if it throws WorkerLost.
+    SeatAction clear;
+    /// Whether a broken environment may be that of one worker alone.
+    bool differ = false;
+  };
+
+  Crew(Plan plan, WorkerSettings settings);
+  Crew(const Crew &) = delete;
+  Crew &operator=(const Crew &) = delete;
+  ~Crew();
+
+  /// Waits for the first seat that is filled and free, and does `work` with it; with another, if
+  /// its worker is lost or broken. Throws what the last seat failed with, once none is left. Any
+  /// thread may call it.
+  void use(const SeatAction &work);
+  std::size_t size() const { return seats.size(); }
+  /// How many seats are filled now.
+  std::size_t present() const;
+  std::size_t losses(std::size_t seat) const;
+
+private:
+  enum class State : std::uint8_t { Filling, Free, Taken, Abandoned };
+  struct Seat {
+    State state = State::Filling;
+    std::size_t losses = 0;
+    std::jthread filler;
+  };
+
+  std::size_t count(State state) const;
+  std::size_t take();
+  void giveBack(std::size_t seat);
+  void startFilling(std::size_t seat, int attempts);
+  void fill(std::size_t seat, int attempts);
+  /// Whether any seat is left.
+  bool abandon(std::size_t seat, const std::string &reason, std::exception_ptr error);
+  std::string nameOf(std::size_t seat) const;
+
+  Plan plan;
+  WorkerSettings settings;
+  mutable std::mutex mutex;
+  std::condition_variable changed;
+  std::vector<Seat> seats;
+  std::exception_ptr lastError;
+};
+
+} // namespace tiletune

@@ -1,0 +1,132 @@
+#include "tuner/workers/RunnerPool.h"
+
+#include "core/Error.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace tiletune {
+namespace {
+
+/// In all that a study is keyed by. The emulator runs code that is built for its host.
+bool areAlike(const DeviceInfo &a, const DeviceInfo &b) {
+  return a.name == b.name && a.driver == b.driver && a.machine == b.machine &&
+         a.threads == b.threads && (a.name != emulatorName || a.host == b.host);
+}
+
+std::string describeBeside(const DeviceInfo &device, const DeviceInfo &other) {
+  const bool onlyFeatures =
+      device.name == other.name && device.threads == other.threads && device.driver == other.driver;
+  return fmt::format("{} ({}, {}{}) on {}", device.name, device.machine.arch,
+                     device.threads > 0 ? fmt::format("{} threads", device.threads) : device.driver,
+                     onlyFeatures ? ", other CPU features" : "", device.hostName);
+}
+
+} // namespace
+
+RunnerPool::RunnerPool(const WorkerSettings &settings, std::size_t size, Opener open, bool timing)
+    : settings(settings), open(std::move(open)), timing(timing), counts(size), seats(size),
+      crew({.role = "runner",
+            .size = size,
+            .fill = [this](std::size_t seat) { fill(seat); },
+            .clear = [this](std::size_t seat) { seats[seat] = {}; },
+            .differ = true},
+           settings) {
+  crew.use([](std::size_t) {});
+}
+
+void RunnerPool::fill(std::size_t seat) {
+  seats[seat].link = std::make_unique<RunnerLink>(settings);
+  open(*seats[seat].link, seat);
+  const DeviceInfo &found = seats[seat].link->device();
+  const std::scoped_lock guard(mutex);
+  if (first.name.empty())
+    first = found;
+  // The next attempt may land on another node.
+  if (!areAlike(found, first))
+    throw WorkerLost(fmt::format(
+        "a runner got {}, whose times do not compare with those of {}; have the launcher ask for "
+        "one kind of device",
+        describeBeside(found, first), describeBeside(first, {})));
+  counts[seat].hostName = found.hostName;
+}
+
+std::vector<RunnerTally> RunnerPool::tallies() const {
+  const std::scoped_lock guard(mutex);
+  std::vector<RunnerTally> result = counts;
+  for (std::size_t seat = 0; seat < size(); ++seat)
+    result[seat].losses = crew.losses(seat);
+  return result;
+}
+
+void RunnerPool::lock(RunnerLink &link) {
+  if (size() > 1) {
+    link.lock({.shared = !timing}, [this, &link] {
+      settings.warn(fmt::format("other work shares {} on {}, so a runner takes turns with it",
+                                first.name, link.device().hostName));
+    });
+    return;
+  }
+  const WaitClock::Wait wait(*settings.waits);
+  link.lock({}, [this] {
+    settings.warn("another tune is using " + first.name + "; the two take turns");
+  });
+}
+
+void RunnerPool::lock() {
+  keepsLock = size() == 1;
+  if (keepsLock)
+    crew.use([&](std::size_t seat) { lock(*seats[seat].link); });
+}
+
+void RunnerPool::unlock() {
+  if (std::exchange(keepsLock, false) && present() > 0)
+    crew.use([&](std::size_t seat) { seats[seat].link->unlock(); });
+}
+
+Prepare RunnerPool::requestFor(const Machine &host) {
+  const std::scoped_lock guard(building);
+  const auto found = std::ranges::find(requests, host, &std::pair<Machine, Prepare>::first);
+  return (found != requests.end() ? *found : requests.emplace_back(host, problemSource(host)))
+      .second;
+}
+
+void RunnerPool::use(const Crew::SeatAction &work) {
+  crew.use([&](std::size_t index) {
+    Seat &seat = seats[index];
+    // Before the lock, for which a compile worker on the runner's machine would wait.
+    std::optional<Prepare> request;
+    if (seat.problem != problem)
+      request = requestFor(seat.link->device().host);
+    lock(*seat.link);
+    if (request)
+      seat.prepared = seat.link->prepare(std::move(*request));
+    seat.problem = problem;
+    work(index);
+    if (!keepsLock)
+      seat.link->unlock();
+  });
+}
+
+Prepared RunnerPool::prepare(ProblemSource source) {
+  problemSource = std::move(source);
+  requests.clear();
+  ++problem;
+  requestFor(first.host);
+  Prepared prepared;
+  use([&](std::size_t seat) { prepared = seats[seat].prepared; });
+  return prepared;
+}
+
+RunnerLink::Result RunnerPool::run(const Message &request) {
+  RunnerLink::Result result;
+  use([&](std::size_t seat) {
+    result = seats[seat].link->run(request);
+    const std::scoped_lock guard(mutex);
+    counts[seat].kernels += std::holds_alternative<Measure>(request) ? 1 : 0;
+  });
+  return result;
+}
+
+} // namespace tiletune

@@ -1,0 +1,76 @@
+#pragma once
+
+#include "tuner/workers/Crew.h"
+#include "tuner/workers/RunnerLink.h"
+
+namespace tiletune {
+
+/// What the runners in one seat have done.
+struct RunnerTally {
+  std::string hostName; ///< The last; empty if no runner has come.
+  std::size_t kernels = 0;
+  std::size_t losses = 0;
+};
+
+/// Runners whose times compare: their devices are like the first that answered. Any thread may
+/// call `run`.
+class RunnerPool {
+public:
+  /// Opens the device of the runner in one seat.
+  using Opener = std::function<void(RunnerLink &, std::size_t seat)>;
+  /// Makes the request for a runner whose host is this machine.
+  using ProblemSource = std::function<Prepare(const Machine &host)>;
+
+  /// Returns once one runner is there. Throws EnvironmentError if none can be had.
+  RunnerPool(const WorkerSettings &settings, std::size_t size, Opener open, bool timing = true);
+
+  const DeviceInfo &device() const { return first; }
+  std::size_t size() const { return crew.size(); }
+  std::size_t present() const { return crew.present(); }
+  std::vector<RunnerTally> tallies() const;
+  /// The time spent in a queue, or behind another run, so far.
+  Seconds waited() const { return settings.waits->total(); }
+
+  /// A lone runner keeps its device until `unlock`. Several could be waiting for each other's, so
+  /// they lock it for each request.
+  void lock();
+  void unlock();
+
+  /// One runner computes the reference now, and the others before their first kernel. Throws
+  /// InputError if the payload itself crashes or hangs.
+  Prepared prepare(ProblemSource source);
+  /// Sends Measure or Retime to the first runner that is free.
+  RunnerLink::Result run(const Message &request);
+
+private:
+  struct Seat {
+    std::unique_ptr<RunnerLink> link;
+    std::size_t problem = 0; ///< The number of the last that it was given.
+    Prepared prepared;
+  };
+
+  void fill(std::size_t seat);
+  void lock(RunnerLink &link);
+  Prepare requestFor(const Machine &host);
+  /// Does `work` on a runner that has the problem and the lock.
+  void use(const Crew::SeatAction &work);
+
+  WorkerSettings settings;
+  Opener open;
+  bool timing;
+  bool keepsLock = false;
+
+  mutable std::mutex mutex;
+  DeviceInfo first;
+  std::vector<RunnerTally> counts;
+
+  std::mutex building;
+  ProblemSource problemSource;
+  std::size_t problem = 0;
+  std::vector<std::pair<Machine, Prepare>> requests;
+
+  std::vector<Seat> seats;
+  Crew crew;
+};
+
+} // namespace tiletune

@@ -1,0 +1,66 @@
+#include "tuner/workers/WorkerLink.h"
+
+#include "core/Error.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+namespace tiletune {
+
+WorkerLink::WorkerLink(const WorkerSettings &settings, const std::string &program)
+    : local(settings.site.command(program)),
+      longestSilence(std::clamp(settings.timeout, 10 * heartbeatInterval, 60 * heartbeatInterval)) {
+  if (!settings.site.isRemote())
+    return;
+  const std::vector<std::string> command = settings.site.command(program);
+  launcherName = command[0];
+  const std::string name = fmt::format("`{}`", fmt::join(command, " "));
+  relay.emplace(command, Launcher{name, [&](const std::string &words) {
+                                    settings.say(fmt::format("waiting for {}{}{}", name,
+                                                             words.empty() ? "" : ": ", words));
+                                  }});
+}
+
+Reply WorkerLink::call(const Message &request, Deadline deadline,
+                       const Worker::Listener &listener) {
+  const bool fresh = std::exchange(wantsFresh, false);
+  if (relay)
+    return callRelay(*relay, {encodeFrame(request), deadline, fresh}, listener);
+  if (fresh)
+    local.replace();
+  return local.call(request, deadline, listener);
+}
+
+std::optional<WorkerEnd> WorkerLink::changeLock(const Message &request,
+                                                const Worker::Listener &listener) {
+  const Reply reply = call(request, {Seconds(std::numeric_limits<double>::infinity())}, listener);
+  const auto *end = std::get_if<WorkerEnd>(&reply);
+  return end ? std::optional(*end) : std::nullopt;
+}
+
+Reply WorkerLink::callRelay(Worker &through, const Relay &request,
+                            const Worker::Listener &listener) {
+  if (!loss.empty())
+    throw WorkerLost(loss);
+  try {
+    Reply reply = through.call(request, {longestSilence, /*perStep=*/true}, listener);
+    const auto *reported = std::get_if<WorkerEnd>(std::get_if<Message>(&reply));
+    if (const auto *end = std::get_if<WorkerEnd>(&reply))
+      loss = end->cause == WorkerEnd::Cause::Deadline
+                 ? fmt::format("{} was silent for {:g} s", launcherName, longestSilence.count())
+                 : launcherName + " " + end->description;
+    else if (reported && reported->cause == WorkerEnd::Cause::Dismissed)
+      loss = "it " + reported->description;
+    else
+      return reported ? Reply(*reported) : std::move(reply);
+  } catch (const ProtocolError &error) {
+    loss = fmt::format("{} (a launcher must start one task, and add nothing to its output)",
+                       error.what());
+  }
+  throw WorkerLost(loss);
+}
+
+} // namespace tiletune
