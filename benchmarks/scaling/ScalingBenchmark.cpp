@@ -47,9 +47,8 @@ void tuneStandIns(int runners, int runMilliseconds) {
       600s);
   fs::remove(database);
   if (!result.status.succeeded() ||
-      Json::parse(result.output).at("results").at(0).at("statuses").value("ok", 0) !=
-          trialsPerRunner * runners)
-    throw EnvironmentError("tune did not time every candidate: " + result.errors);
+      Json::parse(result.output).at("results").at(0).at("tried") != trialsPerRunner * runners)
+    throw EnvironmentError("tune did not try every candidate: " + result.errors);
 }
 
 /// Compiles random candidates of a shipped space for this CPU.
@@ -83,7 +82,8 @@ int run(int argc, char **argv) {
   for (const int latency : {150, 50}) {
     const std::string name = fmt::format("runners/{}ms/", latency);
     for (const int runners : {1, 32})
-      add(name + std::to_string(runners), 3, [=] { tuneStandIns(runners, latency); });
+      add(name + std::to_string(runners), runners == 1 ? 1 : 5,
+          [=] { tuneStandIns(runners, latency); });
     known[name + "ideal"] = trialsPerRunner * latency / 1e3;
     const double least = latency == 150 ? 0.9 : 0;
     ratios.push_back({fmt::format("32 runners of {} ms: share of 32 times one's", latency),
@@ -96,7 +96,7 @@ int run(int argc, char **argv) {
   for (const std::string space : {"copy3d", "matmul"}) {
     const std::string name = "compile/" + space + "/";
     for (const std::size_t jobs : {1, 2})
-      add(name + std::to_string(jobs), 7,
+      add(name + std::to_string(jobs), space == "copy3d" ? 21 : 5,
           [load = std::make_shared<CompileLoad>(space + ".json", jobs, runner.device().machine)] {
             load->run();
           });

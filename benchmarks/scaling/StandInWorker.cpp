@@ -34,7 +34,11 @@ Message answer(const Message &request, const Notify &) {
   }
   if (const auto *measure = std::get_if<Measure>(&request)) {
     take("STAND_IN_RUN_MS");
-    return timeOf(measure->kernel);
+    Measurement times = timeOf(measure->kernel);
+    // So that the search has failures to model too.
+    if (std::lround(times.samples[0].count()) % 10 == 0)
+      return Failure{Status::WrongResult, "verify", "made up"};
+    return times;
   }
   if (const auto *retime = std::get_if<Retime>(&request)) {
     take("STAND_IN_RUN_MS");
@@ -44,7 +48,9 @@ Message answer(const Message &request, const Notify &) {
     return retimed;
   }
   if (std::holds_alternative<OpenDevice>(request))
-    return DeviceInfo{.name = "Stand-in (not a device)", .machine = {Target::Cuda, "sm_90"}};
+    return DeviceInfo{.name = "Stand-in (not a device)",
+                      .machine = {Target::Cuda, "sm_90"},
+                      .hostName = "nowhere"};
   if (std::holds_alternative<DescribeToolchain>(request))
     return Toolchain{"stand-in"};
   return std::holds_alternative<Prepare>(request) ? Message(Prepared{}) : Done{};

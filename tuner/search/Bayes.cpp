@@ -24,6 +24,8 @@ constexpr std::size_t bredCandidates = 600;
 constexpr std::size_t leaderCount = 8;
 constexpr int fittingSteps = 6;
 constexpr int climbingRounds = 3;
+/// Climbing is most of the cost of a choice, and a large batch means that many workers are waiting.
+constexpr std::size_t mostClimbsInBatch = 16;
 
 class Bayes final : public Strategy {
 public:
@@ -41,7 +43,7 @@ public:
       throwIfInterrupted();
       std::optional<Config> config = log.takeNew(winners);
       if (!config)
-        config = hasModel ? mostPromising() : likelyStart();
+        config = hasModel ? mostPromising(batch.size() < mostClimbsInBatch) : likelyStart();
       if (!config)
         config = log.drawNew();
       if (!config)
@@ -199,8 +201,8 @@ private:
     failures = FailureModel(pointsAt(positions), kinds, passed, random);
   }
 
-  /// Climbs from the best candidate to the best of its neighbours, a few times over.
-  std::optional<Config> mostPromising() {
+  /// It `climbs` from the best candidate to the best of its neighbours, a few times over.
+  std::optional<Config> mostPromising(bool climbs) {
     std::optional<Config> chosen;
     float highest = -1;
     std::size_t next = 0;
@@ -217,7 +219,7 @@ private:
           chosen = candidates[next];
         }
       }
-      if (chosen && highest > before)
+      if (climbs && chosen && highest > before)
         admit(neighbours(valid, *chosen, random));
     }
     return chosen;
