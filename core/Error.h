@@ -36,7 +36,16 @@ public:
 /// A worker behind a launcher is out of reach. Whoever catches it starts another.
 class WorkerLost : public std::runtime_error {
 public:
-  using std::runtime_error::runtime_error;
+  explicit WorkerLost(const std::string &how, bool wasWorking = false)
+      : std::runtime_error(how), wasWorking(wasWorking) {}
+
+  bool wasWorking; ///< Whether it had begun to compile or run a candidate.
+};
+
+/// Worker after worker was lost over one request.
+class RequestLost : public EnvironmentError {
+public:
+  using EnvironmentError::EnvironmentError;
 };
 
 /// Throws an EnvironmentError that appends errno's description to `what`.

@@ -82,8 +82,13 @@ struct UnlockDevice {};
 struct Relay {
   std::string frame;
   Deadline deadline;
-  bool replace = false; ///< Asks for a fresh worker first.
+  /// Unless 0, the worker is ended if no request follows for so long. That frees its lock where a
+  /// connection has died without closing.
+  Seconds lease{};
 };
+
+/// Ends the relay's worker. Answered by Done.
+struct EndWorker {};
 
 /// The relay is still there.
 struct Heartbeat {};
@@ -225,11 +230,11 @@ struct DeviceLost {
   std::string reason;
 };
 
-using Message =
-    std::variant<Progress, Warning, Fault, Done, DescribeToolchain, Toolchain, Compile, Compiled,
-                 CompileFailure, OpenDevice, DeviceInfo, LockDevice, UnlockDevice, Prepare,
-                 Prepared, Measure, Measurement, Failure, Retime, Retimed, DeviceLost, Checked,
-                 Snapshot, PayloadOutline, Relay, Heartbeat, WorkerEnd, ListGpus, GpuList>;
+using Message = std::variant<Progress, Warning, Fault, Done, DescribeToolchain, Toolchain, Compile,
+                             Compiled, CompileFailure, OpenDevice, DeviceInfo, LockDevice,
+                             UnlockDevice, Prepare, Prepared, Measure, Measurement, Failure, Retime,
+                             Retimed, DeviceLost, Checked, Snapshot, PayloadOutline, Relay,
+                             Heartbeat, WorkerEnd, ListGpus, GpuList, EndWorker>;
 
 /// A worker's first line is this, then protocolVersion(), then a newline.
 inline constexpr std::string_view greetingPrefix = "tiletune-worker ";

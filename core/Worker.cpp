@@ -86,7 +86,10 @@ bool Worker::exchange() {
   std::array<pollfd, 3> streams = {{{outgoing.empty() ? -1 : process.input.get(), POLLOUT, 0},
                                     {process.output.get(), POLLIN, 0},
                                     {process.errors.get(), POLLIN, 0}}};
-  poll(streams.data(), streams.size(), 100);
+  // A launcher may leave a process behind that keeps the pipe open.
+  const bool hasEnded = isLaunched && process.wait(0s);
+  if (poll(streams.data(), streams.size(), 100) >= 0 && hasEnded && streams[1].revents == 0)
+    process.output.close();
   if (streams[0].revents != 0) {
     const ssize_t count = writeSome(process.input, outgoing);
     outgoing.erase(0, count < 0 ? outgoing.size() : static_cast<std::size_t>(count));

@@ -9,12 +9,12 @@ namespace tiletune {
 
 Kernel loadBaseline(Database &database, const Trial &winner) {
   return loadKernel(database, database.read([&] {
-    SQLite::Statement query =
-        prepare(database.sql(),
-                "SELECT c.kernel FROM checks AS c JOIN trials AS t ON t.id = c.trial "
-                "JOIN studies AS s ON s.id = t.study "
-                "WHERE c.trial = ? AND c.accepted AND c.turn IS s.turn ORDER BY c.id DESC",
-                winner.id);
+    SQLite::Statement query = prepare(
+        database.sql(),
+        "SELECT c.kernel FROM checks AS c JOIN trials AS t ON t.id = c.trial "
+        "JOIN studies AS s ON s.id = t.study "
+        "WHERE c.trial = ? AND c.accepted AND c.turn IS s.turn ORDER BY c.date DESC, c.id DESC",
+        winner.id);
     return query.executeStep() ? RowReader(query).text() : winner.kernel;
   }));
 }

@@ -173,6 +173,11 @@ void Database::explain(const SQLite::Exception &error) const {
       detail == SQLITE_IOERR_LOCK || detail == SQLITE_IOERR_RDLOCK)
     throw EnvironmentError(path.string() + " is on a filesystem whose locks do not work; give --db "
                                            "a file on a local disk");
+  if (code == SQLITE_CANTOPEN && fs::exists(path.string() + "-wal"))
+    throw EnvironmentError(
+        fmt::format("{0}: its last trials are in {0}-wal, which cannot be read in a folder that is "
+                    "not writable; copy both files elsewhere",
+                    path.string()));
   const bool full = code == SQLITE_FULL || code == SQLITE_IOERR;
   throw EnvironmentError(fmt::format(
       "{}: {}{}", path.string(), error.what(),

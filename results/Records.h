@@ -41,6 +41,8 @@ struct Study {
   RowId winner = 0;
   std::string spaceFile; ///< Its absolute path when it was last tuned; may be empty.
   bool stale = false;    ///< Not stored: whether the space has been edited since.
+  /// Not read back: the values, as JSON, that the last run pinned outside the file's lists.
+  std::string extraPins;
 
   bool isImported() const { return source == "imported"; }
 };

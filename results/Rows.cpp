@@ -59,7 +59,9 @@ Study RowReader::study() {
 }
 
 RowId addRun(SQLite::Database &sql, const Run &run) {
-  prepare(sql, "INSERT INTO runs (version, command, git_commit) VALUES (?, ?, nullif(?, ''))",
+  prepare(sql,
+          "INSERT INTO runs (version, command, git_commit, uid) "
+          "VALUES (?, ?, nullif(?, ''), lower(hex(randomblob(12))))",
           run.version, run.command, run.gitCommit)
       .exec();
   return sql.getLastInsertRowid();

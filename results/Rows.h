@@ -19,6 +19,11 @@ inline constexpr std::string_view studyColumns =
     "s.toolchain, s.cache, s.threads, s.source, s.bytes, s.flops, s.floor_us, s.copy_rate, "
     "s.winner, s.space_file";
 
+/// Names the verdict of the trial `t`, whose run is `r`, in any database. A trial's `replaces`
+/// holds such names.
+inline constexpr std::string_view verdictName =
+    "'(' || coalesce(r.uid, r.started_at) || ' ' || t.status || ')'";
+
 /// Reads a row's columns from left to right. Null reads as zero or as empty text.
 class RowReader {
 public:

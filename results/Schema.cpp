@@ -127,6 +127,9 @@ CREATE INDEX checks_by_trial ON checks (trial);
 )sql";
 
 constexpr const char *version3 = R"sql(
+ALTER TABLE runs ADD COLUMN uid TEXT;
+ALTER TABLE trials ADD COLUMN replaces TEXT;
+ALTER TABLE studies ADD COLUMN extra_pins TEXT;
 ALTER TABLE studies ADD COLUMN tuned_at TEXT;
 ALTER TABLE studies ADD COLUMN awaits_finals INTEGER NOT NULL DEFAULT 0;
 

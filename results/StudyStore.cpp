@@ -21,7 +21,8 @@ SQLite::Statement StudyStore::prepare(const std::string &sql, const Values &...v
 }
 
 StudyStore::StudyStore(Database &database, RowId run, const Study &study, const Recipe &recipe)
-    : database(database), run(run), spaceDigest(study.spaceDigest), spaceFile(study.spaceFile) {
+    : database(database), run(run), spaceDigest(study.spaceDigest), spaceFile(study.spaceFile),
+      extraPins(study.extraPins) {
   database.write([&] { id = findOrAddStudy(database.sql(), study, dumpRecipe(recipe)); });
 }
 
@@ -70,11 +71,12 @@ bool StudyStore::makeCurrent(const std::function<bool(const Bindings &)> &inSpac
               .exec();
       readmitted |= changed > 0 && inside && stored.time;
     }
-    prepare("UPDATE studies SET space_digest = ?, space_file = nullif(?, ''), "
+    prepare("UPDATE studies SET space_digest = ?, space_file = nullif(?, ''), extra_pins = "
+            "nullif(?, ''), "
             "turn = (SELECT coalesce(max(turn), 0) + 1 FROM studies), "
             "tuned_at = (SELECT max(strftime('%Y-%m-%dT%H:%M:%fZ'), coalesce(max(tuned_at), '')) "
             "FROM studies) WHERE id = ?",
-            spaceDigest, spaceFile, id)
+            spaceDigest, spaceFile, extraPins, id)
         .exec();
     reviewWinner();
   });
@@ -108,22 +110,27 @@ Trial StudyStore::record(Trial trial, const Kernel *kernel, const Measurement &s
   const bool timed = trial.status == Status::Ok;
   const Estimate time = timed ? estimate(samples.samples) : Estimate();
   database.write([&] {
-    SQLite::Statement existing = prepare("SELECT id FROM trials WHERE study = ? AND config_key = ?",
-                                         id, canonicalKey(trial.config));
-    trial.id = existing.executeStep() ? RowReader(existing).integer() : 0;
+    SQLite::Statement existing = prepare(
+        fmt::format("SELECT t.id, coalesce(t.replaces, '') || {} FROM trials AS t JOIN runs AS r "
+                    "ON r.id = t.run WHERE study = ? AND config_key = ?",
+                    verdictName),
+        id, canonicalKey(trial.config));
+    const bool exists = existing.executeStep();
+    trial.id = exists ? existing.getColumn(0).getInt64() : 0;
+    const std::string replaces = exists ? existing.getColumn(1).getString() : "";
     existing.reset();
     if (trial.id != 0 && !replace)
       return;
     prepare("INSERT OR REPLACE INTO trials (id, study, run, config, config_key, status, stage, "
             "reason, note, duplicate_of, kernel, time_us, low_us, high_us, timeout_s, coverage, "
-            "launches) "
+            "launches, replaces) "
             "VALUES (nullif(?, 0), ?, ?, ?, ?, ?6, nullif(?, ''), nullif(?, ''), nullif(?, ''), "
             "nullif(?, 0), nullif(?, ''), iif(?6 = 'ok', ?, NULL), iif(?6 = 'ok', ?, NULL), "
-            "iif(?6 = 'ok', ?, NULL), ?, nullif(?, 0), nullif(?, ''))",
+            "iif(?6 = 'ok', ?, NULL), ?, nullif(?, 0), nullif(?, ''), nullif(?, ''))",
             trial.id, id, run, dumpBindings(trial.config), canonicalKey(trial.config),
             std::string(nameOf(trial.status)), trial.stage, trial.reason, trial.note,
             trial.duplicateOf, trial.kernel, time.median.count(), time.low.count(),
-            time.high.count(), trial.timeout.count(), trial.coverage, trial.launches)
+            time.high.count(), trial.timeout.count(), trial.coverage, trial.launches, replaces)
         .exec();
     trial.id = database.sql().getLastInsertRowid();
     if (timed) {

@@ -52,6 +52,7 @@ private:
   RowId id = 0;
   std::string spaceDigest;
   std::string spaceFile;
+  std::string extraPins;
 };
 
 } // namespace tiletune

@@ -80,6 +80,8 @@ void rebuildAndTime(const SpaceFile &file, const Kernel &baseline, CompilePool &
   const Outcome outcome =
       kernel ? evaluator.measure(*kernel, std::nullopt).outcome : std::get<Failure>(build);
   if (const auto *failure = std::get_if<Failure>(&outcome)) {
+    if (failure->stage == lostStage)
+      throw EnvironmentError("compiling the winner: " + failure->reason);
     result.check.reason = fmt::format("{}: {}", nameOf(failure->status), failure->reason);
     return;
   }

@@ -9,6 +9,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+
 namespace tiletune {
 namespace {
 
@@ -24,6 +26,17 @@ std::string gitCommitOf(const std::filesystem::path &file) {
   } catch (const EnvironmentError &) {
     return "";
   }
+}
+
+std::string findExtraPins(const Problem &problem) {
+  Bindings pins;
+  for (std::size_t i = 0; i < problem.space.parameters.size(); ++i) {
+    const auto &[name, values] = problem.space.parameters[i];
+    if (values.size() == 1 &&
+        std::ranges::count(problem.fileSpace.parameters.at(i).values, values[0]) == 0)
+      pins.push_back({name, values[0]});
+  }
+  return pins.empty() ? "" : dumpBindings(pins);
 }
 
 } // namespace
@@ -44,6 +57,7 @@ Study describeStudy(const SpaceFile &file, const Problem &problem, const Value::
               .threads = device.threads,
               .source = emulated ? "emulated" : "measured",
               .spaceFile = std::filesystem::absolute(file.path).lexically_normal().string()};
+  study.extraPins = findExtraPins(problem);
   // Where the payload has parameters, they decide what the reference is.
   const std::string fillings = file.sources.at(0).payloadFillings(sizes.size(), reference);
   study.key = digest({study.space, file.kernelDigest, fillings, canonicalKey(sizes), study.target,

@@ -1,8 +1,10 @@
 #include "tuner/TrialLoop.h"
 
+#include "core/Error.h"
 #include "core/Interrupt.h"
 #include "results/LaunchFacts.h"
 #include "tuner/TrialStream.h"
+#include "tuner/workers/Crew.h"
 
 #include <fmt/format.h>
 
@@ -135,8 +137,7 @@ bool TrialLoop::runBatch() {
       throwIfInterrupted();
       const Build &build = builds[done];
       const std::optional<Verdict> known = knownVerdict(build);
-      record(batch[done], build,
-             known ? *known : evaluator.measure(std::get<Kernel>(build), ledger.bestTime()));
+      record(batch[done], build, known ? *known : measure(build, ledger.bestTime()));
     }
     batch.resize(done);
     tell(batch);
@@ -158,7 +159,32 @@ std::optional<Verdict> TrialLoop::knownVerdict(const Build &build) const {
   return std::nullopt;
 }
 
+Verdict TrialLoop::measure(const Build &build, std::optional<Micros> best) const {
+  try {
+    return evaluator.measure(std::get<Kernel>(build), best);
+  } catch (const RequestLost &lost) {
+    return {Failure{Status::Crashed, lostStage, lost.what()}};
+  }
+}
+
+void TrialLoop::leaveUntried(const Config &config, const Failure &failure) {
+  constexpr int mostInARow = 5;
+  const std::string text =
+      fmt::format("{} is left untried: {}; is the job's limit on memory or time too low for it?",
+                  describe(valid.space().bindings(config)), failure.reason);
+  if (++lostInARow == mostInARow)
+    throw EnvironmentError(
+        fmt::format("the workers were lost over {} candidates in a row. {}", mostInARow, text));
+  observer.say("warning: " + text);
+}
+
 void TrialLoop::record(const Config &config, const Build &build, const Verdict &verdict) {
+  chosen.erase(config);
+  if (const auto *lost = std::get_if<Failure>(&verdict.outcome); lost && lost->stage == lostStage) {
+    leaveUntried(config, *lost);
+    return;
+  }
+  lostInARow = 0;
   Trial trial{.config = valid.space().bindings(config), .timeout = options.timeout};
   const Kernel *kernel = std::get_if<Kernel>(&build);
   trial.kernel = kernel ? kernel->digest() : "";
@@ -181,7 +207,6 @@ void TrialLoop::record(const Config &config, const Build &build, const Verdict &
   }
   trial.launches = kernel ? dumpLaunchFacts(*kernel, counts) : "";
   trial = store.record(trial, kernel, samples, ledger.isStale(config));
-  chosen.erase(config);
   stored(trial);
   ledger.put(trial);
   observer.ended(trial, standing());

@@ -54,10 +54,14 @@ private:
   bool runBatch();
   /// Nothing if the kernel has to be run.
   std::optional<Verdict> knownVerdict(const Build &build) const;
+  /// Any thread may call it.
+  Verdict measure(const Build &build, std::optional<Micros> best) const;
+  void leaveUntried(const Config &config, const Failure &failure);
   void record(const Config &config, const Build &build, const Verdict &verdict);
 
   std::deque<Config> queue; ///< What goes before the strategy's next choice.
   std::set<Config> chosen;  ///< And not yet recorded.
+  int lostInARow = 0;
   RowId newestSeen = 0;
   bool isPrepared = false;
 };

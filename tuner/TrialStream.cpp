@@ -68,8 +68,7 @@ void TrialStream::measure(Candidate candidate) {
   ++measuring;
   jobs.start(
       [this, candidate = std::move(candidate), best = loop.ledger.bestTime()]() -> Jobs::Sequel {
-        return [this, candidate,
-                verdict = loop.evaluator.measure(std::get<Kernel>(candidate.build), best)] {
+        return [this, candidate, verdict = loop.measure(candidate.build, best)] {
           --measuring;
           measured(candidate, verdict);
         };

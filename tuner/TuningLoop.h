@@ -21,6 +21,7 @@ struct Standing {
 class Observer {
 public:
   virtual ~Observer() = default;
+  virtual void say(const std::string & /*line*/) {}
   virtual void began(const std::string & /*activity*/) {}
   virtual void ended(const Trial & /*trial*/, const Standing & /*standing*/) {}
   virtual void warn(const std::string & /*text*/) {}

@@ -20,4 +20,5 @@ set -euo pipefail
 index=$SLURM_ARRAY_TASK_ID count=${SHARDS:-$SLURM_ARRAY_TASK_COUNT}
 mkdir -p shards
 # With exec, Slurm's SIGTERM reaches tune.
-exec tune --shard "$index/$count" --db "shards/$index-of-$count.db" --jobs "$SLURM_CPUS_PER_TASK" "$@"
+exec tune --target cuda --jobs "$SLURM_CPUS_PER_TASK" \
+  --shard "$index/$count" --db "shards/$index-of-$count.db" "$@"

@@ -24,7 +24,8 @@ void requireWhole(const fs::path &source) {
     throw InputError(source.string() + " is damaged; nothing was merged");
 }
 
-/// Runs that agree in every column are told apart by their order.
+/// Runs of the formats before 3 have no `uid`, and are told apart by their order if by nothing
+/// else.
 void mergeRuns(MergeContext &context) {
   std::multimap<std::vector<Cell>, RowId> known;
   for (const Row &run : context.ours.query("SELECT * FROM runs ORDER BY id"))

@@ -91,11 +91,14 @@ private:
   /// The version of the space that was tuned last counts. Only a run can tell whether it allows
   /// the configurations that the other alone has tried.
   void mergeVersion() {
+    const Row &older = isNewer ? study : theirStudy;
     const bool differs =
-        !isImported() && theirStudy["space_digest"] != study["space_digest"] && study.has("turn");
+        study.has("turn") &&
+        (theirStudy["space_digest"] != study["space_digest"] ||
+         (older.has("extra_pins") && theirStudy["extra_pins"] != study["extra_pins"]));
     if (differs && (isNewer || merged.anyTaken))
       context.result.warnings.push_back(fmt::format(
-          "'{}' was tuned with other parameters or constraints in {}; the trials of the earlier "
+          "'{}' was tuned with other values or constraints in {}; the trials of the earlier "
           "version are kept, and count once the space is tuned again",
           study.text("space"), context.sourceName));
     for (const auto &[key, record] : theirRecords)
@@ -106,7 +109,7 @@ private:
     for (const auto &[key, record] : ourRecords)
       if (differs && !theirRecords.contains(key))
         setInSpace(record.trial["id"], 0);
-    for (const char *column : {"space_digest", "space_file", "tuned_at"})
+    for (const char *column : {"space_digest", "space_file", "extra_pins", "tuned_at"})
       study[column] = theirStudy[column];
     study["turn"] = ours.query("SELECT max(turn) AS turn FROM studies")[0].integer("turn") + 1;
   }

@@ -1,6 +1,7 @@
 #include "results/merge/TrialMerge.h"
 
 #include "core/Interrupt.h"
+#include "results/Rows.h"
 
 #include <fmt/format.h>
 
@@ -58,7 +59,12 @@ private:
   }
 
   bool supersedes(const Row &trial, const Row &other) const {
-    return context.sharedRuns.contains(other.integer("run")) && trial["date"] > other["date"];
+    return trial.has("replaces") &&
+           !ours.query(fmt::format("SELECT 1 FROM runs AS r, (SELECT ? AS status) AS t "
+                                   "WHERE r.id = ? AND instr(?, {})",
+                                   verdictName),
+                       {other["status"], other["run"], trial["replaces"]})
+                .empty();
   }
 
   /// `theirs` has only the samples that are new.
@@ -66,8 +72,9 @@ private:
     if (isTimed(theirs.trial) && isTimed(mine.trial))
       return std::ranges::any_of(theirs.samples, isDeciding) &&
              (theirs.trial.has("finals") || !mine.trial.has("finals"));
-    if (supersedes(theirs.trial, mine.trial) || supersedes(mine.trial, theirs.trial))
-      return theirs.trial["date"] > mine.trial["date"];
+    if (const bool isLater = supersedes(theirs.trial, mine.trial);
+        isLater != supersedes(mine.trial, theirs.trial))
+      return isLater;
     return weightOf(theirs.trial, hadSamples) > weightOf(mine.trial, !mine.samples.empty());
   }
 

@@ -11,9 +11,7 @@ struct MergeContext {
   Tables &theirs;
   std::string sourceName;
   std::map<RowId, RowId> runs; ///< Our id for each of theirs.
-  /// By our ids, the runs that both had before the merge. A database that has a run has seen what
-  /// came of it.
-  std::set<RowId> sharedRuns;
+  std::set<RowId> sharedRuns;  ///< By our ids, those that both had before the merge.
   MergeCounts &counts;
   MergeResult &result;
 };

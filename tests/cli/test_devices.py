@@ -51,6 +51,47 @@ def test_a_gpu_that_does_not_open_is_left_out(gpu):
     assert "the GPU is busy" in gpu.refusal(*SOME, "--devices", 0, status=3)
 
 
+@pytest.mark.parametrize("odd", [0, 2])
+def test_so_is_the_only_one_of_its_model(gpu, odd):
+    gpu.env["STAND_IN"] = f"gpus=3 older-gpu={odd} busy-gpu={odd}"
+    assert gpu.tune(*SOME, "--devices", "all")["best"]["arch"] == "sm_90"
+
+
+def test_runners_on_one_gpu_free_it_after_a_fault(gpu):
+    gpu.env["STAND_IN"] = "fault-block=1024"
+    words = ["--set", "total_num_threads=1024", "--launcher", "env", "--runners", 2]
+    gpu.start(*SOME, *words).wait(200)
+    assert gpu.stored() == 16
+
+
+def test_a_gpu_on_which_every_kernel_faults_gets_none_blamed(gpu):
+    # The second runner is the broken one, and comes once a kernel has passed.
+    wait = f"until {gpu.bin / 'tune'} best >/dev/null 2>&1; do sleep 0.1; done"
+    gpu.script("launch", f'mkdir one || {{ {wait}; export STAND_IN=launch-error=719; }}; exec "$@"')
+    process = gpu.start(*SMALL_COPY, "--budget", "5m", "--launcher", "./launch", "--runners", 2)
+    assert "seems broken" in next(line for line in process.stderr if "going on without" in line)
+    process.terminate()
+    process.wait(30)
+    assert gpu.json("trials", "--status", "crashed", status=1) == []
+
+
+def test_finals_on_a_broken_gpu_demote_nobody(gpu):
+    gpu.run(*SOME)
+    before = gpu.json("trials")
+    gpu.sql("UPDATE studies SET awaits_finals = 1")
+    gpu.env["STAND_IN"] = "launch-error=719"
+    assert "seems broken" in gpu.refusal(*SOME, status=3)
+    assert gpu.json("trials") == before
+
+
+def test_one_node_without_its_gpu_does_not_turn_the_run_to_the_cpu(gpu):
+    gpu.script(
+        "launch", 'if mkdir one; then export STAND_IN=cuInit=100; else sleep 2; fi; exec "$@"'
+    )
+    words = [*SMALL_COPY, "--budget", "5m", "--launcher", "./launch", "--runners", 2]
+    assert "give --target cuda" in gpu.refusal(*words, status=3)
+
+
 def test_a_fault_on_one_of_several_blames_only_its_kernel(gpu):
     gpu.env["STAND_IN"] = "gpus=2 fault-block=64"
     gpu.run(*SOME, "--devices", "all", "--set", "tile_1=2", "--set", "tile_2=256")

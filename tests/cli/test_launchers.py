@@ -4,10 +4,11 @@ import json
 import os
 import shutil
 import signal
+from pathlib import Path
 from subprocess import TimeoutExpired
 
 import pytest
-from harness import SMALL_COPY, settings, wait_until
+from harness import SMALL_COPY, wait_until
 from kernels import faulty
 
 FEW = [*SMALL_COPY, "--strategy", "exhaustive", "--budget", 12]
@@ -22,6 +23,10 @@ def launcher(bench, body, option="--launcher"):
 
 def starts(bench):
     return len(list(bench.folder.glob("start.*")))
+
+
+def cpu_ticks(pid):
+    return int(Path(f"/proc/{pid}/stat").read_text().split()[13])
 
 
 def configs(bench, *words):
@@ -113,18 +118,42 @@ def test_a_lost_workers_candidate_is_tried_again(bench, program, stop, runners):
     assert_blameless(bench, 60)
 
 
-def test_one_candidate_is_not_blamed_for_many_losses(bench):
-    # Six connections in a row break in the middle of the first kernel's request.
-    bench.script("cut", COUNT + '((n > 5)) && exec "$@"\ntee "in.$n" | "$@"; exit 255')
-    process = bench.start(*faulty(bench, "hang"), *settings(fault="hang"), "--launcher", "./cut")
-    for start in range(6):
+def test_a_candidate_that_takes_its_job_down_is_left_untried(bench):
+    space = faulty(bench, "hang", "abort")
+    process = bench.start(*space, "--timeout", 600, *launcher(bench, 'tee "in.$n" | "$@"; exit'))
+    for start in range(8):
         log = bench.folder / f"in.{start}"
-        wait_until(lambda log=log: log.exists() and b"best" in log.read_bytes())
+        kernels = 1 if start else 2
+        wait_until(lambda log=log, n=kernels: log.exists() and log.read_bytes().count(b"best") >= n)
+        (runner,) = [pid for pid, program in bench.workers().items() if program == "tune-run"]
+        begun = cpu_ticks(runner)
+        wait_until(lambda runner=runner, begun=begun: cpu_ticks(runner) > begun + 20)
         os.killpg(os.getpgid(next(iter(bench.workers("--relay")))), signal.SIGKILL)
-    wait_until(lambda: starts(bench) == 7)
-    process.terminate()
-    assert process.wait(30) == 130
-    assert bench.stored() == 0
+    _, err = process.communicate(timeout=120)
+    assert process.returncode == 0, err
+    assert "fault=hang is left untried" in err
+    assert set(bench.trials_by("fault")) == {"none", "abort"}
+
+
+def test_a_node_that_keeps_dying_does_not_end_the_run(bench):
+    # The first job is queued for a while. Every other one ends once its device is open.
+    flapping = (
+        'if ((n == 0)); then sleep 3; else "$@" < <(stdbuf -o0 head -c 400; sleep 0.3); exit 1; fi'
+    )
+    bench.run(*FEW, "--target", "cpu", *launcher(bench, flapping), "--runners", 2)
+    assert_blameless(bench, 12)
+
+
+def test_a_worker_that_is_cut_off_frees_the_device(bench):
+    # The first connection stops carrying requests, but its far end never sees it close.
+    far = 'setsid "$@" < <(setsid bash -c "stdbuf -o0 head -c 9000; exec sleep 90" <&3) & wait'
+    cut = f"exec 3<&0; if ((n == 0)); then {far}; fi"
+    errors = bench.run(*FEW, "--target", "cpu", "--timeout", 5, *launcher(bench, cut)).stderr
+    assert "was silent for 10 s" in errors
+    assert "another tune is using" in errors
+    assert bench.stored() == 12
+    for pid in bench.workers("--relay"):
+        os.kill(pid, signal.SIGKILL)
 
 
 def test_a_suspended_job_is_not_a_timeout(bench):
@@ -204,6 +233,7 @@ def test_a_compile_worker_with_other_tools_is_left_out(gpu):
     [
         ("echo no such partition >&2; echo exiting >&2; exit 1", "no such partition; exiting"),
         ("echo tiletune-worker 0.0.9-abc; exec cat", "is version 0.0.9-abc, but tune is"),
+        ("sleep 600 & echo refused >&2; exit 255", "exit status 255: refused"),
         ("printf 'tiletune-worker 1\\r\\n'; exec cat", "ssh -T"),
         ('"$@" | sed -u "s/^/0: /"; exit', "add nothing to its output"),
     ],
@@ -221,6 +251,7 @@ def test_a_launcher_that_does_not_work_is_named(bench, body, message, option):
         (["--launcher", "env", "--worker-dir", "/nowhere"], 3, "/nowhere/tune-run"),
         (["--launcher", " "], 2, "--launcher is empty"),
         (["--compile-launcher", "ssh 'host"], 2, "--compile-launcher: the quote ' is not closed"),
+        (["--launcher", "sleep 600", "--db", "no/x.db"], 2, "its folder does not exist"),
         (["--runners", 0], 2, "--runners"),
         (["--launcher", "sleep 600", "--target", "cpu", "--set", "D9=1"], 2, "D9"),
     ],

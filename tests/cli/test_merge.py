@@ -152,7 +152,7 @@ def test_verdicts_that_disagree(bench, order, status, stands):
 def test_a_retry_stands_against_the_verdict_that_it_replaced(bench):
     space = tiles(bench, [8])
     bench.run(*space, "--db", "a.db")
-    failing = "UPDATE trials SET status = 'wrong_result', time_us = NULL, date = '2001-01-01'"
+    failing = "UPDATE trials SET status = 'wrong_result', time_us = NULL"
     bench.sql(failing, "a.db")
     merge(bench, "a.db")
     bench.run(*space, "--retry", "wrong_result")
@@ -160,15 +160,60 @@ def test_a_retry_stands_against_the_verdict_that_it_replaced(bench):
     assert bench.trials_by("tile")[8]["status"] == "ok"
 
 
+def test_a_wrong_result_stands_though_its_run_was_merged_in_part_before(bench):
+    space = [*tiles(bench, [4, 8]), "--strategy", "exhaustive"]
+    bench.run(*space, "--db", "a.db")
+    shutil.copy(bench.folder / "a.db", bench.folder / "early.db")
+    for statement in [
+        "DELETE FROM samples WHERE trial = 2",
+        "DELETE FROM trials WHERE id = 2",
+        "UPDATE studies SET winner = 1",
+    ]:
+        bench.sql(statement, "early.db")
+    bench.sql(
+        "UPDATE trials SET status = 'wrong_result', time_us = NULL, date = '2001' WHERE id = 2",
+        "a.db",
+    )
+    bench.run(*space, "--db", "b.db")
+    merge(bench, "early.db", "b.db")
+    merge(bench, "a.db", "b.db")
+    assert bench.trials_by("tile")[8]["status"] == "wrong_result"
+
+
+def test_the_same_command_on_two_machines_is_two_runs(bench):
+    for name in ["a.db", "b.db"]:
+        bench.run(*tiles(bench, [8]))
+        bench.sql("UPDATE runs SET started_at = '2001-01-01T00:00:00Z'")
+        (bench.folder / "tune.db").rename(bench.folder / name)
+    merge(bench, "a.db", "b.db")
+    assert bench.sql("SELECT count(*) FROM runs") == [(2,)]
+
+
 @pytest.mark.parametrize("order", [["old.db", "new.db"], ["new.db", "old.db"]])
-@pytest.mark.parametrize("edit", ["schedule", "values"])
+def test_the_baseline_that_was_accepted_last_stands(bench, order):
+    bench.run(*tiles(bench, [8]), "--db", "old.db")
+    shutil.copy(bench.folder / "old.db", bench.folder / "new.db")
+    for name, sizes in [("old.db", "[${tile}, 0]"), ("new.db", "[2, ${tile}]")]:
+        schedule = TILE.replace("[0, ${tile}]", sizes).replace("%t, %l =", "")
+        if name == "new.db":
+            schedule = schedule.replace("-> (!op, !op)", "-> (!op, !op, !op)")
+        space = bench.space(COPY, schedule, parameters={"tile": [8]})
+        bench.run("regress", *space, "--accept", "--db", name, "--budget", "1s")
+    bench.sql("UPDATE checks SET date = '2001-01-01T00:00:00Z'", "old.db")
+    merge(bench, *order)
+    assert "the code is unchanged" in bench.run("regress", *space).stdout
+
+
+@pytest.mark.parametrize("order", [["old.db", "new.db"], ["new.db", "old.db"]])
+@pytest.mark.parametrize("edit", ["schedule", "values", "pin"])
 def test_an_older_version_of_the_space_does_not_win(bench, order, edit):
-    bench.run(*tiles(bench, [4, 8]), "--db", "old.db")
+    old = [*tiles(bench, [16]), *settings(tile=4)] if edit == "pin" else tiles(bench, [4])
+    bench.run(*old, "--db", "old.db")
     bench.sql("UPDATE trials SET time_us = 1e-3, low_us = 1e-3, high_us = 1e-3", "old.db")
     schedule = TILE.replace("[0, ${tile}]", "[${tile}, 0]") if edit == "schedule" else TILE
     bench.run(*bench.space(COPY, schedule, parameters={"tile": [16]}), "--db", "new.db")
     merge(bench, *order)
-    assert tried(bench) == [4, 8, 16]
+    assert tried(bench) == [4, 16]
     assert anonymous(bench.json("best")) == anonymous(bench.json("best", "--db", "new.db"))
 
 

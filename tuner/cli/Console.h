@@ -15,7 +15,7 @@ public:
   Console &operator=(const Console &) = delete;
   ~Console() override { clear(); }
 
-  void say(const std::string &line);
+  void say(const std::string &line) override;
   void began(const std::string &activity) override;
   void ended(const Trial &trial, const Standing &standing) override;
   void warn(const std::string &text) override;

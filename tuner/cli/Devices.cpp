@@ -42,12 +42,8 @@ Seating parseDevices(const std::string &text) {
 
 std::vector<std::string> listGpus(const WorkerSettings &settings) {
   std::vector<std::string> names;
-  try {
-    const RunnerPool probe(settings, 1,
-                           [&](RunnerLink &runner, std::size_t) { names = runner.listGpus(); });
-  } catch (const EnvironmentError &error) {
-    throw EnvironmentError(std::string("--devices needs a GPU: ") + error.what());
-  }
+  const RunnerPool probe(settings, 1,
+                         [&](RunnerLink &runner, std::size_t) { names = runner.listGpus(); });
   return names;
 }
 

@@ -22,9 +22,21 @@ public:
   int run() {
     if (options.launcher)
       checkBeforeQueueing();
-    for (const Seating &seating : groupRunners(options, workers.runners))
-      if (status != WasInterrupted)
-        tuneWith(seating);
+    const std::vector<Seating> groups = groupRunners(options, workers.runners);
+    for (const Seating &seating : groups) {
+      if (status == WasInterrupted)
+        break;
+      std::unique_ptr<RunnerPool> runners;
+      try {
+        runners = startRunners(options, workers.runners, seating);
+      } catch (const EnvironmentError &error) {
+        if (runId == 0 && &seating == &groups.back())
+          throw;
+        console.warn(std::string("going on without one model of GPU: ") + error.what());
+        continue;
+      }
+      tuneWith(std::move(runners), seating);
+    }
     if (options.json)
       printJson(output);
     return status;
@@ -33,9 +45,9 @@ public:
 private:
   /// A slip in the input should not come to light only after an hour in a cluster's queue.
   void checkBeforeQueueing() {
-    const Database ours(options.database, Database::Mode::Read);
     if (options.target != "auto" || !readSpaceJson(path).contains("targets"))
       readSpace(options.target == "cuda" ? Target::Cuda : Target::Cpu);
+    const Database writable(options.database, Database::Mode::Write);
   }
 
   /// A fault in the last problem should not wait until the others have been tuned.
@@ -55,8 +67,7 @@ private:
             "the parameter '{0}' changes nothing, since no MLIR file has ${{{0}}}", file.names[i]));
   }
 
-  void tuneWith(const Seating &seating) {
-    std::unique_ptr<RunnerPool> runners = startRunners(options, workers.runners, seating);
+  void tuneWith(std::unique_ptr<RunnerPool> runners, const Seating &seating) {
     const DeviceInfo device = runners->device();
     readSpace(device.machine.target);
     DeviceTuner tuner(options, request, file, workers, std::move(runners), console);

@@ -27,8 +27,12 @@ CompilePool::CompilePool(const WorkerSettings &settings, std::size_t jobs, bool 
 Reply CompilePool::call(Seat &seat, const Message &request, Seconds limit) const {
   for (int attempt = 1;; ++attempt) {
     const bool fresh = std::exchange(seat.isFresh, false);
-    const std::optional<WorkerEnd> early =
-        givingWay ? seat.link->changeLock(LockDevice{.shared = true}) : std::nullopt;
+    std::optional<WorkerEnd> early;
+    if (givingWay) {
+      const WaitClock::Wait wait(*settings.waits);
+      early = seat.link->changeLock(LockDevice{.shared = true});
+    }
+    const WaitClock::Work work(*settings.waits);
     Reply reply = early ? *early : seat.link->call(request, {limit});
     const auto *end = std::get_if<WorkerEnd>(&reply);
     if (!end) {
@@ -72,10 +76,16 @@ void CompilePool::requireSameTools(Seat &seat, Target target) {
 
 CompilePool::Result CompilePool::compile(const Compile &request) {
   Reply reply;
-  crew.use([&](std::size_t seat) {
-    requireSameTools(seats[seat], request.machine.target);
-    reply = call(seats[seat], request, settings.timeout);
-  });
+  try {
+    crew.use([&](std::size_t seat) {
+      requireSameTools(seats[seat], request.machine.target);
+      reply = call(seats[seat], request, settings.timeout);
+    });
+  } catch (const RequestLost &lost) {
+    if (request.mode == Compile::Mode::Reference)
+      throw;
+    return CompileFailure{Status::Crashed, lostStage, {{.message = lost.what()}}};
+  }
   if (const auto *end = std::get_if<WorkerEnd>(&reply)) {
     const Failure failure = end->toFailure();
     return CompileFailure{

@@ -16,8 +16,8 @@ using namespace std::chrono_literals;
 // the pauses between them, these attempts take about 1 and 30 seconds.
 constexpr int firstAttempts = 3;
 constexpr int laterAttempts = 8;
-/// For one request, beyond a loss of every worker at once.
-constexpr std::size_t mostLosses = 10;
+/// In the middle of one request.
+constexpr int mostLosses = 8;
 
 void pause(Seconds time) {
   for (const Seconds end = steadyNow() + time; steadyNow() < end; throwIfInterrupted())
@@ -29,7 +29,7 @@ void pause(Seconds time) {
 Crew::Crew(Plan plan, WorkerSettings settings)
     : plan(std::move(plan)), settings(std::move(settings)), seats(this->plan.size) {
   for (std::size_t seat = 0; seat < size(); ++seat)
-    startFilling(seat, firstAttempts);
+    startFilling(seat);
 }
 
 /// A launcher may take seconds to end, so they all do so at once.
@@ -46,22 +46,22 @@ Crew::~Crew() {
 }
 
 void Crew::use(const SeatAction &work) {
-  for (std::size_t lost = 0;;) {
+  for (int lost = 0;;) {
     const std::size_t seat = take();
     try {
       work(seat);
+      seats[seat].failures = 0;
       giveBack(seat);
       return;
     } catch (const WorkerLost &loss) {
-      if (++lost == mostLosses + size()) {
-        giveBack(seat);
-        throw EnvironmentError(
-            fmt::format("a {} was lost {} times over one request; the last time, {}", plan.role,
-                        lost, loss.what()));
-      }
       settings.warn(
           fmt::format("{} was lost, and its work is tried again: {}", nameOf(seat), loss.what()));
-      startFilling(seat, laterAttempts);
+      seats[seat].failures = loss.wasWorking ? 0 : seats[seat].failures;
+      startFilling(seat, loss.wasWorking ? "" : loss.what());
+      if (loss.wasWorking && ++lost == mostLosses)
+        throw RequestLost(
+            fmt::format("{} times, a {} was lost in the middle of it; the last time, {}", lost,
+                        plan.role, loss.what()));
     } catch (const EnvironmentError &error) {
       if (!plan.differ || size() == 1) {
         giveBack(seat);
@@ -101,9 +101,7 @@ std::size_t Crew::take() {
     }
     if (count(State::Abandoned) == size())
       std::rethrow_exception(lastError);
-    std::optional<WaitClock::Wait> standstill;
-    if (count(State::Taken) == 0)
-      standstill.emplace(*settings.waits);
+    const WaitClock::Wait wait(*settings.waits);
     changed.wait_for(lock, 100ms);
   }
 }
@@ -114,14 +112,14 @@ void Crew::giveBack(std::size_t seat) {
   changed.notify_one();
 }
 
-void Crew::startFilling(std::size_t seat, int attempts) {
+void Crew::startFilling(std::size_t seat, const std::string &failure) {
   const std::scoped_lock lock(mutex);
   seats[seat].losses += seats[seat].state == State::Taken ? 1 : 0;
   seats[seat].state = State::Filling;
-  seats[seat].filler = std::jthread([this, seat, attempts](const std::stop_token &stop) {
+  seats[seat].filler = std::jthread([this, seat, failure](const std::stop_token &stop) {
     interruptThreadOn(stop);
     try {
-      fill(seat, attempts);
+      fill(seat, failure);
       giveBack(seat);
     } catch (const Interrupted &) {
       plan.clear(seat);
@@ -132,18 +130,21 @@ void Crew::startFilling(std::size_t seat, int attempts) {
   });
 }
 
-void Crew::fill(std::size_t seat, int attempts) {
-  for (Seconds rest = 0.25s;; rest *= 2) {
+void Crew::fill(std::size_t seat, std::string failure) {
+  Seat &own = seats[seat];
+  for (;;) {
+    plan.clear(seat);
+    if (!failure.empty() && ++own.failures >= (own.hasWorked ? laterAttempts : firstAttempts))
+      throw EnvironmentError(failure);
+    if (!failure.empty())
+      pause(0.125s * (1 << own.failures));
     try {
-      plan.clear(seat);
       plan.fill(seat);
+      own.hasWorked = true;
       return;
     } catch (const WorkerLost &loss) {
-      if (--attempts == 0)
-        throw EnvironmentError(loss.what());
+      failure = loss.what();
     }
-    plan.clear(seat);
-    pause(rest);
   }
 }
 

@@ -7,6 +7,9 @@
 
 namespace tiletune {
 
+/// The stage of a failure that stands for a RequestLost. It is no verdict, and is never stored.
+inline constexpr const char *lostStage = "lost";
+
 /// Hands out a fixed number of seats, each for one worker. A seat is filled in the background, at
 /// first and whenever its worker is lost, so that the others work on while it waits in a queue.
 /// What sits there is the owner's, and is touched only by whoever has the seat.
@@ -29,8 +32,8 @@ public:
   ~Crew();
 
   /// Waits for the first seat that is filled and free, and does `work` with it; with another, if
-  /// its worker is lost or broken. Throws what the last seat failed with, once none is left. Any
-  /// thread may call it.
+  /// its worker is lost or broken. Throws what the last seat failed with, once none is left, and
+  /// RequestLost if `work` seems to be what ends them. Any thread may call it.
   void use(const SeatAction &work);
   std::size_t size() const { return seats.size(); }
   /// How many seats are filled now.
@@ -42,14 +45,17 @@ private:
   struct Seat {
     State state = State::Filling;
     std::size_t losses = 0;
+    int failures = 0; ///< Since its workers last got as far as a candidate.
+    bool hasWorked = false;
     std::jthread filler;
   };
 
   std::size_t count(State state) const;
   std::size_t take();
   void giveBack(std::size_t seat);
-  void startFilling(std::size_t seat, int attempts);
-  void fill(std::size_t seat, int attempts);
+  void startFilling(std::size_t seat, const std::string &failure = "");
+  /// `failure` is why the last worker came to nothing, if it did.
+  void fill(std::size_t seat, std::string failure);
   /// Whether any seat is left.
   bool abandon(std::size_t seat, const std::string &reason, std::exception_ptr error);
   std::string nameOf(std::size_t seat) const;

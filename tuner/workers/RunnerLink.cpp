@@ -35,7 +35,7 @@ Reply RunnerLink::call(const Message &request, Seconds limit) {
   });
   if (const auto *lost = std::get_if<DeviceLost>(std::get_if<Message>(&reply))) {
     reply = WorkerEnd{WorkerEnd::Cause::Crash, progress, "failed while " + lost->reason};
-    link.replaceWorker();
+    link.endWorker();
   }
   if (std::holds_alternative<WorkerEnd>(reply))
     runner = {};
@@ -51,6 +51,7 @@ std::optional<WorkerEnd> RunnerLink::tryToCatchUp() {
     runner.isOpen = true;
   }
   if (locking && !runner.hasLock) {
+    const WaitClock::Wait wait(*settings.waits);
     if (auto end = link.changeLock(*locking, [&](const Message &) { onWait(); })) {
       runner = {};
       return end;
@@ -67,7 +68,12 @@ void RunnerLink::catchUp() {
 }
 
 std::vector<std::string> RunnerLink::listGpus() {
-  const Reply reply = call(ListGpus{}, 120s);
+  Reply reply;
+  try {
+    reply = call(ListGpus{}, 120s);
+  } catch (const EnvironmentError &error) {
+    throw EnvironmentError(std::string("--devices needs a GPU: ") + error.what());
+  }
   if (const auto *end = std::get_if<WorkerEnd>(&reply))
     throw EnvironmentError("tune-run " + end->description + ", while it looked for GPUs");
   return std::get<GpuList>(std::get<Message>(reply)).names;
@@ -75,7 +81,7 @@ std::vector<std::string> RunnerLink::listGpus() {
 
 void RunnerLink::open(OpenDevice request) {
   opening = std::move(request);
-  link.replaceWorker();
+  link.endWorker();
   runner = {};
   catchUp();
 }
@@ -108,6 +114,7 @@ void RunnerLink::sendProblem() {
   for (int attempt = 1; !runner.isPrepared; ++attempt) {
     catchUp();
     // Without its schedule a payload may be hundreds of times slower.
+    const WaitClock::Work work(*settings.waits);
     const Reply reply = call(problem, 20 * std::max<Seconds>(settings.timeout, 0.5s));
     if (const auto *end = std::get_if<WorkerEnd>(&reply)) {
       if (end->isOwnFault(attempt > 1, attempt))
@@ -127,6 +134,7 @@ RunnerLink::Result RunnerLink::run(const Message &request) {
   for (int attempt = 1;; ++attempt) {
     sendProblem();
     const bool fresh = !std::exchange(runner.hasRunKernels, true);
+    const WaitClock::Work work(*settings.waits);
     Reply reply = call(request, settings.timeout);
     if (auto *message = std::get_if<Message>(&reply)) {
       if (const auto *failure = std::get_if<Failure>(message))

@@ -43,6 +43,10 @@ void RunnerPool::fill(std::size_t seat) {
   const std::scoped_lock guard(mutex);
   if (first.name.empty())
     first = found;
+  if (found.machine.target == Target::Cuda && first.machine.target == Target::Cpu)
+    mixUp = fmt::format("--target auto took the CPU, since no GPU answered on {}, but {} has one; "
+                        "give --target cuda, which leaves out the runners without, or --target cpu",
+                        first.hostName, found.hostName);
   // The next attempt may land on another node.
   if (!areAlike(found, first))
     throw WorkerLost(fmt::format(
@@ -61,16 +65,11 @@ std::vector<RunnerTally> RunnerPool::tallies() const {
 }
 
 void RunnerPool::lock(RunnerLink &link) {
-  if (size() > 1) {
-    link.lock({.shared = !timing}, [this, &link] {
-      settings.warn(fmt::format("other work shares {} on {}, so a runner takes turns with it",
-                                first.name, link.device().hostName));
-    });
-    return;
-  }
-  const WaitClock::Wait wait(*settings.waits);
-  link.lock({}, [this] {
-    settings.warn("another tune is using " + first.name + "; the two take turns");
+  link.lock({.shared = size() > 1 && !timing}, [this, &link] {
+    settings.warn(size() == 1
+                      ? "another tune is using " + first.name + "; the two take turns"
+                      : fmt::format("other work shares {} on {}, so a runner takes turns with it",
+                                    first.name, link.device().hostName));
   });
 }
 
@@ -93,6 +92,8 @@ Prepare RunnerPool::requestFor(const Machine &host) {
 }
 
 void RunnerPool::use(const Crew::SeatAction &work) {
+  if (const std::scoped_lock guard(mutex); !mixUp.empty())
+    throw EnvironmentError(mixUp);
   crew.use([&](std::size_t index) {
     Seat &seat = seats[index];
     // Before the lock, for which a compile worker on the runner's machine would wait.
@@ -112,6 +113,7 @@ void RunnerPool::use(const Crew::SeatAction &work) {
 Prepared RunnerPool::prepare(ProblemSource source) {
   problemSource = std::move(source);
   requests.clear();
+  witnesses.clear();
   ++problem;
   requestFor(first.host);
   Prepared prepared;
@@ -119,12 +121,40 @@ Prepared RunnerPool::prepare(ProblemSource source) {
   return prepared;
 }
 
+/// One witness alone may be a kernel that only crashes now and then.
+void RunnerPool::requireHealthy(const Seat &seat) {
+  std::unique_lock guard(mutex);
+  const std::vector<Kernel> known = witnesses;
+  guard.unlock();
+  if (known.size() < (seat.hasPassed || size() == 1 ? 2U : 1U))
+    return;
+  std::string reason;
+  for (const Kernel &kernel : known) {
+    const RunnerLink::Result result = seat.link->run(Measure{kernel, Micros()});
+    const auto *failure = std::get_if<Failure>(&result.answer);
+    if (!failure || failure->status != Status::Crashed)
+      return;
+    reason = failure->reason;
+  }
+  throw EnvironmentError(
+      fmt::format("{} on {} seems broken, since kernels that have passed crash on it: {}",
+                  first.name, seat.link->device().hostName, reason));
+}
+
 RunnerLink::Result RunnerPool::run(const Message &request) {
   RunnerLink::Result result;
   use([&](std::size_t seat) {
     result = seats[seat].link->run(request);
+    const auto *measure = std::get_if<Measure>(&request);
+    const auto *failure = std::get_if<Failure>(&result.answer);
+    if (failure && failure->status == Status::Crashed)
+      requireHealthy(seats[seat]);
+    seats[seat].hasPassed |= !failure;
     const std::scoped_lock guard(mutex);
-    counts[seat].kernels += std::holds_alternative<Measure>(request) ? 1 : 0;
+    counts[seat].kernels += measure ? 1 : 0;
+    if (measure && !failure && witnesses.size() < 2 &&
+        (witnesses.empty() || witnesses[0].code != measure->kernel.code))
+      witnesses.push_back(measure->kernel);
   });
   return result;
 }

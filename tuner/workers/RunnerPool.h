@@ -39,7 +39,8 @@ public:
   /// One runner computes the reference now, and the others before their first kernel. Throws
   /// InputError if the payload itself crashes or hangs.
   Prepared prepare(ProblemSource source);
-  /// Sends Measure or Retime to the first runner that is free.
+  /// Sends Measure or Retime to the first runner that is free. A crash counts only on a device that
+  /// still runs what has passed before.
   RunnerLink::Result run(const Message &request);
 
 private:
@@ -47,10 +48,12 @@ private:
     std::unique_ptr<RunnerLink> link;
     std::size_t problem = 0; ///< The number of the last that it was given.
     Prepared prepared;
+    bool hasPassed = false; ///< Any kernel.
   };
 
   void fill(std::size_t seat);
   void lock(RunnerLink &link);
+  void requireHealthy(const Seat &seat);
   Prepare requestFor(const Machine &host);
   /// Does `work` on a runner that has the problem and the lock.
   void use(const Crew::SeatAction &work);
@@ -63,6 +66,8 @@ private:
   mutable std::mutex mutex;
   DeviceInfo first;
   std::vector<RunnerTally> counts;
+  std::vector<Kernel> witnesses; ///< The first two that passed on this problem.
+  std::string mixUp;             ///< Why the run has to stop.
 
   std::mutex building;
   ProblemSource problemSource;

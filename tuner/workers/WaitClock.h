@@ -6,37 +6,43 @@
 
 namespace tiletune {
 
-/// Adds up the time for which a run stands still through no fault of its own: in a cluster's queue,
-/// or behind another run. Waits on several threads at once count once.
+/// Adds up the time for which a run stands still through no fault of its own: something waits, in a
+/// cluster's queue or for a lock, and none of its workers is at work.
 class WaitClock {
-public:
-  /// The clock runs while one of these exists.
-  class Wait {
+  template <int Waits, int Works>
+  class Span {
   public:
-    explicit Wait(WaitClock &clock) : clock(clock) { clock.change(1); }
-    Wait(const Wait &) = delete;
-    Wait &operator=(const Wait &) = delete;
-    ~Wait() { clock.change(-1); }
+    explicit Span(WaitClock &clock) : clock(clock) { clock.change(Waits, Works); }
+    Span(const Span &) = delete;
+    Span &operator=(const Span &) = delete;
+    ~Span() { clock.change(-Waits, -Works); }
 
   private:
     WaitClock &clock;
   };
 
-  Seconds total() { return change(0); }
+public:
+  // Each lasts for as long as the object does.
+  using Wait = Span<1, 0>;
+  using Work = Span<0, 1>;
+
+  Seconds total() { return change(0, 0); }
 
 private:
-  Seconds change(int more) {
+  Seconds change(int moreWaits, int moreWorks) {
     const std::scoped_lock lock(mutex);
     const Seconds now = steadyNow();
-    if (waits > 0)
+    if (waits > 0 && works == 0)
       sum += now - since;
     since = now;
-    waits += more;
+    waits += moreWaits;
+    works += moreWorks;
     return sum;
   }
 
   std::mutex mutex;
   int waits = 0;
+  int works = 0;
   Seconds since{};
   Seconds sum{};
 };

@@ -9,6 +9,14 @@
 #include <utility>
 
 namespace tiletune {
+namespace {
+
+bool isAboutCandidates(const Message &request) {
+  return std::holds_alternative<Compile>(request) || std::holds_alternative<Measure>(request) ||
+         std::holds_alternative<Retime>(request);
+}
+
+} // namespace
 
 WorkerLink::WorkerLink(const WorkerSettings &settings, const std::string &program)
     : local(settings.site.command(program)),
@@ -26,27 +34,44 @@ WorkerLink::WorkerLink(const WorkerSettings &settings, const std::string &progra
 
 Reply WorkerLink::call(const Message &request, Deadline deadline,
                        const Worker::Listener &listener) {
-  const bool fresh = std::exchange(wantsFresh, false);
+  if (!relay)
+    return local.call(request, deadline, listener);
+  bool hasBegun = false;
+  try {
+    return callRelay(
+        *relay, Relay{encodeFrame(request), deadline, holdsLock ? 2 * longestSilence : Seconds()},
+        [&](const Message &message) {
+          hasBegun = true;
+          if (listener)
+            listener(message);
+        });
+  } catch (const WorkerLost &lost) {
+    throw WorkerLost(lost.what(), hasBegun && isAboutCandidates(request));
+  }
+}
+
+void WorkerLink::endWorker() {
+  holdsLock = false;
   if (relay)
-    return callRelay(*relay, {encodeFrame(request), deadline, fresh}, listener);
-  if (fresh)
-    local.replace();
-  return local.call(request, deadline, listener);
+    callRelay(*relay, EndWorker{}, {});
+  local.replace();
 }
 
 std::optional<WorkerEnd> WorkerLink::changeLock(const Message &request,
                                                 const Worker::Listener &listener) {
+  holdsLock = std::holds_alternative<LockDevice>(request);
   const Reply reply = call(request, {Seconds(std::numeric_limits<double>::infinity())}, listener);
   const auto *end = std::get_if<WorkerEnd>(&reply);
   return end ? std::optional(*end) : std::nullopt;
 }
 
-Reply WorkerLink::callRelay(Worker &through, const Relay &request,
+Reply WorkerLink::callRelay(Worker &through, const Message &request,
                             const Worker::Listener &listener) {
   if (!loss.empty())
     throw WorkerLost(loss);
   try {
     Reply reply = through.call(request, {longestSilence, /*perStep=*/true}, listener);
+    hasAnswered = true;
     const auto *reported = std::get_if<WorkerEnd>(std::get_if<Message>(&reply));
     if (const auto *end = std::get_if<WorkerEnd>(&reply))
       loss = end->cause == WorkerEnd::Cause::Deadline
@@ -59,6 +84,8 @@ Reply WorkerLink::callRelay(Worker &through, const Relay &request,
   } catch (const ProtocolError &error) {
     loss = fmt::format("{} (a launcher must start one task, and add nothing to its output)",
                        error.what());
+    if (!hasAnswered)
+      throw EnvironmentError(loss);
   }
   throw WorkerLost(loss);
 }

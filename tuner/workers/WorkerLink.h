@@ -29,16 +29,17 @@ public:
   /// Sends LockDevice or UnlockDevice, for which there is no deadline.
   std::optional<WorkerEnd> changeLock(const Message &request,
                                       const Worker::Listener &listener = {});
-  void replaceWorker() { wantsFresh = true; }
+  void endWorker();
 
 private:
-  Reply callRelay(Worker &through, const Relay &request, const Worker::Listener &listener);
+  Reply callRelay(Worker &through, const Message &request, const Worker::Listener &listener);
 
   WorkerSeries local;
   std::optional<Worker> relay;
   std::string launcherName;
   Seconds longestSilence;
-  bool wantsFresh = false;
+  bool holdsLock = false;
+  bool hasAnswered = false;
   std::string loss;
 };
 
