@@ -40,8 +40,13 @@ bool ExitStatus::killedFromOutside() const {
 std::string ExitStatus::describe() const {
   if (signal == 0)
     return "exit status " + std::to_string(code);
-  const char *name = sigabbrev_np(signal);
-  return name ? std::string("SIG") + name : "signal " + std::to_string(signal);
+  // sigabbrev_np would need glibc 2.32.
+  static constexpr std::array names = {
+      "HUP",  "INT",  "QUIT", "ILL",    "TRAP",   "ABRT",  "BUS",  "FPE",  "KILL", "USR1", "SEGV",
+      "USR2", "PIPE", "ALRM", "TERM",   "STKFLT", "CHLD",  "CONT", "STOP", "TSTP", "TTIN", "TTOU",
+      "URG",  "XCPU", "XFSZ", "VTALRM", "PROF",   "WINCH", "POLL", "PWR",  "SYS"};
+  return signal <= std::ssize(names) ? std::string("SIG") + names[signal - 1]
+                                     : "signal " + std::to_string(signal);
 }
 
 Process::Process(const std::vector<std::string> &command, Group group) : group(group) {
