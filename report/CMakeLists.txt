@@ -1,8 +1,11 @@
 find_file(TILETUNE_CHART_JS NAMES chart.min.js chart.umd.js PATHS /usr/share/javascript/chart.js
           NO_DEFAULT_PATH DOC "Chart.js 3.9 as one script, which the dashboard embeds")
-if(NOT EXISTS "${TILETUNE_CHART_JS}")
-  message(FATAL_ERROR "The dashboard needs Chart.js. Run scripts/setup.sh, install libjs-chart.js, "
-                      "or set TILETUNE_CHART_JS to a chart.min.js of version 3.9.")
+if(NOT TILETUNE_CHART_JS)
+  message(WARNING "The dashboard will have no charts. For them, install libjs-chart.js, or set "
+                  "TILETUNE_CHART_JS to a chart.min.js of version 3.9.")
+  set(TILETUNE_CHART_JS "")
+elseif(NOT EXISTS "${TILETUNE_CHART_JS}")
+  message(FATAL_ERROR "TILETUNE_CHART_JS names ${TILETUNE_CHART_JS}, which does not exist.")
 endif()
 
 # They become one script, in this order.

@@ -5,7 +5,9 @@ set(folder ${CMAKE_CURRENT_LIST_DIR}/page)
 file(READ ${folder}/page.html page)
 file(READ ${folder}/page.css STYLE)
 file(READ ${folder}/chart-licence.txt CHART_LICENCE)
-file(READ ${CHART_JS} CHART)
+if(CHART_JS)
+  file(READ ${CHART_JS} CHART)
+endif()
 # A browser's developer tools would try to fetch it.
 string(REGEX REPLACE "//# sourceMappingURL=[^\n]*" "" CHART "${CHART}")
 

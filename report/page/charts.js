@@ -1,5 +1,8 @@
 // Chart.js, in the page's colours.
 
+/** A build goes without Chart.js where no package provides it. */
+const hasCharts = typeof Chart !== "undefined";
+
 /** A function, so that a chart follows a change between light and dark. */
 function colour(name) {
   return () => currentColours[name];
@@ -8,6 +11,7 @@ function colour(name) {
 let currentColours = {};
 
 function applyTheme() {
+  if (!hasCharts) return;
   const style = getComputedStyle(document.body);
   const names = ["accent", "bad", "card", "dot", "good", "line", "muted", "other", "text", "warn"];
   currentColours = Object.fromEntries(
@@ -78,6 +82,7 @@ const pendingCharts = [];
 
 /** A box for a chart, which `drawCharts` fills once the box is in the document. */
 function chartBox(description, datasets, x, y) {
+  if (!hasCharts) return caption(`${description}: not drawn, since tiletune was built without Chart.js.`);
   const canvas = element("canvas", { role: "img", ariaLabel: description });
   const shown = datasets.filter((dataset) => dataset && dataset.data.length > 0);
   const onClick = (event, [hit]) => {
@@ -100,6 +105,7 @@ function chartBox(description, datasets, x, y) {
 }
 
 function drawCharts() {
+  if (!hasCharts) return;
   for (const chart of Object.values(Chart.instances))
     if (!chart.canvas.isConnected) chart.destroy();
   for (const [canvas, settings] of pendingCharts.splice(0)) new Chart(canvas, settings);

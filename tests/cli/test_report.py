@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import shutil
 import statistics
 
@@ -138,6 +139,18 @@ def add_check(bench, trial, verdict, ratio=None, accepted=0):
 def micros(text):
     number, unit = text.removeprefix("✓ ").split()[:2]
     return float(number) * {"µs": 1, "ms": 1e3, "s": 1e6}[unit]
+
+
+def test_without_chart_js_the_tables_still_work(bench, view):
+    tune(bench)
+    page = view()
+    report = bench.folder / "report.html"
+    report.write_text(re.sub("(?s)<script>.*?</script>", "", report.read_text(), count=1))
+    page.driver.refresh()
+    assert page.count("canvas") == 0
+    assert "built without Chart.js" in page.text("#search")
+    page.click("#best-measured button", "trial")
+    assert "winner" in page.text("#trial-title")
 
 
 def test_trials_can_be_filtered_sorted_and_opened(bench, view):
