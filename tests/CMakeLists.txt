@@ -1,6 +1,6 @@
 find_package(GTest)
 find_package(rapidcheck QUIET)
-find_program(PYTEST NAMES pytest-3 pytest)
+find_program(PYTEST NAMES pytest-3 pytest NAMES_PER_DIR)
 find_program(LIT NAMES lit lit.py HINTS ${LLVM_TOOLS_BINARY_DIR} ${llvm_prefix}/build/utils/lit)
 if(NOT TARGET GTest::gmock OR NOT rapidcheck_FOUND OR NOT PYTEST OR NOT LIT)
   message(STATUS "Not building the tests; scripts/test.sh installs what they need")
