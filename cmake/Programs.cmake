@@ -25,7 +25,7 @@ target_link_libraries(static-MLIR INTERFACE ${static_mlir})
 add_library(shared-LLVM INTERFACE)
 target_link_libraries(shared-LLVM INTERFACE LLVM)
 add_library(shared-MLIR INTERFACE)
-target_link_libraries(shared-MLIR INTERFACE MLIR)
+target_link_libraries(shared-MLIR INTERFACE $<IF:$<TARGET_EXISTS:MLIR>,MLIR,static-MLIR>)
 
 add_custom_target(bundle-programs)
 

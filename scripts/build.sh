@@ -7,16 +7,23 @@ source "$(dirname "$0")/common.sh"
 mkdir -p "$build"
 exec 9>"$build/.lock"
 flock 9
+use_toolchain
 
 read -ra options <<<"${CMAKE_OPTIONS:-}"
 [[ -f $build/CMakeCache.txt ]] || options+=(-G Ninja)
+if [[ $(chosen_toolchain) == conda ]]; then
+  options+=("-DCMAKE_PREFIX_PATH=$cache/toolchain" -DBoost_USE_STATIC_LIBS=OFF)
+  export CC=gcc CXX=g++
+  # Those of the system, or of an active conda environment, would bring in other libraries.
+  unset CFLAGS CXXFLAGS LDFLAGS CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH LIBRARY_PATH
+fi
 [[ ! -x $cache/cuda/bin/ptxas ]] || options+=("-DCUDAToolkit_ROOT=$cache/cuda")
 [[ ! -d $cache/peers/lib ]] || options+=("-DTILETUNE_PEERS=$cache/peers")
 # Newly installed packages may bring the tests, the benchmarks or CUDA within reach.
 stamp=$build/.configured
 if [[ ! -f $stamp || -n ${CMAKE_OPTIONS:-} || /var/lib/dpkg/status -nt $stamp || $cache/cuda -nt $stamp ||
-  $cache/peers -nt $stamp ]]; then
-  cmake -S "$root" -B "$build" --log-level=WARNING "${options[@]}" >&2 || fail "configuring failed"
+  $cache/peers -nt $stamp || $cache/toolchain -nt $stamp ]]; then
+  cmake -S "$root" -B "$build" --log-level=WARNING -Wno-dev "${options[@]}" >&2 || fail "configuring failed"
   touch "$stamp"
 fi
 

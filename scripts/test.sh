@@ -6,4 +6,5 @@ source "$(dirname "$0")/common.sh"
 
 "$root/scripts/setup.sh" test
 "$root/scripts/build.sh"
+use_toolchain
 exec ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure --no-tests=error "$@"
