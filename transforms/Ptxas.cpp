@@ -20,10 +20,17 @@ namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
 constexpr const char *installAdvice =
-    "install the CUDA Toolkit 12 or later, or run scripts/setup.sh, which fetches it from "
-    "conda-forge";
+    "install the CUDA Toolkit 12 or later and set CUDA_HOME to it, or run scripts/setup.sh, "
+    "which fetches it from conda-forge";
 
 fs::path privateFolder() { return programFolder().parent_path() / "libexec" / "tiletune"; }
+
+/// Where scripts/setup.sh puts the pieces of a Toolkit.
+fs::path fetchedToolkit() {
+  const std::string home = environmentVariable("HOME").value_or("/nonexistent");
+  return fs::path(environmentVariable("XDG_CACHE_HOME").value_or(home + "/.cache")) / "tiletune" /
+         "cuda";
+}
 
 bool isProgram(const fs::path &path) { return access(path.c_str(), X_OK) == 0; }
 
@@ -35,13 +42,15 @@ fs::path findPtxas() {
     return *chosen;
   }
   std::vector<fs::path> folders = {privateFolder()};
-  if (const std::optional<std::string> home = environmentVariable("CUDA_HOME"))
-    folders.push_back(fs::path(*home) / "bin");
+  for (const char *variable : {"CUDA_HOME", "CUDA_PATH"})
+    if (const std::optional<std::string> toolkit = environmentVariable(variable))
+      folders.push_back(fs::path(*toolkit) / "bin");
   std::istringstream searchPath(environmentVariable("PATH").value_or(""));
   for (std::string folder; std::getline(searchPath, folder, ':');)
     if (!folder.empty())
       folders.emplace_back(folder);
   folders.emplace_back("/usr/local/cuda/bin");
+  folders.push_back(fetchedToolkit() / "bin");
   for (const fs::path &folder : folders)
     if (isProgram(folder / "ptxas"))
       return fs::canonical(folder / "ptxas");
@@ -166,7 +175,9 @@ std::optional<Failure> assemblePtx(const std::string &ptx, const std::string &ar
 
 fs::path findLibdevice() {
   const fs::path toolkit = findPtxas().parent_path().parent_path();
-  for (const fs::path &folder : {toolkit / "nvvm" / "libdevice", privateFolder()})
+  // The second is where Debian and Ubuntu keep it, for a ptxas in /usr/bin.
+  for (const fs::path &folder :
+       {toolkit / "nvvm/libdevice", toolkit / "lib/nvidia-cuda-toolkit/libdevice", privateFolder()})
     if (fs::exists(folder / "libdevice.10.bc"))
       return folder / "libdevice.10.bc";
   throw EnvironmentError(std::string("this kernel needs libdevice.10.bc, which was not found; ") +
