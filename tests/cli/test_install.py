@@ -1,0 +1,120 @@
+"""`cmake --install`, and what a user does with the prefix after moving it."""
+
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+from harness import BUILD, COPY, ROOT, SMALL_COPY, needs_ptxas
+
+CACHE = dict(re.findall(r"^(\w+):\w+=(.*)", (BUILD / "CMakeCache.txt").read_text(), re.M))
+
+
+def cmake(*words):
+    done = subprocess.run([CACHE["CMAKE_COMMAND"], *words], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("install")
+    cmake("--install", BUILD, "--prefix", folder / "first place")
+    yield (folder / "first place").rename(folder / "second place")
+    shutil.rmtree(folder)
+
+
+@pytest.fixture
+def installed(bench, prefix):
+    """A bench that reaches `tune` through a link, with no worker beside it."""
+    bench.bin = bench.folder / "links"
+    bench.bin.mkdir()
+    (bench.bin / "tune").symlink_to(prefix / "bin/tune")
+    return bench
+
+
+def test_it_holds_what_it_should_and_nothing_of_the_tests_or_of_nvidia(prefix):
+    assert {path.name for path in prefix.glob("bin/*")} == {"tune", "tune-compile", "tune-run"}
+    for name in [
+        "bash-completion/completions/tune",
+        "tiletune/space.schema.json",
+        "doc/tiletune/LICENSE",
+        "doc/tiletune/NOTICE",
+        "doc/tiletune/docs/installing.md",
+    ]:
+        assert (prefix / "share" / name).is_file()
+    for path in prefix.rglob("*"):
+        assert not re.search("libcuda|ptxas|libdevice", path.name)
+        assert path.resolve().is_relative_to(prefix)
+
+
+@pytest.mark.parametrize("program", ["tune", "tune-compile", "tune-run"])
+def test_each_program_has_the_projects_version(bench, prefix, program):
+    bench.bin = prefix / "bin"
+    assert bench.run("--version", program=program).stdout == CACHE["CMAKE_PROJECT_VERSION"] + "\n"
+
+
+def test_the_licences_of_what_is_compiled_in_come_along(prefix):
+    texts = "".join(path.read_text() for path in prefix.glob("share/doc/tiletune/third-party/*"))
+    for words in ["LLVM Exceptions", "Boost Software License", "Mozilla Public License", "Lohmann"]:
+        assert words in texts
+
+
+def test_a_file_of_no_package_has_no_licence(bench):
+    script = [ROOT / "packaging/licences.sh", bench.folder / "licences"]
+    stray = str(bench.write("libstray.a", ""))
+    done = subprocess.run(script, input=stray + "\n", capture_output=True, text=True)
+    assert done.returncode == 1
+    assert f"no licence was found for {stray}" in done.stderr
+
+
+def test_it_tunes_and_an_outside_project_looks_the_winner_up(installed, prefix):
+    best = installed.tune(*SMALL_COPY, "--target", "cpu", "--budget", 2)["best"]
+
+    project = installed.folder / "project"
+    shutil.copytree(prefix / "share/doc/tiletune/docs/examples", project)
+    with (project / "CMakeLists.txt").open("a") as file:
+        file.write("add_executable(by-source-name LookUp.cpp)\n")
+        file.write("target_link_libraries(by-source-name tiletune-tuner)\n")
+    # The flags carry the sanitizers, where the library was built with them.
+    same = [f"-D{name}={CACHE[name]}" for name in ["CMAKE_CXX_COMPILER", "CMAKE_CXX_FLAGS"]]
+    same += ["-G", CACHE["CMAKE_GENERATOR"], "-DCMAKE_MAKE_PROGRAM=" + CACHE["CMAKE_MAKE_PROGRAM"]]
+    cmake("-S", project, "-B", project / "build", f"-DCMAKE_PREFIX_PATH={prefix}", *same)
+    cmake("--build", project / "build")
+    installed.bin = project / "build"
+    for program in ["bin/look-up", "by-source-name"]:
+        exact = installed.run("tune.db", "copy3d", "D0=8", "T=f16", program=program).stdout
+        assert f"tile_1={best['config']['tile_1']} " in exact
+        assert "inexact" not in exact
+        assert "(inexact)" in installed.run("tune.db", "copy3d", "D0=9", program=program).stdout
+
+
+def test_the_look_up_header_needs_only_the_standard_library(prefix):
+    compiler = [CACHE["CMAKE_CXX_COMPILER"], "-std=c++20", "-M", "-xc++", "-I.", "tuner/Lookup.h"]
+    headers = subprocess.check_output(compiler, cwd=prefix / "include/tiletune", text=True)
+    assert "core/Value.h" in headers
+    assert not re.search("/(fmt|nlohmann|SQLiteCpp|Eigen|boost|llvm|mlir)/", headers)
+
+
+@needs_ptxas
+@pytest.mark.parametrize("variable", ["CUDA_HOME", "CUDA_PATH", "PATH"])
+def test_it_uses_the_users_toolkit(installed, variable):
+    toolkit = installed.folder / "my cuda"
+    ptxas = installed.write(
+        "my cuda/bin/ptxas",
+        f'#!/bin/sh\n: >"$0.ran"\nexec "{BUILD}/libexec/tiletune/ptxas" "$@"\n',
+    )
+    ptxas.chmod(0o755)
+    for name in ["CUDA_HOME", "CUDA_PATH", "TUNE_PTXAS"]:
+        installed.env.pop(name, None)
+    path = f"{ptxas.parent}:{os.environ['PATH']}"
+    installed.env[variable] = path if variable == "PATH" else str(toolkit)
+    exp = installed.write("exp.mlir", COPY.replace("linalg.copy", "linalg.exp"))
+    installed.run("init", exp)
+    check = ["check", "exp.json", "--target", "cuda", "--budget", 1]
+    assert "libdevice.10.bc, which was not found" in installed.refusal(*check, status=3)
+
+    (toolkit / "nvvm/libdevice").mkdir(parents=True)
+    shutil.copy(BUILD / "libexec/tiletune/libdevice.10.bc", toolkit / "nvvm/libdevice")
+    assert installed.tune(*check)["statuses"] == {"checked": 1}
+    assert (toolkit / "bin/ptxas.ran").exists()
