@@ -1,30 +1,99 @@
 #!/bin/bash
-# bundle.sh [OUTPUT]: makes a relocatable archive that needs no LLVM and no CUDA Toolkit.
+# bundle.sh [--without-nvidia] [OUTPUT]: makes a relocatable archive that needs no LLVM, and no CUDA
+# Toolkit unless NVIDIA's files are left out. It builds with conda-forge's toolchain, for old
+# systems; with TILETUNE_TOOLCHAIN=system, for those as new as Debian 12.
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
+
+nvidia=true
+[[ ${1:-} != --without-nvidia ]] || { nvidia=false && shift; }
+if (($# > 1)) || [[ ${1:-} == -* ]]; then
+  say "usage: bundle.sh [--without-nvidia] [OUTPUT]" && exit 2
+fi
 output=${1:-$build/tiletune.tar.xz}
 limit=$((45 << 20))
+export TILETUNE_TOOLCHAIN=${TILETUNE_TOOLCHAIN:-conda}
+[[ $TILETUNE_TOOLCHAIN == conda ]] && floor=2.28 || floor=2.36
+mkdir -p "$(dirname "$output")"
+[[ $(chosen_toolchain) == "$TILETUNE_TOOLCHAIN" ]] || build+=-$TILETUNE_TOOLCHAIN
+export TILETUNE_BUILD=$build
 
 "$root/scripts/setup.sh" test
 "$root/scripts/build.sh" bundle-programs
+use_toolchain
 
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 bundle=$stage/tiletune
-mkdir -p "$bundle"/{bin,lib,libexec/tiletune,scripts,share/tiletune}
-cp "$build"/bundle-bin/* "$bundle/bin"
-cp -r "$root/search-spaces" "$bundle/share/tiletune"
-cp -r "$root/README.md" "$root/docs" "$bundle"
-cp "$root/scripts/gpu-check.sh" "$bundle/scripts"
-if [[ -e $build/libexec/tiletune/ptxas ]]; then
-  cp -L "$build"/libexec/tiletune/* "$bundle/libexec/tiletune"
-else
-  say "no ptxas was found, so this bundle is for the CPU only"
-fi
+# Each file of others that goes in, for its licence.
+third_party=$stage/third-party.txt
+cp "$build/packaging/third-party.txt" "$third_party"
+
+add_programs() {
+  local program
+  for program in tune tune-compile tune-run gpu-tests gpu-peers; do
+    [[ $program == gpu-* && ! -e $build/bundle-bin/$program ]] ||
+      install -D "$build/bundle-bin/$program" "$bundle/bin/$program"
+  done
+  install -D "$root/scripts/gpu-check.sh" "$bundle/scripts/gpu-check.sh"
+  # What they hold beyond the installed programs.
+  sed -n 's|^GTest_DIR:PATH=\(/.*\)|\1/GTestConfig.cmake|p' "$build/CMakeCache.txt" >>"$third_party"
+  g++ -print-file-name=libzstd.a >>"$third_party"
+}
+
 # Everything but the C library travels along.
-ldd "$bundle"/bin/* | awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|rt|pthread)\.so/ {print $3}' | sort -u |
-  xargs -r cp -L -t "$bundle/lib"
+add_libraries() {
+  local library file needed
+  mkdir "$bundle/lib"
+  ldd "$bundle"/bin/* >"$stage/needed"
+  ! grep -E 'not found|libcuda\.' "$stage/needed" >&2 || fail "the bundle cannot hold that library"
+  sed -En 's|^\t([^/]* => )?(/.*) \(0x.*|\2|p' "$stage/needed" |
+    grep -Ev '/(ld-linux[^/]*|lib(c|m|dl|rt|pthread))\.so[.0-9]*$' | sort -u >"$stage/libraries"
+  while IFS= read -r library; do
+    strip --strip-unneeded -o "$bundle/lib/${library##*/}" "$library"
+  done <"$stage/libraries"
+  cat "$stage/libraries" >>"$third_party"
+  [[ $TILETUNE_TOOLCHAIN == conda ]] || return 0
+  # Conda's files name their prefix.
+  for file in "$bundle"/{bin,lib}/*; do
+    patchelf --print-needed "$file" | while IFS= read -r needed; do
+      [[ $needed != /* ]] || patchelf --replace-needed "$needed" "${needed##*/}" "$file"
+    done
+    # shellcheck disable=SC2016  # The loader expands it.
+    patchelf --force-rpath --set-rpath '$ORIGIN/../lib' "$file"
+  done
+}
+
+add_nvidias_files() {
+  if [[ ! -e $build/libexec/tiletune/ptxas ]]; then
+    say "no ptxas was found, so this bundle is for the CPU only"
+    return
+  fi
+  mkdir -p "$bundle/libexec/tiletune"
+  cp -L "$build"/libexec/tiletune/* "$bundle/libexec/tiletune"
+  readlink -f "$build"/libexec/tiletune/* >>"$third_party"
+  say "NVIDIA's licence keeps a bundle with ptxas for internal use: see NOTICE"
+}
+
+check_floor() {
+  local needed
+  needed=$({ find "$bundle" -type f -exec readelf --version-info {} + 2>/dev/null || true; } |
+    sed -n 's/.*Name: GLIBC_\([0-9.]*\) .*/\1/p' | sort -V | tail -1)
+  [[ -n $needed ]] || fail "readelf does not tell which glibc the bundle needs"
+  printf '%s\n' "$needed" "$floor" | sort -VC ||
+    fail "the bundle needs glibc $needed, which is newer than the $floor that it is meant for"
+  say "it needs glibc $needed or later"
+}
+
+cmake --install "$build" --component data --prefix "$bundle" >/dev/null
+add_programs
+add_libraries
+if $nvidia; then add_nvidias_files; fi
+"$root/packaging/licences.sh" "$bundle/share/doc/tiletune/third-party" <"$third_party" ||
+  fail "the bundle needs them all; after \`conda clean\`, remove $cache/toolchain to fetch them again"
+ln -s share/doc/tiletune/{README.md,docs,LICENSE,NOTICE} "$bundle"
+check_floor
 
 say "compressing"
 tar -C "$stage" --owner=0 --group=0 --sort=name -cf - tiletune |
