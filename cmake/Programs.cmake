@@ -18,7 +18,7 @@ link_into_build("${TILETUNE_LIBDEVICE}" libexec/tiletune/libdevice.10.bc)
 file(GLOB static_llvm ${LLVM_LIBRARY_DIR}/libLLVM*.a)
 file(GLOB static_mlir ${LLVM_LIBRARY_DIR}/libMLIR*.a)
 add_library(static-LLVM INTERFACE)
-target_link_libraries(static-LLVM INTERFACE ${static_llvm} -l:libz.a -l:libzstd.a)
+target_link_libraries(static-LLVM INTERFACE ${static_llvm} -l:libz.a -l:libzstd.a ${CMAKE_DL_LIBS})
 add_library(static-MLIR INTERFACE)
 target_link_libraries(static-MLIR INTERFACE ${static_mlir})
 

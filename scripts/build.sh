@@ -13,9 +13,10 @@ read -ra options <<<"${CMAKE_OPTIONS:-}"
 [[ -f $build/CMakeCache.txt ]] || options+=(-G Ninja)
 if [[ $(chosen_toolchain) == conda ]]; then
   options+=("-DCMAKE_PREFIX_PATH=$cache/toolchain" -DBoost_USE_STATIC_LIBS=OFF)
-  export CC=gcc CXX=g++
+  # GCC 14 gives that warning for correct code in fmt 9.
+  export CC=gcc CXX=g++ CXXFLAGS=-Wno-array-bounds
   # Those of the system, or of an active conda environment, would bring in other libraries.
-  unset CFLAGS CXXFLAGS LDFLAGS CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH LIBRARY_PATH
+  unset CFLAGS LDFLAGS CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH LIBRARY_PATH
 fi
 [[ ! -x $cache/cuda/bin/ptxas ]] || options+=("-DCUDAToolkit_ROOT=$cache/cuda")
 [[ ! -d $cache/peers/lib ]] || options+=("-DTILETUNE_PEERS=$cache/peers")
