@@ -22,6 +22,19 @@ target_link_libraries(static-LLVM INTERFACE ${static_llvm} -l:libz.a -l:libzstd.
 add_library(static-MLIR INTERFACE)
 target_link_libraries(static-MLIR INTERFACE ${static_mlir})
 
+# MLIR registers each of LLVM's back ends, which would link them all: two fifths of tune-compile.
+# Empty registrations keep out those that no kernel is compiled with. MLIR calls SPIR-V's directly.
+set(unused_back_ends ${LLVM_TARGETS_TO_BUILD})
+list(REMOVE_ITEM unused_back_ends NVPTX SPIRV X86)
+set(registrations "")
+foreach(back_end IN LISTS unused_back_ends)
+  foreach(part IN ITEMS AsmParser AsmPrinter Target TargetInfo TargetMC)
+    string(APPEND registrations "void LLVMInitialize${back_end}${part}(void) {}\n")
+  endforeach()
+endforeach()
+file(CONFIGURE OUTPUT UnusedBackEnds.c CONTENT "${registrations}")
+target_sources(static-MLIR INTERFACE ${PROJECT_BINARY_DIR}/UnusedBackEnds.c)
+
 add_library(shared-LLVM INTERFACE)
 target_link_libraries(shared-LLVM INTERFACE LLVM)
 add_library(shared-MLIR INTERFACE)

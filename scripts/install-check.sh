@@ -69,13 +69,13 @@ check_deb() {
 
 check_bundle() {
   local bare=$work/bare library
-  TILETUNE_TOOLCHAIN=conda "$root/scripts/bundle.sh" "$work/tiletune.tar.xz"
+  TILETUNE_TOOLCHAIN=conda "$root/scripts/bundle.sh"
   mkdir -p "$bare"/{lib64,"my tools"}
   for library in ld-linux-x86-64.so.2 lib{c.so.6,m.so.6,dl.so.2,rt.so.1,pthread.so.0}; do
     cp -L "$cache/toolchain/x86_64-conda-linux-gnu/sysroot/lib64/$library" "$bare/lib64"
   done
   inside "$bare" /lib64/libc.so.6 | grep 'version 2\.28' || fail "the bare root's glibc is not 2.28"
-  tar -C "$bare/my tools" -xf "$work/tiletune.tar.xz"
+  tar -C "$bare/my tools" -xf "$build/tiletune.tar.xz"
   local tune=(inside "$bare" "/my tools/tiletune/bin/tune")
   tunes "${tune[@]}"
   [[ ! -e "$bare/my tools/tiletune/libexec/tiletune/ptxas" ]] ||
