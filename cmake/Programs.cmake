@@ -59,7 +59,7 @@ function(add_program name)
   list(TRANSFORM arg_USES PREPEND static- OUTPUT_VARIABLE static)
   target_link_libraries(${name}-static PRIVATE ${name}-objects ${static})
   target_link_options(${name}-static PRIVATE
-    -s -Wl,--gc-sections,--icf=safe,--as-needed,--disable-new-dtags)
+    -s -Wl,--gc-sections,--as-needed,--disable-new-dtags)
   set_target_properties(${name}-static PROPERTIES
     OUTPUT_NAME ${name}
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bundle-bin

@@ -42,23 +42,29 @@ add_programs() {
   g++ -print-file-name=libzstd.a >>"$third_party"
 }
 
-# Everything but the C library travels along.
+# Those that the programs load, but for the C library's.
+loaded_libraries() {
+  env -u LD_LIBRARY_PATH ldd "$bundle"/bin/* >"$stage/needed"
+  ! grep -E 'not found|libcuda\.' "$stage/needed" >&2 || fail "the bundle cannot hold that library"
+  sed -En 's|^\t([^/]* => )?(/.*) \(0x.*|\2|p' "$stage/needed" |
+    grep -Ev '/(ld-linux[^/]*|lib(c|m|dl|rt|pthread))\.so[.0-9]*$' | sort -u
+}
+
+soname() { readelf --dynamic "$1" | sed -n 's/.*(SONAME).*\[\(.*\)\]/\1/p'; }
+
 add_libraries() {
   local library file needed
   mkdir "$bundle/lib"
-  ldd "$bundle"/bin/* >"$stage/needed"
-  ! grep -E 'not found|libcuda\.' "$stage/needed" >&2 || fail "the bundle cannot hold that library"
-  sed -En 's|^\t([^/]* => )?(/.*) \(0x.*|\2|p' "$stage/needed" |
-    grep -Ev '/(ld-linux[^/]*|lib(c|m|dl|rt|pthread))\.so[.0-9]*$' | sort -u >"$stage/libraries"
+  loaded_libraries >"$stage/libraries"
   while IFS= read -r library; do
-    strip --strip-unneeded -o "$bundle/lib/${library##*/}" "$library"
+    strip --strip-unneeded -o "$bundle/lib/$(soname "$library")" "$library"
   done <"$stage/libraries"
   cat "$stage/libraries" >>"$third_party"
   [[ $TILETUNE_TOOLCHAIN == conda ]] || return 0
   # Conda's files name their prefix.
   for file in "$bundle"/{bin,lib}/*; do
     patchelf --print-needed "$file" | while IFS= read -r needed; do
-      [[ $needed != /* ]] || patchelf --replace-needed "$needed" "${needed##*/}" "$file"
+      [[ $needed != /* ]] || patchelf --replace-needed "$needed" "$(soname "$needed")" "$file"
     done
     # shellcheck disable=SC2016  # The loader expands it.
     patchelf --force-rpath --set-rpath '$ORIGIN/../lib' "$file"
@@ -74,6 +80,12 @@ add_nvidias_files() {
   cp -L "$build"/libexec/tiletune/* "$bundle/libexec/tiletune"
   readlink -f "$build"/libexec/tiletune/* >>"$third_party"
   say "NVIDIA's licence keeps a bundle with ptxas for internal use: see NOTICE"
+}
+
+check_libraries() {
+  loaded_libraries >"$stage/libraries"
+  ! grep -vF "$(readlink -f "$bundle")/" "$stage/libraries" >&2 ||
+    fail "the bundle loads those from outside itself"
 }
 
 check_floor() {
@@ -93,6 +105,7 @@ if $nvidia; then add_nvidias_files; fi
 "$root/packaging/licences.sh" "$bundle/share/doc/tiletune/third-party" <"$third_party" ||
   fail "the bundle needs them all; after \`conda clean\`, remove $cache/toolchain to fetch them again"
 ln -s share/doc/tiletune/{README.md,docs,LICENSE,NOTICE} "$bundle"
+check_libraries
 check_floor
 
 say "compressing"
