@@ -78,8 +78,10 @@ check_bundle() {
   tar -C "$bare/my tools" -xf "$build/tiletune.tar.xz"
   local tune=(inside "$bare" "/my tools/tiletune/bin/tune")
   tunes "${tune[@]}"
-  [[ ! -e "$bare/my tools/tiletune/libexec/tiletune/ptxas" ]] ||
-    "${tune[@]}" check "${copy[@]}" --target cuda
+  [[ -e "$bare/my tools/tiletune/libexec/tiletune/ptxas" ]] || return 0
+  # ptxas, which may not be changed, looks for this among the system's libraries.
+  cp "$bare/my tools/tiletune/lib/libgcc_s.so.1" "$bare/lib64"
+  "${tune[@]}" check "${copy[@]}" --target cuda
 }
 
 # It has what is committed.
