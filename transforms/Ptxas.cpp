@@ -25,11 +25,22 @@ constexpr const char *installAdvice =
 
 fs::path privateFolder() { return programFolder().parent_path() / "libexec" / "tiletune"; }
 
-/// Where scripts/setup.sh puts the pieces of a Toolkit.
-fs::path fetchedToolkit() {
+/// Where a Toolkit's programs may be, in the order of preference.
+std::vector<fs::path> toolFolders() {
+  std::vector<fs::path> folders = {privateFolder()};
+  for (const char *variable : {"CUDA_HOME", "CUDA_PATH"})
+    if (const std::optional<std::string> toolkit = environmentVariable(variable))
+      folders.push_back(fs::path(*toolkit) / "bin");
+  std::istringstream searchPath(environmentVariable("PATH").value_or(""));
+  for (std::string folder; std::getline(searchPath, folder, ':');)
+    if (!folder.empty())
+      folders.emplace_back(folder);
+  folders.emplace_back("/usr/local/cuda/bin");
+  // scripts/setup.sh fetches this one.
   const std::string home = environmentVariable("HOME").value_or("/nonexistent");
-  return fs::path(environmentVariable("XDG_CACHE_HOME").value_or(home + "/.cache")) / "tiletune" /
-         "cuda";
+  folders.emplace_back(environmentVariable("XDG_CACHE_HOME").value_or(home + "/.cache") +
+                       "/tiletune/cuda/bin");
+  return folders;
 }
 
 bool isProgram(const fs::path &path) { return access(path.c_str(), X_OK) == 0; }
@@ -41,17 +52,7 @@ fs::path findPtxas() {
                              installAdvice);
     return *chosen;
   }
-  std::vector<fs::path> folders = {privateFolder()};
-  for (const char *variable : {"CUDA_HOME", "CUDA_PATH"})
-    if (const std::optional<std::string> toolkit = environmentVariable(variable))
-      folders.push_back(fs::path(*toolkit) / "bin");
-  std::istringstream searchPath(environmentVariable("PATH").value_or(""));
-  for (std::string folder; std::getline(searchPath, folder, ':');)
-    if (!folder.empty())
-      folders.emplace_back(folder);
-  folders.emplace_back("/usr/local/cuda/bin");
-  folders.push_back(fetchedToolkit() / "bin");
-  for (const fs::path &folder : folders)
+  for (const fs::path &folder : toolFolders())
     if (isProgram(folder / "ptxas"))
       return fs::canonical(folder / "ptxas");
   throw EnvironmentError(std::string("ptxas was not found; ") + installAdvice);
@@ -174,12 +175,16 @@ std::optional<Failure> assemblePtx(const std::string &ptx, const std::string &ar
 }
 
 fs::path findLibdevice() {
-  const fs::path toolkit = findPtxas().parent_path().parent_path();
-  // The second is where Debian and Ubuntu keep it, for a ptxas in /usr/bin.
-  for (const fs::path &folder :
-       {toolkit / "nvvm/libdevice", toolkit / "lib/nvidia-cuda-toolkit/libdevice", privateFolder()})
-    if (fs::exists(folder / "libdevice.10.bc"))
-      return folder / "libdevice.10.bc";
+  // The ptxas in use may be a wrapper script, with no Toolkit around it.
+  std::vector<fs::path> folders = toolFolders();
+  folders.insert(folders.begin(), findPtxas().parent_path());
+  for (const fs::path &folder : folders)
+    // As NVIDIA lays it out, as Debian and Ubuntu do, and as the bundle does.
+    for (const char *place : {"../nvvm/libdevice", "../lib/nvidia-cuda-toolkit/libdevice", "."}) {
+      fs::path file = (folder / place / "libdevice.10.bc").lexically_normal();
+      if (access(file.c_str(), R_OK) == 0)
+        return file;
+    }
   throw EnvironmentError(std::string("this kernel needs libdevice.10.bc, which was not found; ") +
                          installAdvice);
 }

@@ -97,24 +97,29 @@ def test_the_look_up_header_needs_only_the_standard_library(prefix):
 
 
 @needs_ptxas
-@pytest.mark.parametrize("variable", ["CUDA_HOME", "CUDA_PATH", "PATH"])
-def test_it_uses_the_users_toolkit(installed, variable):
-    toolkit = installed.folder / "my cuda"
-    ptxas = installed.write(
-        "my cuda/bin/ptxas",
-        f'#!/bin/sh\n: >"$0.ran"\nexec "{BUILD}/libexec/tiletune/ptxas" "$@"\n',
-    )
+@pytest.mark.parametrize(
+    ("finds_ptxas", "finds_libdevice"),
+    [
+        ("CUDA_HOME", "CUDA_HOME"),
+        ("CUDA_PATH", "CUDA_PATH"),
+        ("PATH", "PATH"),
+        ("PATH", "CUDA_HOME"),
+    ],
+)
+def test_it_uses_the_users_toolkit(installed, finds_ptxas, finds_libdevice):
+    real = BUILD / "libexec/tiletune"
+    wrapper = f'#!/bin/sh\n: >"$0.ran"\nexec "{real}/ptxas" "$@"\n'
+    ptxas = installed.write(f"my {finds_ptxas}/bin/ptxas", wrapper)
     ptxas.chmod(0o755)
-    for name in ["CUDA_HOME", "CUDA_PATH", "TUNE_PTXAS"]:
-        installed.env.pop(name, None)
-    path = f"{ptxas.parent}:{os.environ['PATH']}"
-    installed.env[variable] = path if variable == "PATH" else str(toolkit)
-    exp = installed.write("exp.mlir", COPY.replace("linalg.copy", "linalg.exp"))
-    installed.run("init", exp)
-    check = ["check", "exp.json", "--target", "cuda", "--budget", 1]
-    assert "libdevice.10.bc, which was not found" in installed.refusal(*check, status=3)
+    libdevice = installed.write(f"my {finds_libdevice}/nvvm/libdevice/libdevice.10.bc", "broken")
+    installed.env.pop("TUNE_PTXAS", None)
+    for name in ["CUDA_HOME", "CUDA_PATH"]:
+        installed.env[name] = str(installed.folder / f"my {name}")
+    installed.env["PATH"] = f"{installed.folder}/my PATH/bin:{os.environ['PATH']}"
 
-    (toolkit / "nvvm/libdevice").mkdir(parents=True)
-    shutil.copy(BUILD / "libexec/tiletune/libdevice.10.bc", toolkit / "nvvm/libdevice")
+    installed.run("init", installed.write("exp.mlir", COPY.replace("linalg.copy", "linalg.exp")))
+    check = ["check", "exp.json", "--target", "cuda", "--budget", 1]
+    assert f"my {finds_libdevice}" in installed.refusal(*check, status=3)
+    shutil.copy(real / "libdevice.10.bc", libdevice)
     assert installed.tune(*check)["statuses"] == {"checked": 1}
-    assert (toolkit / "bin/ptxas.ran").exists()
+    assert ptxas.with_suffix(".ran").exists()
