@@ -77,7 +77,9 @@ def test_it_tunes_and_an_outside_project_looks_the_winner_up(installed, prefix):
         file.write("add_executable(by-source-name LookUp.cpp)\n")
         file.write("target_link_libraries(by-source-name tiletune-tuner)\n")
     # The flags carry the sanitizers, where the library was built with them.
-    same = [f"-D{name}={CACHE[name]}" for name in ["CMAKE_CXX_COMPILER", "CMAKE_CXX_FLAGS"]]
+    names = ["CMAKE_CXX_COMPILER", "CMAKE_BUILD_TYPE", "CMAKE_CXX_FLAGS"]
+    names += {"CMAKE_CXX_FLAGS_" + CACHE["CMAKE_BUILD_TYPE"].upper()} & CACHE.keys()
+    same = [f"-D{name}={CACHE[name]}" for name in names]
     same += ["-G", CACHE["CMAKE_GENERATOR"], "-DCMAKE_MAKE_PROGRAM=" + CACHE["CMAKE_MAKE_PROGRAM"]]
     cmake("-S", project, "-B", project / "build", f"-DCMAKE_PREFIX_PATH={prefix}", *same)
     cmake("--build", project / "build")
