@@ -18,14 +18,27 @@ link_into_build("${TILETUNE_LIBDEVICE}" libexec/tiletune/libdevice.10.bc)
 file(GLOB static_llvm ${LLVM_LIBRARY_DIR}/libLLVM*.a)
 file(GLOB static_mlir ${LLVM_LIBRARY_DIR}/libMLIR*.a)
 add_library(static-LLVM INTERFACE)
-target_link_libraries(static-LLVM INTERFACE ${static_llvm} -l:libz.a -l:libzstd.a)
+target_link_libraries(static-LLVM INTERFACE ${static_llvm} -l:libz.a -l:libzstd.a ${CMAKE_DL_LIBS})
 add_library(static-MLIR INTERFACE)
 target_link_libraries(static-MLIR INTERFACE ${static_mlir})
+
+# MLIR registers each of LLVM's back ends, which would link them all: two fifths of tune-compile.
+# Empty registrations keep out those that no kernel is compiled with. MLIR calls SPIR-V's directly.
+set(unused_back_ends ${LLVM_TARGETS_TO_BUILD})
+list(REMOVE_ITEM unused_back_ends NVPTX SPIRV X86)
+set(registrations "")
+foreach(back_end IN LISTS unused_back_ends)
+  foreach(part IN ITEMS AsmParser AsmPrinter Target TargetInfo TargetMC)
+    string(APPEND registrations "void LLVMInitialize${back_end}${part}(void) {}\n")
+  endforeach()
+endforeach()
+file(CONFIGURE OUTPUT UnusedBackEnds.c CONTENT "${registrations}")
+target_sources(static-MLIR INTERFACE ${PROJECT_BINARY_DIR}/UnusedBackEnds.c)
 
 add_library(shared-LLVM INTERFACE)
 target_link_libraries(shared-LLVM INTERFACE LLVM)
 add_library(shared-MLIR INTERFACE)
-target_link_libraries(shared-MLIR INTERFACE MLIR)
+target_link_libraries(shared-MLIR INTERFACE $<IF:$<TARGET_EXISTS:MLIR>,MLIR,static-MLIR>)
 
 add_custom_target(bundle-programs)
 
@@ -46,7 +59,7 @@ function(add_program name)
   list(TRANSFORM arg_USES PREPEND static- OUTPUT_VARIABLE static)
   target_link_libraries(${name}-static PRIVATE ${name}-objects ${static})
   target_link_options(${name}-static PRIVATE
-    -s -Wl,--gc-sections,--icf=safe,--as-needed,--disable-new-dtags)
+    -s -Wl,--gc-sections,--as-needed,--disable-new-dtags)
   set_target_properties(${name}-static PROPERTIES
     OUTPUT_NAME ${name}
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bundle-bin
