@@ -22,7 +22,7 @@ tidy() {
 
 say "clang-format, shellcheck, ruff, eslint"
 files '*.cpp' '*.h' '*.c' | xargs clang-format-22 --dry-run --Werror
-files '*.sh' '*.sbatch' .ci/run | xargs shellcheck --external-sources
+files '*.sh' '*.bash' '*.sbatch' .ci/run | xargs shellcheck --external-sources
 "$cache/lint/bin/ruff" check --quiet --no-cache
 "$cache/lint/bin/ruff" format --quiet --no-cache --diff
 # The page's scripts share one scope, so they are checked as one.
