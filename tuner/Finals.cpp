@@ -49,7 +49,8 @@ void recordResult(const FinalsPlan &plan, std::vector<Trial> finalists, const Re
 }
 
 /// Where the three fastest kernels all crash, though each has passed before, they are not to blame.
-void requireWorkingDevice(const Failure &crash, const Ledger &ledger, StudyStore &store, Evaluator &evaluator) {
+void requireWorkingDevice(const Failure &crash, const Ledger &ledger, StudyStore &store,
+                          Evaluator &evaluator) {
   constexpr std::size_t witnesses = 3;
   const auto crashes = [&](const Trial *trial) {
     const Outcome outcome = evaluator.measure(store.kernel(trial->kernel), Micros()).outcome;
@@ -57,8 +58,10 @@ void requireWorkingDevice(const Failure &crash, const Ledger &ledger, StudyStore
     return failure && failure->status == Status::Crashed;
   };
   const std::vector<const Trial *> ranked = ledger.ranked();
-  if (ranked.size() >= witnesses && std::ranges::all_of(std::span(ranked).first(witnesses), crashes))
-    throw EnvironmentError("the device seems broken, since kernels that have passed crash on it: " + crash.reason);
+  if (ranked.size() >= witnesses &&
+      std::ranges::all_of(std::span(ranked).first(witnesses), crashes))
+    throw EnvironmentError("the device seems broken, since kernels that have passed crash on it: " +
+                           crash.reason);
 }
 
 } // namespace
@@ -77,7 +80,7 @@ void holdFinals(const FinalsPlan &plan, Ledger &ledger, StudyStore &store, Evalu
     const std::variant<Retimed, Culprit> result = evaluator.retime(request);
     if (const auto *culprit = std::get_if<Culprit>(&result)) {
       if (culprit->failure.status == Status::Crashed)
- requireWorkingDevice(culprit->failure, ledger, store, evaluator);
+        requireWorkingDevice(culprit->failure, ledger, store, evaluator);
       onFailure(demote(finalists.at(culprit->index), culprit->failure, ledger, store));
       continue;
     }
