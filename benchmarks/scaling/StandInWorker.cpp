@@ -22,7 +22,7 @@ void take(const char *variable) {
 Measurement timeOf(const Kernel &kernel) {
   std::istringstream numbers(kernel.code.substr(kernel.code.find('"') + 1));
   double time = 100;
-  for (double value = 0, previous = 0; numbers >> value; previous = value)
+  for (int value = 0, previous = 0; numbers >> value; previous = value)
     time += ((value - 2) * (value - 2)) + (3 * std::sin(value * previous));
   return {std::vector(10, Micros(time))};
 }
