@@ -35,7 +35,8 @@ void TrialStream::choose() {
   const std::size_t room =
       std::min(below(2 * workers, building),
                below((2 * loop.runners()) + workers, building + ready.size() + measuring));
-  if (room == 0)
+  // A model is brought up to date once for all that it is asked for.
+  if (room == 0 || room < std::min(loop.runners() / 2, workers))
     return;
   loop.tell(std::exchange(untold, {}));
   loop.absorbStored();

@@ -24,8 +24,10 @@ constexpr std::size_t bredCandidates = 600;
 constexpr std::size_t leaderCount = 8;
 constexpr int fittingSteps = 6;
 constexpr int climbingRounds = 3;
-/// Climbing is most of the cost of a choice, and a large batch means that many workers are waiting.
-constexpr std::size_t mostClimbsInBatch = 16;
+/// Climbing is most of the cost of a choice. With this many on their way, workers wait for the
+/// next, and only one choice in a few climbs.
+constexpr std::size_t manyPending = 16;
+constexpr std::size_t choicesPerClimb = 8;
 
 class Bayes final : public Strategy {
 public:
@@ -43,7 +45,9 @@ public:
       throwIfInterrupted();
       std::optional<Config> config = log.takeNew(winners);
       if (!config)
-        config = hasModel ? mostPromising(batch.size() < mostClimbsInBatch) : likelyStart();
+        config = hasModel ? mostPromising(log.pending() < manyPending ||
+                                          log.size() % choicesPerClimb == 0)
+                          : likelyStart();
       if (!config)
         config = log.drawNew();
       if (!config)

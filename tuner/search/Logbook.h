@@ -4,6 +4,7 @@
 #include "tuner/search/Speeds.h"
 #include "tuner/search/Strategy.h"
 
+#include <algorithm>
 #include <unordered_map>
 
 namespace tiletune {
@@ -19,6 +20,8 @@ public:
   /// None for a configuration that failed, or has not been told yet.
   const Times &times() const { return results; }
   bool isTold(std::size_t position) const { return told[position]; }
+  /// How many have not been told yet.
+  std::size_t pending() const { return std::ranges::count(told, false); }
 
   /// Returns its position, which is the old one if it is there already.
   std::size_t add(const Config &config) {
