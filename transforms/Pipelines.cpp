@@ -53,7 +53,8 @@ Pipelines::~Pipelines() = default;
 
 LogicalResult Pipelines::run(Operation *op, StringRef pipeline) {
   std::unique_ptr<PassManager> &manager = managers[pipeline];
-  if (!manager) {
+  // That pass remembers the functions that it has added, though their module is gone.
+  if (!manager || pipeline.contains("convert-math-to-funcs")) {
     manager = std::make_unique<PassManager>(&mlirContext);
     manager->enableVerifier(false);
     if (failed(parsePassPipeline(pipeline, *manager)))
