@@ -6,7 +6,7 @@
 set -euo pipefail
 top=$(dirname "$(readlink -f "$0")")/..
 bin=$top/bin
-[[ -x $bin/tune ]] || bin=$top/build/bin
+[[ -x $bin/tune ]] || bin=${TILETUNE_BUILD:-$top/build}/bin
 folder=${1:-gpu-check-$(date +%Y%m%d-%H%M%S)}
 read -ra options <<<"${GPU_CHECK_OPTIONS:-}"
 runs=${GPU_CHECK_RUNS:-copy3d 45

@@ -83,3 +83,8 @@ add_program(tune-compile
   SOURCES main.cpp
   LIBRARIES tiletune-transforms CLI11::CLI11
   USES MLIR LLVM)
+
+if(CMAKE_BUILD_TYPE STREQUAL "Sanitize")
+  # MLIR's TransformDialectExtension casts itself to the derived class while it is constructed.
+  set_source_files_properties(ops/TransformOps.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=vptr)
+endif()

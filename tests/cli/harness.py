@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sqlite3
 import subprocess
 import time
@@ -14,6 +15,8 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("TILETUNE_BUILD", ROOT / "build"))
 DATA = ROOT / "tests" / "data"
 
+CACHE = dict(re.findall(r"^(\w+):\w+=(.*)", (BUILD / "CMakeCache.txt").read_text(), re.M))
+SANITIZED = CACHE["CMAKE_BUILD_TYPE"] == "Sanitize"
 HAS_PTXAS = (BUILD / "libexec/tiletune/ptxas").exists()
 TARGETS = ["cpu", "cuda"] if HAS_PTXAS else ["cpu"]
 needs_ptxas = pytest.mark.skipif(not HAS_PTXAS, reason="built without CUDA")

@@ -91,8 +91,7 @@ def test_a_sticky_error_gets_a_new_process_and_blames_only_its_kernel(gpu):
 
 
 def test_a_fault_that_a_fresh_runner_does_not_repeat_is_only_noted(gpu):
-    # The first kernel is verified once and sampled 50 times, so the fault hits the second.
-    trials = tune_with(gpu, "fault-launch=52", "--budget", 2)
+    trials = tune_with(gpu, "fault-once=64", "--budget", 2)
     assert statuses(trials) == {128: "ok", 64: "ok"}
     assert "not reproduced" in trials[64]["note"]
 

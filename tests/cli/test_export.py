@@ -6,9 +6,11 @@ import shutil
 import subprocess
 
 import pytest
-from harness import COPY, DATA, ROOT, settings
+from harness import CACHE, COPY, DATA, ROOT, SANITIZED, settings
 
 STRICT = ["-std=c11", "-O2", "-Wall", "-Wextra", "-Werror"]
+if SANITIZED:
+    STRICT += ["-fsanitize=address,undefined", *CACHE["CMAKE_EXE_LINKER_FLAGS_SANITIZE"].split()]
 
 
 def command(bench, *words):

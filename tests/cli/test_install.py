@@ -6,9 +6,7 @@ import shutil
 import subprocess
 
 import pytest
-from harness import BUILD, COPY, ROOT, SMALL_COPY, needs_ptxas
-
-CACHE = dict(re.findall(r"^(\w+):\w+=(.*)", (BUILD / "CMakeCache.txt").read_text(), re.M))
+from harness import BUILD, CACHE, COPY, ROOT, SMALL_COPY, needs_ptxas
 
 
 def cmake(*words):
@@ -78,7 +76,8 @@ def test_it_tunes_and_an_outside_project_looks_the_winner_up(installed, prefix):
         file.write("target_link_libraries(by-source-name tiletune-tuner)\n")
     # The flags carry the sanitizers, where the library was built with them.
     names = ["CMAKE_CXX_COMPILER", "CMAKE_BUILD_TYPE", "CMAKE_CXX_FLAGS"]
-    names += {"CMAKE_CXX_FLAGS_" + CACHE["CMAKE_BUILD_TYPE"].upper()} & CACHE.keys()
+    kind = CACHE["CMAKE_BUILD_TYPE"].upper()
+    names += {f"CMAKE_CXX_FLAGS_{kind}", f"CMAKE_EXE_LINKER_FLAGS_{kind}"} & CACHE.keys()
     same = [f"-D{name}={CACHE[name]}" for name in names]
     same += ["-G", CACHE["CMAKE_GENERATOR"], "-DCMAKE_MAKE_PROGRAM=" + CACHE["CMAKE_MAKE_PROGRAM"]]
     cmake("-S", project, "-B", project / "build", f"-DCMAKE_PREFIX_PATH={prefix}", *same)

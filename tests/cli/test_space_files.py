@@ -4,7 +4,7 @@ import json
 import resource
 
 import pytest
-from harness import COPY, TILE, schedule, settings
+from harness import COPY, SANITIZED, TILE, schedule, settings
 
 CLEAN = """{"payload": "payload.mlir", "schedule": "schedule.mlir", "name": "größe // \\"/*𝛼",
 "problems": [{"N": 64}], "parameters": {"tile": [4, 8, 16]},
@@ -87,7 +87,9 @@ def test_broken_or_huge_text_is_refused_in_bounded_memory(bench, message):
     bench.write("k.json", TEXTS[message])
 
     def cap():
-        resource.setrlimit(resource.RLIMIT_DATA, (100 << 20, 100 << 20))
+        # AddressSanitizer reserves terabytes.
+        if not SANITIZED:
+            resource.setrlimit(resource.RLIMIT_DATA, (100 << 20, 100 << 20))
 
     assert message in bench.refusal("space", "k.json", "--target", "cpu", preexec_fn=cap)
 

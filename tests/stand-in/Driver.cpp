@@ -20,6 +20,11 @@ struct Module {
   std::list<StandInFunction> functions;
 };
 
+std::list<Module> &modules() {
+  static std::list<Module> loaded;
+  return loaded;
+}
+
 template <typename Body>
 CUresult call(const char *name, const Body &body, const std::string &detail = "") {
   if (const CUresult error = gpu().enter(name, detail))
@@ -101,7 +106,7 @@ void addDeviceEntries(Table &table) {
   ENTRY(cuStreamCreate, 2000, (CUstream * stream, unsigned), *stream = nullptr);
   ENTRY(cuStreamSynchronize, 2000, (CUstream), return gpu().drain());
   ENTRY(cuEventCreate, 2000, (CUevent * event, unsigned),
-        *event = reinterpret_cast<CUevent>(new double(0)));
+        *event = static_cast<CUevent>(gpu().keep(sizeof(double))));
   ENTRY(cuEventRecord, 2000, (CUevent event, CUstream),
         gpu().enqueue(0, [event] { *reinterpret_cast<double *>(event) = gpu().now(); }));
   ENTRY(cuEventElapsedTime, 2000, (float *milliseconds, CUevent start, CUevent stop),
@@ -114,7 +119,7 @@ void addMemoryEntries(Table &table) {
         return gpu().allocate(address, bytes));
   ENTRY(cuMemFree, 3020, (CUdeviceptr address), return gpu().release(address));
   ENTRY(cuMemHostAlloc, 2020, (void **memory, std::size_t bytes, unsigned),
-        *memory = std::malloc(bytes));
+        *memory = gpu().keep(bytes));
   ENTRY(cuMemHostGetDevicePointer, 3020, (CUdeviceptr * address, void *memory, unsigned),
         *address = reinterpret_cast<CUdeviceptr>(memory));
   ENTRY(cuMemcpyHtoD, 3020, (CUdeviceptr to, const void *from, std::size_t bytes),
@@ -152,8 +157,10 @@ CUresult launchKernel(CUfunction function, unsigned gridX, unsigned gridY, unsig
 
 void addKernelEntries(Table &table) {
   ENTRY(cuModuleLoadData, 2000, (CUmodule * module, const void *image),
-        *module = reinterpret_cast<CUmodule>(new Module{imageAt(image)}));
-  ENTRY(cuModuleUnload, 2000, (CUmodule module), delete reinterpret_cast<Module *>(module));
+        *module = reinterpret_cast<CUmodule>(&modules().emplace_back(Module{imageAt(image)})));
+  ENTRY(cuModuleUnload, 2000, (CUmodule module), modules().remove_if([&](Module &loaded) {
+    return &loaded == reinterpret_cast<Module *>(module);
+  }));
   ENTRY(cuModuleGetFunction, 2000, (CUfunction * function, CUmodule module, const char *name),
         return findFunction(function, *reinterpret_cast<Module *>(module), name));
   ENTRY(cuFuncGetAttribute, 2020, (int *value, CUfunction_attribute, CUfunction),

@@ -25,6 +25,11 @@ StandInGpu::StandInGpu() {
     settings[word.substr(0, word.find('='))] = std::stol(word.substr(word.find('=') + 1));
 }
 
+StandInGpu::~StandInGpu() {
+  for (const auto &[address, bytes] : allocations)
+    std::free(hostPointer(address));
+}
+
 long StandInGpu::setting(const std::string &name, long fallback) const {
   return settings.contains(name) ? settings.at(name) : fallback;
 }
@@ -160,9 +165,8 @@ bool StandInGpu::emulate(const StandInLaunch &call) {
 /// there.
 void StandInGpu::launchKernel(const StandInLaunch &launch) {
   const long threads = long{launch.block[0]} * launch.block[1] * launch.block[2];
-  const bool planted =
-      threads == setting("fault-block") ||
-      (++launches == setting("fault-launch") && mkdir("fault-has-happened", 0700) == 0);
+  const bool planted = threads == setting("fault-block") ||
+                       (threads == setting("fault-once") && mkdir("fault-has-happened", 0700) == 0);
   const bool faults = planted || !emulate(launch);
   enqueue(10 + (6400.0 / static_cast<double>(threads)), [=, this] {
     while (threads == setting("hang-block"))

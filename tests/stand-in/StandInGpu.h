@@ -17,7 +17,7 @@
 //   grid=N             the limit on the grid's x
 //   kernel-threads=N   the most threads that a kernel's registers allow
 //   fault-block=N      a block of N threads makes an illegal access
-//   fault-launch=N     the Nth launch in a process does, once in a working folder
+//   fault-once=N       the same, but only once in a working folder
 //   hang-block=N       a block of N threads never ends
 //   launch-error=N     launching a kernel returns this error
 //   throttle=N         the clock is low for the first N samples
@@ -53,6 +53,7 @@ struct StandInLaunch {
 class StandInGpu {
 public:
   static StandInGpu &instance();
+  ~StandInGpu();
 
   long setting(const std::string &name, long fallback = 0) const;
   /// Logs a call, and gives the error that it must return, if any.
@@ -65,6 +66,8 @@ public:
 
   CUresult allocate(CUdeviceptr *address, std::size_t bytes);
   CUresult release(CUdeviceptr address);
+  /// Zeroed memory for an event or the host, which lasts as long as the GPU.
+  void *keep(std::size_t bytes) { return kept.emplace_back(bytes).data(); }
   /// Whether the range lies within one allocation.
   bool owns(CUdeviceptr address, std::size_t bytes) const;
 
@@ -81,12 +84,12 @@ private:
 
   std::map<std::string, long> settings;
   std::map<CUdeviceptr, std::size_t> allocations;
+  std::deque<std::vector<std::byte>> kept;
   std::map<std::string, DeviceProgram> programs;
   std::deque<std::function<void()>> stream;
   const volatile std::uint32_t *released = nullptr;
   CUresult stickyError = CUDA_SUCCESS;
   double clock = 0;
-  long launches = 0;
   long holds = 0;
   long probes = 0;
 };
