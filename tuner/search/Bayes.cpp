@@ -90,7 +90,7 @@ private:
   std::optional<Config> likelyStart() {
     std::vector<Config> drawn;
     for (int i = 0; i < drawsPerStart && log.size() < 2 * randomStarts; ++i)
-      if (Config config = valid.sample(random); !log.contains(config))
+      if (Config config = valid.sample(random); valid.isInShard(config) && !log.contains(config))
         drawn.push_back(std::move(config));
     if (drawn.empty())
       return std::nullopt;
@@ -176,7 +176,7 @@ private:
 
   void admit(std::vector<Config> configs) {
     std::erase_if(configs, [&](const Config &config) {
-      return log.contains(config) || !admitted.insert(config).second;
+      return log.contains(config) || !valid.isInShard(config) || !admitted.insert(config).second;
     });
     if (configs.empty())
       return;
