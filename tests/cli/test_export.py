@@ -9,8 +9,8 @@ import pytest
 from harness import CACHE, COPY, DATA, ROOT, SANITIZED, settings
 
 STRICT = ["-std=c11", "-O2", "-Wall", "-Wextra", "-Werror"]
-if SANITIZED:
-    STRICT += ["-fsanitize=address,undefined", *CACHE["CMAKE_EXE_LINKER_FLAGS_SANITIZE"].split()]
+# A program that loads the stand-in driver needs what that was built with.
+SANITIZERS = f"-fsanitize=address,undefined {CACHE.get('CMAKE_EXE_LINKER_FLAGS_SANITIZE')}".split()
 
 
 def command(bench, *words):
@@ -21,7 +21,8 @@ def command(bench, *words):
 
 def link_and_run(bench, main):
     (library,) = (bench.folder / "out").glob("*.c")
-    command(bench, "cc", *STRICT, "-Iout", main, library, "-pthread", "-lm", "-ldl", "-o", "main")
+    flags = STRICT + (SANITIZERS if SANITIZED else [])
+    command(bench, "cc", *flags, "-Iout", main, library, "-pthread", "-lm", "-ldl", "-o", "main")
     return command(bench, "./main")
 
 
