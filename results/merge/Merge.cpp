@@ -27,15 +27,13 @@ void requireWhole(const fs::path &source) {
 /// Runs of the formats before 3 have no `uid`, and are told apart by their order if by nothing
 /// else.
 void mergeRuns(MergeContext &context) {
-  std::multimap<std::vector<Cell>, RowId> known;
+  KnownRows known;
   for (const Row &run : context.ours.query("SELECT * FROM runs ORDER BY id"))
-    known.emplace(run.without({"id"}), run.id());
+    known.add(run.without({"id"}), run.id());
   for (Row &run : context.theirs.query("SELECT * FROM runs ORDER BY id")) {
     const RowId theirId = run.id();
-    const std::vector<Cell> content = run.without({"id"});
-    if (const auto found = known.lower_bound(content);
-        found != known.end() && found->first == content) {
-      run["id"] = known.extract(found).mapped();
+    if (const RowId id = known.take(run.without({"id"})); id != 0) {
+      run["id"] = id;
       context.sharedRuns.insert(run.id());
     } else {
       context.ours.insert("runs", run);

@@ -28,6 +28,20 @@ struct Row {
   std::vector<Cell> without(std::initializer_list<std::string_view> columns) const;
 };
 
+/// Finds rows again by their contents. Equal ones are matched in their order, each once.
+class KnownRows {
+public:
+  void add(std::vector<Cell> content, RowId id) { ids.emplace(std::move(content), id); }
+  /// The id of the first that has not been taken; 0 if there is none.
+  RowId take(const std::vector<Cell> &content) {
+    const auto found = ids.lower_bound(content);
+    return found != ids.end() && found->first == content ? ids.extract(found).mapped() : 0;
+  }
+
+private:
+  std::multimap<std::vector<Cell>, RowId> ids;
+};
+
 /// Runs statements on one database, and keeps them prepared.
 class Tables {
 public:

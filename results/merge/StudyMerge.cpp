@@ -118,13 +118,13 @@ private:
   void mergeChecks() {
     const std::string sql = "SELECT c.* FROM checks AS c JOIN trials AS t ON t.id = c.trial "
                             "WHERE t.study = ? ORDER BY c.id";
-    std::multiset<std::vector<Cell>> known;
+    KnownRows known;
     for (const Row &check : ours.query(sql, {study.id()}))
-      known.insert(check.without({"id", "turn"}));
+      known.add(check.without({"id", "turn"}), check.id());
     for (Row &check : context.theirs.query(sql, {theirStudy.id()})) {
       check["run"] = context.runs.at(check.integer("run"));
       check["trial"] = merged.find(check["trial"]);
-      if (known.extract(check.without({"id", "turn"})))
+      if (known.take(check.without({"id", "turn"})) != 0)
         continue;
       const bool holds =
           check["turn"] == theirStudy["turn"] && study["tuned_at"] == theirStudy["tuned_at"];

@@ -16,7 +16,7 @@ bool isTimed(const Row &trial) { return trial.has("time_us"); }
 /// that has once been wrong is not to be trusted, while other failures may be a machine's.
 std::pair<int, double> weightOf(const Row &trial, bool hasSamples) {
   const std::string status = trial.text("status");
-  if (status == "wrong_result" || (hasSamples && !isTimed(trial) && status == "crashed"))
+  if (status == "wrong_result" || (hasSamples && status == "crashed"))
     return {5, 0};
   const std::map<std::string, int> weights = {
       {"ok", 4}, {"timed_out", 2}, {"checked", 1}, {"duplicate", 0}};
@@ -45,16 +45,14 @@ public:
 private:
   /// Leaves in `theirs` the samples that `mine` lacks.
   void dropKnownSamples(TrialRecord &theirs, const TrialRecord &mine) {
-    std::multimap<std::vector<Cell>, RowId> known;
+    KnownRows known;
     for (const Row &samples : mine.samples)
-      known.emplace(samples.without({"id", "trial", "phase"}), samples.id());
+      known.add(samples.without({"id", "trial", "phase"}), samples.id());
     std::erase_if(theirs.samples, [&](const Row &samples) {
-      const std::vector<Cell> content = samples.without({"id", "trial", "phase"});
-      const auto found = known.lower_bound(content);
-      if (found == known.end() || found->first != content)
-        return false;
-      sampleIds[samples.id()] = known.extract(found).mapped();
-      return true;
+      const RowId id = known.take(samples.without({"id", "trial", "phase"}));
+      if (id != 0)
+        sampleIds[samples.id()] = id;
+      return id != 0;
     });
   }
 
