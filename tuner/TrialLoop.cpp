@@ -25,8 +25,9 @@ Summary TrialLoop::run() {
     resume();
     if (options.streaming)
       TrialStream(*this).run();
-    while (!options.streaming && runBatch())
-      ;
+    else
+      while (runBatch())
+        ;
     finish();
   } catch (const Interrupted &) {
     interrupted = true;
