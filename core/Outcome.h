@@ -50,6 +50,7 @@ struct Failure {
 /// The times of a kernel that gave the right answer.
 struct Measurement {
   std::vector<Micros> samples;
+  double clockMhz = 0; ///< The median SM clock during the samples; 0 for a CPU.
 };
 
 /// Requests to global memory, with the 32-byte sectors that they touch and the bytes that they use.

@@ -163,6 +163,8 @@ struct Compiled {
   Kernel kernel;
   Signature signature;
   std::vector<Diagnostic> warnings;
+  /// For a CPU, the features that the code may use, as LLVM names them.
+  std::vector<std::string> cpuFeatures;
 };
 
 struct CompileFailure {
@@ -188,6 +190,9 @@ struct OpenDevice {
   bool timing = true;       ///< If not, kernels are only verified.
   std::string emulatedArch; ///< If given, the GPU is emulated.
   int gpu = 0;              ///< Its place among those that CUDA_VISIBLE_DEVICES leaves.
+  /// A sanitizer or a profiler is watching, so buffers get no guard zones, which would hide a stray
+  /// access from it.
+  bool profiled = false;
 };
 
 /// Makes the test data and the expected results of a problem. Answered by Prepared.
@@ -196,6 +201,8 @@ struct Prepare {
   Kernel reference;
   std::vector<ArgumentSpec> arguments;
   std::optional<Tolerance> tolerance;
+  /// The kernel of ComparisonKernel.h, built for the device. Without it the host compares results.
+  std::optional<Kernel> comparison;
 };
 
 struct Prepared {

@@ -55,6 +55,9 @@ struct Arithmetic {
   double leadingTerms = 1;
   bool leadingTermsCancel = true;
   double integerError = 0;
+  /// What tensor cores add to `typicalError`. They round toward zero, so their errors do not
+  /// cancel.
+  double truncationError = 0;
 };
 
 struct Signature {

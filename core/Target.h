@@ -35,6 +35,7 @@ struct DeviceInfo {
   std::int64_t cacheBytes = 0;   ///< The last-level cache.
   double peakBytesPerSecond = 0; ///< The memory's rated bandwidth; 0 if unknown.
   std::string hostName;
+  int multiprocessors = 0; ///< Those of a GPU that this process may use.
 };
 
 } // namespace tiletune

@@ -43,6 +43,7 @@ struct Study {
   bool stale = false;    ///< Not stored: whether the space has been edited since.
   /// Not read back: the values, as JSON, that the last run pinned outside the file's lists.
   std::string extraPins;
+  int multiprocessors = 0; ///< Those of a GPU; 0 if unknown.
 
   bool isImported() const { return source == "imported"; }
 };
@@ -61,6 +62,7 @@ struct Trial {
   Seconds timeout{};
   double coverage = 0;
   std::string launches; ///< See LaunchFacts.h.
+  double clockMhz = 0;  ///< A GPU's median SM clock during the samples of `time`; 0 if unknown.
 
   /// For a trial that has a time.
   Micros median() const { return time.value_or(Estimate()).median; }

@@ -19,6 +19,9 @@ using namespace mlir;
 namespace tiletune {
 namespace {
 
+/// On a launch: what its function's name starts with, in place of the usual prefix.
+constexpr const char *launchNameAttribute = "tiletune.name";
+
 bool readConstant(mlir::Value value, std::int64_t &result) {
   const std::optional<std::int64_t> constant = value ? getConstantIntValue(value) : 0;
   result = constant.value_or(0);
@@ -88,7 +91,9 @@ std::unique_ptr<llvm::Module> lowerForCuda(ModuleOp module, Pipelines &pipelines
   auto builder = OpBuilder::atBlockEnd(module.getBody());
   auto device = gpu::GPUModuleOp::create(builder, module.getLoc(), "tiletune_device");
   for (const gpu::LaunchOp op : kernel.getOps<gpu::LaunchOp>()) {
-    launches.push_back({std::string(kernelName) + "_" + std::to_string(launches.size())});
+    const auto name = op->getAttrOfType<StringAttr>(launchNameAttribute);
+    launches.push_back(
+        {(name ? name.str() : std::string(kernelName)) + "_" + std::to_string(launches.size())});
     if (failed(outline(op, kernel, device, launches.back())))
       return nullptr;
   }

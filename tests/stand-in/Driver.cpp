@@ -52,6 +52,7 @@ long attribute(CUdevice_attribute which, CUdevice device) {
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, capability / 10},
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, capability % 10},
       {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 65536},
+      {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, gpu().setting("multiprocessors", 2)},
       {CU_DEVICE_ATTRIBUTE_CLOCK_RATE, 1'000'000},
       {CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, 1'000'000},
       {CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, 4096},
@@ -70,6 +71,7 @@ long attribute(CUdevice_attribute which, CUdevice device) {
 CUresult copyNow(void *to, const void *from, CUdeviceptr onDevice, std::size_t bytes) {
   if (!gpu().owns(onDevice, bytes))
     return CUDA_ERROR_INVALID_VALUE;
+  gpu().enter("transferred", std::to_string(bytes));
   const CUresult result = gpu().drain();
   std::memcpy(to, from, bytes);
   return result;
@@ -117,6 +119,8 @@ void addDeviceEntries(Table &table) {
 void addMemoryEntries(Table &table) {
   ENTRY(cuMemAlloc, 3020, (CUdeviceptr * address, std::size_t bytes),
         return gpu().allocate(address, bytes));
+  ENTRY(cuMemGetInfo, 3020, (std::size_t *free, std::size_t *total), *free = gpu().freeBytes();
+        *total = gpu().totalBytes());
   ENTRY(cuMemFree, 3020, (CUdeviceptr address), return gpu().release(address));
   ENTRY(cuMemHostAlloc, 2020, (void **memory, std::size_t bytes, unsigned),
         *memory = gpu().keep(bytes));
@@ -163,8 +167,10 @@ void addKernelEntries(Table &table) {
   }));
   ENTRY(cuModuleGetFunction, 2000, (CUfunction * function, CUmodule module, const char *name),
         return findFunction(function, *reinterpret_cast<Module *>(module), name));
-  ENTRY(cuFuncGetAttribute, 2020, (int *value, CUfunction_attribute, CUfunction),
-        *value = static_cast<int>(gpu().setting("kernel-threads", 1024)));
+  ENTRY(cuFuncGetAttribute, 2020, (int *value, CUfunction_attribute, CUfunction function),
+        *value = reinterpret_cast<StandInFunction *>(function)->isCandidate()
+                     ? static_cast<int>(gpu().setting("kernel-threads", 1024))
+                     : 1024);
   ENTRY(cuFuncSetAttribute, 9000, (CUfunction, CUfunction_attribute, int));
   table[{"cuLaunchKernel", 4000}] =
       reinterpret_cast<void *>(PFN_cuLaunchKernel_v4000{launchKernel});

@@ -65,11 +65,15 @@ CUresult StandInGpu::open(CUdevice device) {
   return device == setting("busy-gpu", -1) ? CUDA_ERROR_DEVICE_UNAVAILABLE : CUDA_SUCCESS;
 }
 
-CUresult StandInGpu::allocate(CUdeviceptr *address, std::size_t bytes) {
-  std::size_t used = bytes;
+std::size_t StandInGpu::freeBytes() const {
+  std::size_t bytes = totalBytes();
   for (const auto &[start, size] : allocations)
-    used += size;
-  if (bytes == 0 || std::cmp_greater(used, setting("memory", 1L << 32)))
+    bytes -= size;
+  return bytes;
+}
+
+CUresult StandInGpu::allocate(CUdeviceptr *address, std::size_t bytes) {
+  if (bytes == 0 || bytes > freeBytes())
     return bytes == 0 ? CUDA_ERROR_INVALID_VALUE : CUDA_ERROR_OUT_OF_MEMORY;
   *address = reinterpret_cast<CUdeviceptr>(std::aligned_alloc(256, (bytes + 255) / 256 * 256));
   allocations[*address] = bytes;
@@ -108,10 +112,15 @@ CUresult StandInGpu::drain() {
 
 CUresult StandInGpu::launch(const StandInLaunch &launch) {
   const std::string &name = launch.function->name;
-  if (name.starts_with("tiletune_kernel")) {
+  if (launch.function->isCandidate()) {
     if (const long error = setting("launch-error"))
       return static_cast<CUresult>(error);
     launchKernel(launch);
+    return CUDA_SUCCESS;
+  }
+  if (name.starts_with("tiletune_compare")) {
+    const bool faults = setting("blind") == 0 && !emulate(launch);
+    enqueue(5, [=, this] { stickyError = faults ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS; });
     return CUDA_SUCCESS;
   }
   // The stopwatch's mailbox: released, gaveUp, cycles, nanoseconds.
@@ -123,9 +132,9 @@ CUresult StandInGpu::launch(const StandInLaunch &launch) {
     const bool givesUp = holds++ <= setting("give-up", -1);
     enqueue(500, [=] { words[1] = words[0] == 0 || givesUp ? 1 : 0; });
   } else if (name == "tiletune_probe") {
-    const bool throttled = probes++ <= setting("throttle", -1);
+    const long megahertz = probes++ <= setting("throttle", -1) ? 500 : setting("clock", 1000);
     enqueue(20, [=] {
-      counters[1] = throttled ? 10'000 : 20'000;
+      counters[1] = 20 * megahertz;
       counters[2] = 20'000;
     });
   } else {
@@ -168,6 +177,9 @@ void StandInGpu::launchKernel(const StandInLaunch &launch) {
   const bool planted = threads == setting("fault-block") ||
                        (threads == setting("fault-once") && mkdir("fault-has-happened", 0700) == 0);
   const bool faults = planted || !emulate(launch);
+  if (threads == setting("wrong-block"))
+    static_cast<std::uint8_t *>(
+        hostPointer(*static_cast<CUdeviceptr *>(launch.parameters[0])))[3] ^= 0x40U;
   enqueue(10 + (6400.0 / static_cast<double>(threads)), [=, this] {
     while (threads == setting("hang-block"))
       pause();

@@ -4,7 +4,8 @@
 // up: nothing that it reports is a measurement.
 //
 // Kernels run on the emulator, from the host builds that tune-compile leaves in $TUNE_HOST_BUILDS.
-// $STAND_IN_LOG names a file that gets a line for each call.
+// $STAND_IN_LOG names a file that gets a line for each call, and a line "transferred BYTES" for
+// each copy between the host and the device.
 // $STAND_IN holds settings as NAME=NUMBER words:
 //   cuInit=100, ...    that function returns this error
 //   missing-cuX=1      cuGetProcAddress reports success for cuX, and gives null
@@ -18,9 +19,13 @@
 //   kernel-threads=N   the most threads that a kernel's registers allow
 //   fault-block=N      a block of N threads makes an illegal access
 //   fault-once=N       the same, but only once in a working folder
+//   wrong-block=N      a block of N threads flips a high bit in the buffer of its first parameter
+//   blind=1            the kernel that compares results finds no difference
 //   hang-block=N       a block of N threads never ends
 //   launch-error=N     launching a kernel returns this error
 //   throttle=N         the clock is low for the first N samples
+//   clock=N            the SM clock in MHz
+//   multiprocessors=N  their number
 //   give-up=N          the hold gives up in the first N samples
 
 #include "runtime/emulator/EmulatedLaunch.h"
@@ -40,6 +45,8 @@ namespace tiletune {
 struct StandInFunction {
   std::string name;
   std::string code;
+
+  bool isCandidate() const { return name.starts_with("tiletune_kernel"); }
 };
 
 struct StandInLaunch {
@@ -65,6 +72,8 @@ public:
   CUresult open(CUdevice device);
 
   CUresult allocate(CUdeviceptr *address, std::size_t bytes);
+  std::size_t totalBytes() const { return setting("memory", 1L << 32); }
+  std::size_t freeBytes() const;
   CUresult release(CUdeviceptr address);
   /// Zeroed memory for an event or the host, which lasts as long as the GPU.
   void *keep(std::size_t bytes) { return kept.emplace_back(bytes).data(); }

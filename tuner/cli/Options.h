@@ -29,6 +29,8 @@ struct Options {
   bool list = false;
   std::size_t sample = 0;
   bool checkOnly = false;
+  bool onGpu = false;
+  bool profile = false;
   std::int64_t trial = 0;
   std::string emit;
   std::string repro;
