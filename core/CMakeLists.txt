@@ -10,6 +10,7 @@ add_custom_command(
   VERBATIM)
 
 add_library(tiletune-core STATIC
+  ComparisonKernel.cpp
   Descriptor.cpp
   DeviceLock.cpp
   Digest.cpp

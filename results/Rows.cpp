@@ -33,6 +33,7 @@ Trial RowReader::trial() {
   trial.timeout = Seconds(real());
   trial.coverage = real();
   trial.launches = text();
+  trial.clockMhz = real();
   return trial;
 }
 
@@ -55,7 +56,8 @@ Study RowReader::study() {
           .floor = Micros(real()),
           .copyRate = real(),
           .winner = integer(),
-          .spaceFile = text()};
+          .spaceFile = text(),
+          .multiprocessors = static_cast<int>(integer())};
 }
 
 RowId addRun(SQLite::Database &sql, const Run &run) {
@@ -70,12 +72,13 @@ RowId addRun(SQLite::Database &sql, const Run &run) {
 RowId findOrAddStudy(SQLite::Database &sql, const Study &study, const std::string &recipe) {
   prepare(sql,
           "INSERT INTO studies (key, space, space_digest, problem, problem_key, target, device, "
-          "arch, driver, toolchain, cache, threads, source, recipe) "
-          "VALUES (?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?, nullif(?, '')) ON CONFLICT "
+          "arch, driver, toolchain, cache, threads, source, recipe, multiprocessors) "
+          "VALUES (?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?, nullif(?, ''), nullif(?, 0)) "
+          "ON CONFLICT "
           "DO NOTHING",
           study.key, study.space, study.spaceDigest, dumpBindings(study.problem),
           canonicalKey(study.problem), study.target, study.device, study.arch, study.driver,
-          study.toolchain, study.cache, study.threads, study.source, recipe)
+          study.toolchain, study.cache, study.threads, study.source, recipe, study.multiprocessors)
       .exec();
   SQLite::Statement query = prepare(sql, "SELECT id FROM studies WHERE key = ?", study.key);
   query.executeStep();

@@ -13,11 +13,11 @@ namespace tiletune {
 
 inline constexpr std::string_view trialColumns =
     "t.id, t.config, t.status, t.stage, t.reason, t.note, t.duplicate_of, t.kernel, t.time_us, "
-    "t.low_us, t.high_us, t.finals, t.timeout_s, t.coverage, t.launches";
+    "t.low_us, t.high_us, t.finals, t.timeout_s, t.coverage, t.launches, t.clock_mhz";
 inline constexpr std::string_view studyColumns =
     "s.id, s.key, s.space, s.space_digest, s.problem, s.target, s.device, s.arch, s.driver, "
     "s.toolchain, s.cache, s.threads, s.source, s.bytes, s.flops, s.floor_us, s.copy_rate, "
-    "s.winner, s.space_file";
+    "s.winner, s.space_file, s.multiprocessors";
 
 /// Names the verdict of the trial `t`, whose run is `r`, in any database. A trial's `replaces`
 /// holds such names.

@@ -139,7 +139,12 @@ FROM (SELECT id, max((SELECT max(date) FROM trials WHERE study = s.id)) OVER (OR
 WHERE dated.id = studies.id;
 )sql";
 
-constexpr std::array steps = {version1, version2, version3};
+constexpr const char *version4 = R"sql(
+ALTER TABLE trials ADD COLUMN clock_mhz REAL;
+ALTER TABLE studies ADD COLUMN multiprocessors INTEGER;
+)sql";
+
+constexpr std::array steps = {version1, version2, version3, version4};
 
 } // namespace
 

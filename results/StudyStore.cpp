@@ -123,14 +123,15 @@ Trial StudyStore::record(Trial trial, const Kernel *kernel, const Measurement &s
       return;
     prepare("INSERT OR REPLACE INTO trials (id, study, run, config, config_key, status, stage, "
             "reason, note, duplicate_of, kernel, time_us, low_us, high_us, timeout_s, coverage, "
-            "launches, replaces) "
+            "launches, replaces, clock_mhz) "
             "VALUES (nullif(?, 0), ?, ?, ?, ?, ?6, nullif(?, ''), nullif(?, ''), nullif(?, ''), "
             "nullif(?, 0), nullif(?, ''), iif(?6 = 'ok', ?, NULL), iif(?6 = 'ok', ?, NULL), "
-            "iif(?6 = 'ok', ?, NULL), ?, nullif(?, 0), nullif(?, ''), nullif(?, ''))",
+            "iif(?6 = 'ok', ?, NULL), ?, nullif(?, 0), nullif(?, ''), nullif(?, ''), nullif(?, 0))",
             trial.id, id, run, dumpBindings(trial.config), canonicalKey(trial.config),
             std::string(nameOf(trial.status)), trial.stage, trial.reason, trial.note,
             trial.duplicateOf, trial.kernel, time.median.count(), time.low.count(),
-            time.high.count(), trial.timeout.count(), trial.coverage, trial.launches, replaces)
+            time.high.count(), trial.timeout.count(), trial.coverage, trial.launches, replaces,
+            samples.clockMhz)
         .exec();
     trial.id = database.sql().getLastInsertRowid();
     if (timed) {
@@ -154,9 +155,11 @@ void StudyStore::recordFinals(const std::vector<std::pair<RowId, Measurement>> &
       const RowId added = addSamples(trial, "final", samples);
       round = round == 0 ? added : round;
       const Estimate time = estimate(samples.samples);
-      prepare("UPDATE trials SET time_us = ?, low_us = ?, high_us = ?, finals = ? "
+      prepare("UPDATE trials SET time_us = ?, low_us = ?, high_us = ?, finals = ?, clock_mhz = "
+              "nullif(?, 0) "
               "WHERE id = ? AND status = 'ok'",
-              time.median.count(), time.low.count(), time.high.count(), round, trial)
+              time.median.count(), time.low.count(), time.high.count(), round, samples.clockMhz,
+              trial)
           .exec();
     }
     prepare("UPDATE studies SET copy_rate = nullif(?, 0), awaits_finals = 0 WHERE id = ?", copyRate,

@@ -45,7 +45,9 @@ Json toJson(const TrialReport &report) {
           {"driver", orNull(study.driver)},
           {"toolchain", orNull(study.toolchain)},
           {"date", date},
-          {"git_commit", orNull(run.gitCommit)}};
+          {"git_commit", orNull(run.gitCommit)},
+          {"clock_mhz", orNull(trial.clockMhz)},
+          {"multiprocessors", orNull(study.multiprocessors)}};
 }
 
 } // namespace tiletune

@@ -1,11 +1,13 @@
 add_library(tiletune-runtime STATIC
   Comparison.cpp
+  DeviceComparison.cpp
   Elements.cpp
   GuardedBuffer.cpp
   HostMemory.cpp
   LaunchLimits.cpp
   Reference.cpp
   ReferenceCache.cpp
+  ResidentDatasets.cpp
   Runner.cpp
   Sampling.cpp
   TestData.cpp
@@ -24,6 +26,7 @@ add_library(tiletune-runtime STATIC
   emulator/KernelCheck.cpp
   emulator/RaceDetector.cpp
   emulator/ScalarIntrinsics.cpp
+  emulator/TensorCore.cpp
   emulator/WarpIntrinsics.cpp)
 target_link_libraries(tiletune-runtime
   PUBLIC tiletune-core
@@ -31,7 +34,7 @@ target_link_libraries(tiletune-runtime
 
 if(TILETUNE_HAS_CUDA)
   target_sources(tiletune-runtime PRIVATE
-    cuda/CudaDevice.cpp cuda/CudaDriver.cpp cuda/CudaStopwatch.cpp)
+    cuda/CudaDevice.cpp cuda/CudaDriver.cpp cuda/CudaStopwatch.cpp cuda/NvmlMonitor.cpp)
   target_link_libraries(tiletune-runtime PRIVATE cuda-headers)
 else()
   target_sources(tiletune-runtime PRIVATE cuda/NoCudaDevice.cpp)

@@ -22,6 +22,12 @@ public:
   Status status;
 };
 
+/// The device has no room for what a kernel needs.
+class OutOfMemory : public KernelFailure {
+public:
+  explicit OutOfMemory(const std::string &reason) : KernelFailure(Status::OverLimit, reason) {}
+};
+
 /// The process can no longer use its device.
 class DeviceFailure : public std::runtime_error {
 public:
@@ -35,6 +41,8 @@ public:
   virtual Address address() const = 0;
   virtual void write(std::size_t offset, Bytes bytes) = 0;
   virtual void fill(std::size_t offset, std::size_t count, std::byte value) = 0;
+  /// Copies the first `count` bytes of other memory on the same device.
+  virtual void copyFrom(const Memory &source, std::size_t count) = 0;
   /// The result is valid until the device is next used.
   virtual Bytes read(std::size_t offset, std::size_t count) = 0;
 };
@@ -59,6 +67,8 @@ public:
   /// Runs once and says how long that took; nothing if the sample is void, as when the device was
   /// throttled. Call `run` first, since a first run may do more than later ones.
   virtual std::optional<Micros> time(CacheMode cache) = 0;
+  /// The SM clock during the last sample; 0 for a CPU.
+  virtual double clockMhz() const { return 0; }
   /// What the last run showed.
   virtual Checked findings() const { return {}; }
 };
@@ -77,6 +87,8 @@ public:
   /// The device's own way to copy.
   virtual std::unique_ptr<Runnable> loadCopy(Address to, Address from, std::size_t bytes) = 0;
   virtual std::unique_ptr<Runnable> loadNothing() = 0;
+  /// A sentence for each thing that makes times on this device unreliable now.
+  virtual std::vector<std::string> disturbances() const { return {}; }
 };
 
 } // namespace tiletune

@@ -65,6 +65,10 @@ void HostMemory::write(std::size_t offset, Bytes source) {
   std::memcpy(start + offset, source.data(), source.size());
 }
 
+void HostMemory::copyFrom(const Memory &source, std::size_t count) {
+  write(0, dynamic_cast<const HostMemory &>(source).bytes().first(count));
+}
+
 void HostMemory::fill(std::size_t offset, std::size_t count, std::byte value) {
   std::memset(start + offset, static_cast<int>(value), count);
 }

@@ -24,6 +24,7 @@ public:
   Address address() const override { return reinterpret_cast<Address>(start); }
   void write(std::size_t offset, Bytes source) override;
   void fill(std::size_t offset, std::size_t count, std::byte value) override;
+  void copyFrom(const Memory &source, std::size_t count) override;
   Bytes read(std::size_t offset, std::size_t count) override {
     return bytes().subspan(offset, count);
   }

@@ -2,10 +2,14 @@
 
 #include "core/Error.h"
 #include "core/Statistics.h"
+#include "runtime/Tolerances.h"
 #include "runtime/cpu/CpuDevice.h"
 #include "runtime/cuda/CudaDevice.h"
 #include "runtime/emulator/EmulatedDevice.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <sys/utsname.h>
 #include <thread>
 #include <utility>
@@ -17,6 +21,7 @@ using namespace std::chrono_literals;
 Message Runner::handle(const Message &request, const Notify &notifyParent) {
   notify = notifyParent;
   progress = {};
+  clocks.clear();
   try {
     return dispatch(request);
   } catch (const KernelFailure &failure) {
@@ -55,6 +60,7 @@ DeviceInfo Runner::open(const OpenDevice &request) {
   workbench.reset();
   cache = request.cache;
   timing = request.timing;
+  profiled = request.profiled;
   if (request.target == Target::Cpu) {
     device = openCpuDevice(request.threads);
   } else {
@@ -70,8 +76,10 @@ DeviceInfo Runner::open(const OpenDevice &request) {
   return info;
 }
 
-Prepared Runner::prepare(const Prepare &request) {
+Prepared Runner::prepare(Prepare request) {
   workbench.reset();
+  if (device->info().machine.target == Target::Cuda)
+    allowForTensorCores(request.signature.arithmetic);
   report("reference", 0);
   Device &cpu = host ? *host : *device;
   Reference reference = computeReference(
@@ -83,7 +91,12 @@ Prepared Runner::prepare(const Prepare &request) {
   const double bytes = reference.traffic();
 
   const Micros floor = timing ? warmUp() : Micros();
-  workbench = std::make_unique<Workbench>(*device, std::move(reference));
+  report("upload", 0);
+  workbench =
+      std::make_unique<Workbench>(*device, std::move(reference), !profiled,
+                                  [this](const std::string &text) { notify(Warning{text}); });
+  if (request.comparison && !profiled)
+    workbench->compareOnDevice(*request.comparison);
   return {bytes, floor};
 }
 
@@ -100,7 +113,10 @@ Message Runner::measure(const Measure &request) {
   const VerifiedKernel kernel = verify(request.kernel, 0);
   if (!timing)
     return kernel.runnable->findings();
-  return screen(samplerFor(*kernel.runnable, 0), request.best, steadyNow);
+  Measurement measurement = screen(samplerFor(*kernel.runnable, 0), request.best, steadyNow);
+  measurement.clockMhz = medianClock(0);
+  reportDisturbances();
+  return measurement;
 }
 
 Retimed Runner::retime(const Retime &request) {
@@ -112,8 +128,12 @@ Retimed Runner::retime(const Retime &request) {
     samplers.push_back(samplerFor(*kernels.back().runnable, index));
   }
   const auto half = static_cast<std::size_t>(request.copyBytes / 2);
-  const std::unique_ptr<Memory> from = half > 0 ? device->allocate(half) : nullptr;
-  const std::unique_ptr<Memory> to = from ? device->allocate(half) : nullptr;
+  const auto allocate = [&] {
+    std::unique_ptr<Memory> memory = device->allocate(half);
+    return memory || !workbench->makeRoom() ? std::move(memory) : device->allocate(half);
+  };
+  const std::unique_ptr<Memory> from = half > 0 ? allocate() : nullptr;
+  const std::unique_ptr<Memory> to = from ? allocate() : nullptr;
   std::unique_ptr<Runnable> copy;
   if (to) {
     const auto index = static_cast<int>(kernels.size());
@@ -124,6 +144,9 @@ Retimed Runner::retime(const Retime &request) {
     samplers.push_back(samplerFor(*copy, index));
   }
   Retimed result{interleave(samplers, request.allowance, request.seed, steadyNow)};
+  for (int index = 0; Measurement &measurement : result.kernels)
+    measurement.clockMhz = medianClock(index++);
+  reportDisturbances();
   if (copy) {
     result.copy = std::move(result.kernels.back());
     result.kernels.pop_back();
@@ -149,14 +172,40 @@ Sampler Runner::samplerFor(Runnable &runnable, int index) {
         }
         workbench->restore();
       }
-      if (const std::optional<Micros> time = runnable.time(cache))
+      if (const std::optional<Micros> time = runnable.time(cache)) {
+        clocks[index].push_back(runnable.clockMhz());
         return *time;
+      }
       notify(Warning{"the device was throttled or disturbed; such samples are taken again"});
       std::this_thread::sleep_for(attempt * 50ms);
     }
-    throw EnvironmentError(device->info().name + " gave ten void samples in a row; is a profiler "
-                                                 "or CUDA_LAUNCH_BLOCKING in the way?");
+    throw EnvironmentError(device->info().name +
+                           " gave ten void samples in a row; unset CUDA_LAUNCH_BLOCKING, and under "
+                           "a profiler use `tune check --profile`");
   };
+}
+
+double Runner::medianClock(int index) {
+  std::vector<double> &samples = clocks.at(index);
+  const auto middle = samples.begin() + (std::ssize(samples) / 2);
+  std::ranges::nth_element(samples, middle);
+  const double median = std::round(*middle);
+  lowestClock = std::min(lowestClock, median);
+  highestClock = std::max(highestClock, median);
+  return median;
+}
+
+/// Asking the device takes milliseconds, so it is asked once a second.
+void Runner::reportDisturbances() {
+  if (lowestClock < 0.9 * highestClock)
+    notify(Warning{fmt::format("the SM clock has varied from {} to {} MHz between candidates, so "
+                               "only the finalists' times compare fairly",
+                               std::exchange(lowestClock, highestClock), highestClock)});
+  if (steadyNow() < nextInquiry)
+    return;
+  for (std::string &text : device->disturbances())
+    notify(Warning{std::move(text)});
+  nextInquiry = steadyNow() + 1s;
 }
 
 /// Each report restarts the parent's deadline, but also wakes the parent, so repeats are rationed.

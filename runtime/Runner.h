@@ -5,6 +5,9 @@
 #include "runtime/Sampling.h"
 #include "runtime/Workbench.h"
 
+#include <cmath>
+#include <map>
+
 namespace tiletune {
 
 /// Answers the requests of the tune-run protocol, on one device.
@@ -15,7 +18,7 @@ public:
 private:
   Message dispatch(const Message &request);
   DeviceInfo open(const OpenDevice &request);
-  Prepared prepare(const Prepare &request);
+  Prepared prepare(Prepare request);
   /// Returns the time of a kernel that does nothing.
   Micros warmUp();
   Message measure(const Measure &request);
@@ -23,15 +26,24 @@ private:
 
   VerifiedKernel verify(const Kernel &kernel, int index);
   Sampler samplerFor(Runnable &runnable, int index);
+  /// Of this request's samples of the kernel at `index`.
+  double medianClock(int index);
+  void reportDisturbances();
   void report(const char *stage, int index);
 
   std::unique_ptr<Device> device;
   std::unique_ptr<Device> host; ///< Computes the reference, unless `device` is a CPU.
   CacheMode cache = CacheMode::Cold;
   bool timing = true;
+  bool profiled = false;
   std::unique_ptr<Workbench> workbench;
   const Runnable *lastSampled = nullptr;
   std::optional<DeviceLock> lock;
+
+  std::map<int, std::vector<double>> clocks; ///< In MHz, for each sample of this request.
+  double lowestClock = INFINITY;
+  double highestClock = 0;
+  Seconds nextInquiry{};
 
   Notify notify;
   Progress progress;

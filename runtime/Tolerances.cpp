@@ -97,6 +97,11 @@ void allowForMagnification(Reference &reference, Dataset &dataset, const Arithme
 
 } // namespace
 
+void allowForTensorCores(Arithmetic &arithmetic) {
+  arithmetic.typicalError += arithmetic.truncationError;
+  arithmetic.worstError += arithmetic.truncationError;
+}
+
 void chooseTolerances(Reference &reference, const Prepare &request,
                       const std::function<Contents(const Contents &)> &evaluate,
                       const Notify &notify) {

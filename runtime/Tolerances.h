@@ -4,6 +4,9 @@
 
 namespace tiletune {
 
+/// Widens the errors that right kernels may have by what tensor cores add.
+void allowForTensorCores(Arithmetic &arithmetic);
+
 /// Gives each written operand of each dataset its tolerance, and warns if none is strict. The
 /// datasets are of both signs, negative and positive, then perhaps of units. `evaluate` runs the
 /// payload.

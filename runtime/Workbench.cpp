@@ -7,46 +7,91 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cassert>
 
 namespace tiletune {
 
-Workbench::Workbench(Device &device, Reference computed)
-    : device(device), reference(std::move(computed)) {
-  for (const Operand &operand : reference.operands) {
-    std::unique_ptr<GuardedBuffer> &buffer = buffers.emplace_back();
+Workbench::Workbench(Device &device, Reference computed, bool hasGuards,
+                     std::function<void(const std::string &)> warn)
+    : device(device), reference(std::move(computed)), hasGuards(hasGuards), warn(std::move(warn)),
+      buffers(reference.operands.size()) {
+  for (std::size_t i = 0; i < buffers.size(); ++i) {
+    const Operand &operand = reference.operands[i];
     if (operand.kind == Operand::Kind::Scalar)
       continue;
-    buffer =
-        GuardedBuffer::allocate(device, operand.bytes(), static_cast<unsigned>(buffers.size()));
-    if (!buffer)
+    buffers[i] = allocate(operand.bytes(), ResidentDatasets::saltOf(i));
+    if (!buffers[i])
       throw EnvironmentError(
           fmt::format("{} has no room for {}, of {}; free its memory or tune a smaller problem",
-                      device.info().name, describeOperand(buffers.size() - 1),
+                      device.info().name, describeOperand(i),
                       formatBytes(static_cast<double>(operand.bytes()))));
   }
 }
 
-VerifiedKernel Workbench::verify(const Kernel &kernel, const std::function<void()> &beforeRun) {
-  const auto workspaceBytes = static_cast<std::size_t>(kernel.workspaceBytes);
-  VerifiedKernel verified{GuardedBuffer::allocate(device, workspaceBytes, 0)};
+void Workbench::compareOnDevice(const Kernel &comparison) {
+  assert(hasGuards);
+  try {
+    resident = std::make_unique<ResidentDatasets>(device, reference, comparison);
+  } catch (const KernelFailure &failure) {
+    warnOfHostComparison(failure.what());
+  }
+}
+
+bool Workbench::makeRoom() {
+  if (!resident)
+    return false;
+  resident.reset();
+  warnOfHostComparison("the memory of the test data is needed for a kernel");
+  return true;
+}
+
+void Workbench::warnOfHostComparison(const std::string &reason) const {
+  warn(fmt::format("the host compares the results, which makes each trial slower, since {} "
+                   "cannot: {}",
+                   device.info().name, reason));
+}
+
+std::unique_ptr<GuardedBuffer> Workbench::allocate(std::size_t bytes, unsigned salt) {
+  return GuardedBuffer::allocate(device, bytes, hasGuards ? std::optional(salt) : std::nullopt);
+}
+
+std::unique_ptr<GuardedBuffer> Workbench::allocateWorkspace(std::size_t bytes) {
+  std::unique_ptr<GuardedBuffer> workspace = allocate(bytes, 0);
+  if (!workspace && makeRoom())
+    workspace = allocate(bytes, 0);
+  if (workspace)
+    return workspace;
   // If even a modest workspace does not fit, something else has filled the device.
-  if (!verified.workspace && workspaceBytes < std::size_t{1} << 30)
+  if (bytes < std::size_t{1} << 30)
     throw EnvironmentError(device.info().name + " has no room for a workspace; free its memory");
-  if (!verified.workspace)
-    throw KernelFailure(Status::OverLimit,
-                        fmt::format("a workspace of {} exceeds the device's free memory",
-                                    formatBytes(static_cast<double>(workspaceBytes))));
+  throw OutOfMemory(fmt::format("a workspace of {} exceeds the device's free memory",
+                                formatBytes(static_cast<double>(bytes))));
+}
+
+VerifiedKernel Workbench::verify(const Kernel &kernel, const std::function<void()> &beforeRun) {
+  try {
+    return runDatasets(kernel, beforeRun);
+  } catch (const OutOfMemory &) {
+    if (!makeRoom())
+      throw;
+  }
+  return runDatasets(kernel, beforeRun);
+}
+
+VerifiedKernel Workbench::runDatasets(const Kernel &kernel,
+                                      const std::function<void()> &beforeRun) {
+  VerifiedKernel verified{allocateWorkspace(static_cast<std::size_t>(kernel.workspaceBytes))};
+  GuardedBuffer &workspace = *verified.workspace;
+  workspace.resetGuards();
   // Backwards, so that the buffers are left with the data for timing.
-  for (auto dataset = reference.datasets.rbegin(); dataset != reference.datasets.rend();
-       ++dataset) {
-    std::vector<Argument> arguments = reset(*dataset);
-    verified.workspace->resetGuards();
-    verified.workspace->fill(std::byte{0xff});
-    arguments.push_back({verified.workspace->address(), workspaceBytes, false, "the workspace"});
+  for (std::size_t dataset = reference.datasets.size(); dataset-- > 0;) {
+    std::vector<Argument> arguments = reset(dataset);
+    workspace.fill(std::byte{0xff});
+    arguments.push_back({workspace.address(), workspace.size(), false, "the workspace"});
     verified.runnable = device.load(kernel, std::move(arguments));
     beforeRun();
     verified.runnable->run();
-    compare(*dataset, *verified.workspace);
+    compare(dataset, workspace);
   }
   return verified;
 }
@@ -54,39 +99,49 @@ VerifiedKernel Workbench::verify(const Kernel &kernel, const std::function<void(
 void Workbench::restore() {
   for (std::size_t i = 0; i < buffers.size(); ++i)
     if (reference.access[i] == Access::ReadWrite)
-      buffers[i]->write(reference.datasets.front().operands[i].before->bytes());
+      reset(0, i);
 }
 
-std::vector<Argument> Workbench::reset(const Dataset &dataset) {
+void Workbench::reset(std::size_t dataset, std::size_t operand) {
+  GuardedBuffer &buffer = *buffers[operand];
+  if (resident) {
+    resident->reset(dataset, operand, buffer);
+  } else {
+    buffer.resetGuards();
+    buffer.write(reference.datasets[dataset].operands[operand].before->bytes());
+  }
+}
+
+std::vector<Argument> Workbench::reset(std::size_t dataset) {
   std::vector<Argument> arguments;
   for (std::size_t i = 0; i < buffers.size(); ++i) {
-    const Bytes contents = dataset.operands[i].before->bytes();
-    if (buffers[i]) {
-      buffers[i]->resetGuards();
-      buffers[i]->write(contents);
-    }
-    arguments.push_back(
-        makeArgument(reference.operands[i], contents, buffers[i] ? buffers[i]->address() : 0));
+    const Expectation &operand = reference.datasets[dataset].operands[i];
+    if (buffers[i])
+      reset(dataset, i);
+    arguments.push_back(makeArgument(reference.operands[i], operand.before->bytes(),
+                                     buffers[i] ? buffers[i]->address() : 0));
     arguments.back().name = describeOperand(i);
     arguments.back().isInput = reference.access[i] == Access::Read;
-    arguments.back().expected = dataset.operands[i].after->bytes();
+    arguments.back().expected = operand.after->bytes();
   }
   return arguments;
 }
 
-void Workbench::compare(const Dataset &dataset, GuardedBuffer &workspace) {
+/// The host looks only at the buffers that the device has not found right, to say what is wrong.
+void Workbench::compare(std::size_t dataset, GuardedBuffer &workspace) {
+  std::vector<std::size_t> suspects;
+  for (std::size_t i = 0; i < buffers.size(); ++i)
+    if (buffers[i] && !(resident && resident->isRight(dataset, i, *buffers[i])))
+      suspects.push_back(i);
   const auto checkGuards = [](GuardedBuffer &buffer, const std::string &name) {
     if (const std::optional<std::string> place = buffer.findStrayWrite())
       throw KernelFailure(Status::WrongResult, fmt::format("wrote {} {}", *place, name));
   };
   checkGuards(workspace, "the workspace");
-  for (std::size_t i = 0; i < buffers.size(); ++i)
-    if (buffers[i])
-      checkGuards(*buffers[i], describeOperand(i));
-  for (std::size_t i = 0; i < buffers.size(); ++i) {
-    if (!buffers[i])
-      continue;
-    const Expectation &expected = dataset.operands[i];
+  for (const std::size_t i : suspects)
+    checkGuards(*buffers[i], describeOperand(i));
+  for (const std::size_t i : suspects) {
+    const Expectation &expected = reference.datasets[dataset].operands[i];
     if (const std::optional<std::string> mismatch =
             findMismatch(reference.operands[i], buffers[i]->read(), expected.after->bytes(),
                          expected.before->bytes(), expected.tolerance))
@@ -94,7 +149,7 @@ void Workbench::compare(const Dataset &dataset, GuardedBuffer &workspace) {
           Status::WrongResult,
           fmt::format("{} {} on {}: {}", describeOperand(i),
                       reference.access[i] == Access::Read ? "is an input but changed" : "is wrong",
-                      nameOf(dataset.distribution.kind), *mismatch));
+                      nameOf(reference.datasets[dataset].distribution.kind), *mismatch));
   }
 }
 

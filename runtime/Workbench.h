@@ -1,7 +1,6 @@
 #pragma once
 
-#include "runtime/GuardedBuffer.h"
-#include "runtime/Reference.h"
+#include "runtime/ResidentDatasets.h"
 
 namespace tiletune {
 
@@ -14,8 +13,16 @@ struct VerifiedKernel {
 /// One problem's buffers on a device.
 class Workbench {
 public:
-  /// Throws EnvironmentError if the device has no room for the operands.
-  Workbench(Device &device, Reference computed);
+  /// Throws EnvironmentError if the device has no room for the operands. `warn` learns when the
+  /// host has to take over the comparing.
+  Workbench(Device &device, Reference computed, bool hasGuards,
+            std::function<void(const std::string &)> warn);
+
+  /// Keeps the datasets on the device and compares there, for as long as there is room. Throws
+  /// EnvironmentError if `comparison` fails its self-test.
+  void compareOnDevice(const Kernel &comparison);
+  /// Frees the device's copy of the datasets. Returns false if there is none.
+  bool makeRoom();
 
   /// Runs `kernel` on every dataset, calling `beforeRun` each time, and compares every buffer with
   /// the reference. Throws KernelFailure.
@@ -24,13 +31,21 @@ public:
   void restore();
 
 private:
-  std::vector<Argument> reset(const Dataset &dataset);
-  void compare(const Dataset &dataset, GuardedBuffer &workspace);
+  std::unique_ptr<GuardedBuffer> allocate(std::size_t bytes, unsigned salt);
+  std::unique_ptr<GuardedBuffer> allocateWorkspace(std::size_t bytes);
+  VerifiedKernel runDatasets(const Kernel &kernel, const std::function<void()> &beforeRun);
+  void reset(std::size_t dataset, std::size_t operand);
+  std::vector<Argument> reset(std::size_t dataset);
+  void compare(std::size_t dataset, GuardedBuffer &workspace);
+  void warnOfHostComparison(const std::string &reason) const;
   std::string describeOperand(std::size_t index) const;
 
   Device &device;
   Reference reference;
+  bool hasGuards;
+  std::function<void(const std::string &)> warn;
   std::vector<std::unique_ptr<GuardedBuffer>> buffers; ///< Null for a scalar.
+  std::unique_ptr<ResidentDatasets> resident;          ///< Null if the host compares.
 };
 
 } // namespace tiletune

@@ -12,6 +12,9 @@ file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit-tests ${unit_sources})
 target_link_libraries(unit-tests PRIVATE
   tiletune-tuner tiletune-runtime shared-LLVM GTest::gmock GTest::gtest_main rapidcheck)
+set_property(SOURCE unit/DeviceComparisonTest.cpp
+             PROPERTY COMPILE_DEFINITIONS TUNE_COMPILE="$<TARGET_FILE:tune-compile>")
+add_dependencies(unit-tests tune-compile)
 gtest_discover_tests(unit-tests DISCOVERY_MODE PRE_TEST PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
 
 add_test(NAME lit COMMAND ${LIT} -v --param build=${PROJECT_BINARY_DIR}
@@ -31,6 +34,10 @@ if(TILETUNE_HAS_CUDA)
   target_link_libraries(stand-in-driver PRIVATE tiletune-runtime shared-LLVM cuda-headers)
   set_target_properties(stand-in-driver PROPERTIES
     OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/stand-in)
+
+  add_library(stand-in-nvml SHARED stand-in/Nvml.cpp)
+  set_target_properties(stand-in-nvml PROPERTIES
+    OUTPUT_NAME nvidia-ml SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/stand-in)
 
   add_program(gpu-tests SOURCES gpu/GpuTest.cpp LIBRARIES tiletune-core GTest::gtest_main)
   gtest_discover_tests(gpu-tests DISCOVERY_MODE PRE_TEST)

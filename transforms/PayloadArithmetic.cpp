@@ -140,10 +140,36 @@ bool scalesByPowerOfTwo(Operation *op) {
          std::abs(factor.getExactLog2Abs() + 0.0) <= 12;
 }
 
+bool hasHalfPrecision(ModuleOp module) {
+  const auto isHalf = [](Type type) {
+    return isa<Float16Type, BFloat16Type>(getElementTypeOrSelf(type));
+  };
+  return module
+      .walk([&](Operation *op) {
+        return llvm::any_of(op->getOperandTypes(), isHalf) ? WalkResult::interrupt()
+                                                           : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+/// Whether `op` adds a product to an f32, as tensor cores do.
+bool addsProduct(Operation *op) {
+  const auto isProduct = [](mlir::Value term) {
+    while (auto widening = term.getDefiningOp<arith::ExtFOp>())
+      term = widening.getIn();
+    return term.getDefiningOp<arith::MulFOp>() != nullptr;
+  };
+  return floatResultOf(op).isF32() &&
+         (isa<vector::ContractionOp, vector::FMAOp, vector::OuterProductOp, math::FmaOp>(op) ||
+          (isa<arith::AddFOp>(op) && llvm::any_of(op->getOperands(), isProduct)));
+}
+
 /// Follows the ops in order for as long as they are exact on small integers.
 class LeadingSums {
 public:
   explicit LeadingSums(Arithmetic &arithmetic) : arithmetic(arithmetic) {}
+
+  bool haveEnded() const { return ended; }
 
   void add(Operation *op, Kind kind, double reduced, double error) {
     const bool scales = scalesByPowerOfTwo(op);
@@ -205,6 +231,7 @@ void analyzeArithmetic(ModuleOp module, Signature &signature) {
   arithmetic.exactIntegers = 0x1p53;
   bool flopsKnown = true;
   LeadingSums leading(arithmetic);
+  const bool maySuitTensorCores = hasHalfPrecision(module);
   module.walk([&](Operation *op) {
     const Kind kind = kindOf(op);
     if (kind == Kind::Movement)
@@ -228,6 +255,12 @@ void analyzeArithmetic(ModuleOp module, Signature &signature) {
     arithmetic.typicalError += 2 * unit * std::sqrt(repetition.reduced);
     arithmetic.worstError +=
         unit * ((2 * std::sqrt(repetition.reduced)) + (repetition.reduced / 4));
+    if (maySuitTensorCores && addsProduct(op)) {
+      // They truncate the accumulator after every eight products, or more seldom.
+      const double truncation = unit * std::floor(repetition.reduced / 8);
+      arithmetic.truncationError += truncation;
+      arithmetic.integerError += leading.haveEnded() ? truncation : 0;
+    }
     arithmetic.exactIntegers = std::min(arithmetic.exactIntegers, precision);
     arithmetic.reductionLength =
         std::max(arithmetic.reductionLength, static_cast<std::int64_t>(repetition.reduced));

@@ -1,5 +1,6 @@
 #include "tuner/Builder.h"
 
+#include "core/ComparisonKernel.h"
 #include "core/Error.h"
 #include "tuner/search/Order.h"
 
@@ -100,9 +101,27 @@ Signature Builder::findReference(const ValidSet &valid, const Config &first, con
 }
 
 Prepare Builder::buildReference(const Machine &host) {
-  return host == referenceHost
-             ? reference
-             : toReference(compile({referenceValues}, Compile::Mode::Reference, host)[0]);
+  Prepare request =
+      host == referenceHost
+          ? reference
+          : toReference(compile({referenceValues}, Compile::Mode::Reference, host)[0]);
+  if (machine.target == Target::Cuda && !emulatorHost)
+    request.comparison = buildComparison();
+  return request;
+}
+
+/// `--timeout` may be too short for it, and the host can compare too.
+std::optional<Kernel> Builder::buildComparison() {
+  Results results = pool.compile(1, [&](std::size_t) {
+    return Compile{.sources = {{"compare.mlir", std::string(comparisonKernelSource())}},
+                   .machine = machine};
+  });
+  if (auto *compiled = std::get_if<Compiled>(results.data()))
+    return std::move(compiled->kernel);
+  warn("the host compares the results, which makes each trial slower, since the kernel for that "
+       "did not compile: " +
+       describe(std::get<CompileFailure>(results[0]), {}).reason);
+  return std::nullopt;
 }
 
 std::vector<Build> Builder::build(std::span<const Config> configs) {

@@ -32,6 +32,7 @@ private:
   Results compile(const std::vector<Value::List> &variables, Compile::Mode mode,
                   const Machine &target);
   Prepare toReference(CompilePool::Result result) const;
+  std::optional<Kernel> buildComparison();
   Config findUnbroken(const ValidSet &valid, const Config &first);
   std::string describe(Diagnostic diagnostic, const Value::List &variables) const;
   Failure describe(const CompileFailure &failure, const Value::List &variables) const;

@@ -57,12 +57,14 @@ Study describeStudy(const SpaceFile &file, const Problem &problem, const Value::
               .threads = device.threads,
               .source = emulated ? "emulated" : "measured",
               .spaceFile = std::filesystem::absolute(file.path).lexically_normal().string()};
+  study.multiprocessors = emulated ? 0 : device.multiprocessors;
   study.extraPins = findExtraPins(problem);
   // Where the payload has parameters, they decide what the reference is.
   const std::string fillings = file.sources.at(0).payloadFillings(sizes.size(), reference);
   study.key = digest({study.space, file.kernelDigest, fillings, canonicalKey(sizes), study.target,
                       study.device, study.arch, machine.triple, machine.features, study.driver,
-                      study.toolchain, study.cache, std::to_string(study.threads), study.source});
+                      study.toolchain, study.cache, std::to_string(study.threads), study.source,
+                      std::to_string(study.multiprocessors)});
   return study;
 }
 

@@ -2,10 +2,12 @@
 
 #include "runtime/LaunchLimits.h"
 #include "runtime/cuda/CudaStopwatch.h"
+#include "runtime/cuda/NvmlMonitor.h"
 
 #include <fmt/format.h>
 
 #include <fstream>
+#include <map>
 #include <regex>
 
 namespace tiletune {
@@ -33,6 +35,11 @@ public:
             "filling a buffer");
   }
 
+  void copyFrom(const Memory &source, std::size_t count) override {
+    check(context.driver.copyOnDevice(start, source.address(), count, context.stream),
+          "copying on the GPU");
+  }
+
   Bytes read(std::size_t offset, std::size_t count) override {
     staging.resize(std::max(staging.size(), count));
     check(context.driver.copyToHost(staging.data(), start + offset, count), "copying from the GPU");
@@ -56,6 +63,7 @@ public:
   }
 
   std::optional<Micros> time(CacheMode cache) override { return stopwatch.time(enqueue, cache); }
+  double clockMhz() const override { return stopwatch.clockMhz(); }
 
 private:
   const CudaContext &context;
@@ -66,11 +74,9 @@ private:
 /// A loaded cubin and the launches that make up one run of it.
 class CudaProgram {
 public:
-  CudaProgram(const CudaContext &context, const Kernel &kernel, std::vector<Argument> arguments)
-      : context(context), arguments(std::move(arguments)) {
-    CUmodule loaded = nullptr;
-    checkKernelStep(context.driver.loadModule(&loaded, kernel.code.data()), "loading the cubin");
-    module = {loaded, context.driver.unloadModule};
+  CudaProgram(const CudaContext &context, std::shared_ptr<CUmod_st> module, const Kernel &kernel,
+              std::vector<Argument> arguments)
+      : context(context), arguments(std::move(arguments)), module(std::move(module)) {
     for (const Launch &launch : kernel.launches) {
       Step &step = steps.emplace_back(Step{launch, findFunction(launch)});
       for (const int operand : launch.operands)
@@ -81,10 +87,15 @@ public:
   void enqueue() {
     for (Step &step : steps) {
       const auto &[grid, block] = std::tie(step.launch.grid, step.launch.block);
-      checkKernelStep(context.driver.launch(step.function, grid[0], grid[1], grid[2], block[0],
-                                            block[1], block[2], step.launch.dynamicSharedBytes,
-                                            context.stream, step.parameters.data(), nullptr),
-                      "launching the kernel");
+      const CUresult result = context.driver.launch(
+          step.function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
+          step.launch.dynamicSharedBytes, context.stream, step.parameters.data(), nullptr);
+      if (result == CUDA_ERROR_OUT_OF_MEMORY)
+        throw OutOfMemory(
+            "launching the kernel: the GPU has no room for the local memory of its "
+            "threads (CUDA error 2); if another program had filled the GPU, run again "
+            "with --retry over_limit");
+      checkKernelStep(result, "launching the kernel");
     }
   }
 
@@ -120,7 +131,7 @@ private:
 
   const CudaContext &context;
   std::vector<Argument> arguments;
-  std::unique_ptr<CUmod_st, PFN_cuModuleUnload_v2000> module{nullptr, nullptr};
+  std::shared_ptr<CUmod_st> module;
   std::vector<Step> steps;
 };
 
@@ -151,6 +162,7 @@ DeviceInfo describeGpu(const CudaContext &context) {
                               context.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
                               context.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR))};
   info.cacheBytes = context.attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
+  info.multiprocessors = context.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
   // Two transfers a cycle; the clock is in kHz and the bus in bits.
   info.peakBytesPerSecond = 2e3 * context.attribute(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE) *
                             context.attribute(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH) / 8;
@@ -168,18 +180,20 @@ LaunchLimits limitsOf(const CudaContext &context) {
           context.attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)};
 }
 
+std::array<std::uint8_t, 16> uuidOf(const CudaContext &context) {
+  CUuuid uuid{};
+  check(context.driver.getDeviceUuid(&uuid, context.device), "querying the GPU");
+  return std::bit_cast<std::array<std::uint8_t, 16>>(uuid);
+}
+
 class CudaDevice final : public Device {
 public:
   explicit CudaDevice(int ordinal) : context(ordinal) {}
 
   const DeviceInfo &info() const override { return description; }
 
-  std::string identity() const override {
-    CUuuid uuid{};
-    check(context.driver.getDeviceUuid(&uuid, context.device), "querying the GPU");
-    return fmt::format("gpu-{:02x}",
-                       fmt::join(std::bit_cast<std::array<std::uint8_t, sizeof uuid>>(uuid), ""));
-  }
+  std::string identity() const override { return fmt::format("gpu-{:02x}", fmt::join(uuid, "")); }
+  std::vector<std::string> disturbances() const override { return monitor.disturbances(); }
 
   std::unique_ptr<Memory> allocate(std::size_t bytes) override {
     CUdeviceptr start = 0;
@@ -193,7 +207,8 @@ public:
   std::unique_ptr<Runnable> load(const Kernel &kernel, std::vector<Argument> arguments) override {
     for (const Launch &launch : kernel.launches)
       checkLimits(launch, limits);
-    auto program = std::make_shared<CudaProgram>(context, kernel, std::move(arguments));
+    auto program =
+        std::make_shared<CudaProgram>(context, moduleOf(kernel.code), kernel, std::move(arguments));
     return bind([program] { program->enqueue(); });
   }
 
@@ -208,6 +223,18 @@ public:
   }
 
 private:
+  /// Code that is still loaded is not loaded again for other arguments.
+  std::shared_ptr<CUmod_st> moduleOf(const std::string &code) {
+    std::erase_if(modules, [](const auto &entry) { return entry.second.expired(); });
+    std::shared_ptr<CUmod_st> module = modules[code].lock();
+    if (!module) {
+      CUmodule loaded = nullptr;
+      checkKernelStep(context.driver.loadModule(&loaded, code.data()), "loading the cubin");
+      modules[code] = module = {loaded, context.driver.unloadModule};
+    }
+    return module;
+  }
+
   std::unique_ptr<Runnable> bind(std::function<void()> enqueue) {
     return std::make_unique<CudaRunnable>(context, stopwatch, std::move(enqueue));
   }
@@ -216,6 +243,9 @@ private:
   DeviceInfo description = describeGpu(context);
   LaunchLimits limits = limitsOf(context);
   CudaStopwatch stopwatch{context};
+  std::array<std::uint8_t, 16> uuid = uuidOf(context);
+  NvmlMonitor monitor{uuid};
+  std::map<std::string, std::weak_ptr<CUmod_st>> modules; ///< By their code.
   std::vector<std::byte> staging;
 };
 

@@ -55,16 +55,39 @@ count:
   ret;
 }
 
+// Each thread reads 16 bytes of a buffer of zeros. The store never happens, but keeps the load.
+.visible .entry tiletune_flush(.param .u64 buffer) {
+  .reg .pred %dirty;
+  .reg .u32 %block, %size, %thread, %index;
+  .reg .u64 %start, %at, %low, %high;
+  ld.param.u64 %start, [buffer];
+  mov.u32 %block, %ctaid.x;
+  mov.u32 %size, %ntid.x;
+  mov.u32 %thread, %tid.x;
+  mad.lo.u32 %index, %block, %size, %thread;
+  mad.wide.u32 %at, %index, 16, %start;
+  ld.global.cg.v2.u64 {%low, %high}, [%at];
+  or.b64 %low, %low, %high;
+  setp.ne.u64 %dirty, %low, 0;
+  @%dirty st.global.u64 [%at], %low;
+  ret;
+}
+
 .visible .entry tiletune_nothing(.param .u64 mailbox) {
   ret;
 }
 )";
 
+constexpr unsigned flushThreads = 256;
+constexpr std::size_t flushBytesPerBlock = std::size_t{16} * flushThreads;
+
 } // namespace
 
 CudaStopwatch::CudaStopwatch(const CudaContext &context)
     : context(context),
-      flushBytes(static_cast<std::size_t>(context.attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE))),
+      flushBlocks(
+          1 + (2 * static_cast<std::size_t>(context.attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)) /
+               flushBytesPerBlock)),
       ratedHertz(1e3 * context.attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE)) {
   constexpr const char *what = "setting up the stopwatch";
   const CudaDriver &driver = context.driver;
@@ -72,7 +95,9 @@ CudaStopwatch::CudaStopwatch(const CudaContext &context)
   check(driver.allocateMapped(&memory, sizeof(Mailbox), CU_MEMHOSTALLOC_DEVICEMAP), what);
   check(driver.getMappedAddress(&mailboxOnDevice, memory, 0), what);
   mailbox = new (memory) Mailbox{.released = 1};
+  const std::size_t flushBytes = flushBlocks * flushBytesPerBlock;
   check(driver.allocate(&flushBuffer, flushBytes), what);
+  check(driver.fill(flushBuffer, 0, flushBytes, context.stream), what);
   check(driver.createEvent(&start, CU_EVENT_DEFAULT), what);
   check(driver.createEvent(&stop, CU_EVENT_DEFAULT), what);
   CUmodule module = nullptr;
@@ -80,9 +105,11 @@ CudaStopwatch::CudaStopwatch(const CudaContext &context)
   check(driver.getFunction(&hold, module, "tiletune_hold"), what);
   check(driver.getFunction(&probe, module, "tiletune_probe"), what);
   check(driver.getFunction(&nothing, module, "tiletune_nothing"), what);
+  check(driver.getFunction(&flush, module, "tiletune_flush"), what);
   // A first launch may load the kernel and synchronize, which would deadlock behind the hold.
   for (CUfunction function : {hold, probe, nothing})
     launch(function);
+  flushCache();
   context.finish();
 }
 
@@ -93,10 +120,24 @@ void CudaStopwatch::launch(CUfunction function) const {
         "launching the stopwatch");
 }
 
+/// Writing would leave the cache full of dirty lines, whose write-back the timed kernel would pay
+/// for. Twice the cache's size is read, since lines are not replaced in strict order.
+void CudaStopwatch::flushCache() const {
+  CUdeviceptr argument = flushBuffer;
+  void *arguments = &argument;
+  check(context.driver.launch(flush, flushBlocks, 1, 1, flushThreads, 1, 1, 0, context.stream,
+                              &arguments, nullptr),
+        "flushing L2");
+}
+
+double CudaStopwatch::clockMhz() const {
+  return 1e3 * static_cast<double>(mailbox->cycles) / static_cast<double>(mailbox->nanoseconds);
+}
+
 std::optional<Micros> CudaStopwatch::time(const std::function<void()> &enqueue, CacheMode cache) {
   const CudaDriver &driver = context.driver;
   if (cache == CacheMode::Cold)
-    check(driver.fill(flushBuffer, 0, flushBytes, context.stream), "flushing L2");
+    flushCache();
   context.finish();
 
   mailbox->released = 0;
@@ -124,8 +165,7 @@ std::optional<Micros> CudaStopwatch::time(const std::function<void()> &enqueue, 
 
 /// A clock that stays low through several pauses has been set so, and becomes the usual one.
 bool CudaStopwatch::wasThrottled() {
-  const double hertz =
-      1e9 * static_cast<double>(mailbox->cycles) / static_cast<double>(mailbox->nanoseconds);
+  const double hertz = 1e6 * clockMhz();
   if (hertz < 0.75 * usualHertz && ++throttledInARow <= 5)
     return true;
   usualHertz = throttledInARow > 5 ? hertz : std::max(usualHertz, std::min(hertz, ratedHertz));

@@ -17,6 +17,8 @@ public:
 
   /// Nothing if the GPU was throttled or the hold gave up.
   std::optional<Micros> time(const std::function<void()> &enqueue, CacheMode cache);
+  /// The SM clock at the end of the last sample.
+  double clockMhz() const;
   void enqueueNothing() const { launch(nothing); }
 
 private:
@@ -29,6 +31,7 @@ private:
   };
 
   void launch(CUfunction function) const;
+  void flushCache() const;
   bool wasThrottled();
 
   const CudaContext &context;
@@ -37,10 +40,11 @@ private:
   CUfunction hold = nullptr;
   CUfunction probe = nullptr;
   CUfunction nothing = nullptr;
+  CUfunction flush = nullptr;
   CUevent start = nullptr;
   CUevent stop = nullptr;
   CUdeviceptr flushBuffer = 0;
-  std::size_t flushBytes;
+  std::size_t flushBlocks;
   double ratedHertz;
   double usualHertz = ratedHertz;
   int throttledInARow = 0;

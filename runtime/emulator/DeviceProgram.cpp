@@ -7,7 +7,7 @@ namespace {
 
 using Kind = Operation::Kind;
 
-Operation findOperation(const std::string &fullName) {
+Operation findOperation(const std::string &fullName, int capability) {
   static const std::regex copies(R"(cp\.async\.c[ag]\.shared\.global\.(\d+)(\.s)?)");
   const std::map<std::string, Kind> simple = {{"barrier.cta.sync.aligned.all", Kind::Barrier},
                                               {"barrier.cta.sync.all", Kind::Barrier},
@@ -33,7 +33,7 @@ Operation findOperation(const std::string &fullName) {
     operation.kind = Kind::StartCopy;
     operation.copyBytes = std::stoi(match[1]);
     operation.hasSourceSize = match[2].matched;
-  } else if (operation.warp = findWarpIntrinsic(name); operation.warp.apply) {
+  } else if (operation.warp = findWarpIntrinsic(name, capability); operation.warp.apply) {
     operation.kind = Kind::Warp;
   } else if (operation.scalar = findScalarIntrinsic(name); operation.scalar) {
     operation.kind = Kind::Scalar;
@@ -43,14 +43,15 @@ Operation findOperation(const std::string &fullName) {
 
 } // namespace
 
-DeviceProgram::DeviceProgram(const std::string &hostCode, const NativeCode::Imports &hooks)
+DeviceProgram::DeviceProgram(const std::string &hostCode, const NativeCode::Imports &hooks,
+                             int capability)
     : code(hostCode, hooks),
       facts(static_cast<const hostbuild::Description *>(code.find(hostbuild::descriptionSymbol))),
       registerFile(static_cast<std::uint32_t *>(code.find(hostbuild::registersSymbol))) {
   for (std::size_t site = 0; site < facts->siteCount; ++site) {
     const auto [entry, added] = operations.try_emplace(facts->sites[site]);
     if (added)
-      entry->second = findOperation(entry->first);
+      entry->second = findOperation(entry->first, capability);
     sites.push_back(&entry->second);
   }
 }

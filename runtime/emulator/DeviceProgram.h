@@ -33,8 +33,8 @@ class DeviceProgram {
 public:
   using Entry = void (*)(void **parameters);
 
-  /// Throws KernelFailure.
-  DeviceProgram(const std::string &hostCode, const NativeCode::Imports &hooks);
+  /// `capability` is that of the emulated GPU, as in 90. Throws KernelFailure.
+  DeviceProgram(const std::string &hostCode, const NativeCode::Imports &hooks, int capability = 90);
 
   Entry entry(const std::string &function);
   const hostbuild::Description &description() const { return *facts; }

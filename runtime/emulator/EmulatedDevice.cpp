@@ -23,18 +23,22 @@ LaunchLimits limitsOf(const std::string &arch) {
   return {{INT32_MAX, 65535, 65535}, {1024, 1024, 64}, 1024, sharedKibibytes * 1024};
 }
 
+/// 90 for "sm_90a". Only an architecture that LLVM knows gets as far as running a kernel.
+int capabilityOf(const std::string &arch) { return std::stoi(arch.substr(arch.find('_') + 1)); }
+
 class EmulatedKernel final : public Runnable {
 public:
-  EmulatedKernel(Kernel kernel, std::vector<Argument> arguments)
-      : kernel(std::move(kernel)), arguments(std::move(arguments)) {}
+  EmulatedKernel(Kernel kernel, std::vector<Argument> arguments, int capability)
+      : kernel(std::move(kernel)), arguments(std::move(arguments)), capability(capability) {}
 
-  void run() override { result = emulateKernel(kernel, arguments); }
+  void run() override { result = emulateKernel(kernel, arguments, capability); }
   std::optional<Micros> time(CacheMode) override { cannotTime(); }
   Checked findings() const override { return result; }
 
 private:
   Kernel kernel;
   std::vector<Argument> arguments;
+  int capability;
   Checked result;
 };
 
@@ -51,7 +55,8 @@ public:
   std::unique_ptr<Runnable> load(const Kernel &kernel, std::vector<Argument> arguments) override {
     for (const Launch &launch : kernel.launches)
       checkLimits(launch, limitsOf(description.machine.arch));
-    return std::make_unique<EmulatedKernel>(kernel, std::move(arguments));
+    return std::make_unique<EmulatedKernel>(kernel, std::move(arguments),
+                                            capabilityOf(description.machine.arch));
   }
 
   std::unique_ptr<Runnable> loadCopy(Address, Address, std::size_t) override { cannotTime(); }

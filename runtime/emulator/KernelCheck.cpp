@@ -196,8 +196,8 @@ private:
 
 } // namespace
 
-Checked emulateKernel(const Kernel &kernel, std::vector<Argument> arguments) {
-  DeviceProgram program(kernel.hostCode, EmulatedLaunch::hooks());
+Checked emulateKernel(const Kernel &kernel, std::vector<Argument> arguments, int capability) {
+  DeviceProgram program(kernel.hostCode, EmulatedLaunch::hooks(), capability);
   Checked result;
   std::set<int> touched;
   double watched = 0;

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <limits>
 #include <map>
+#include <optional>
 #include <string>
 
 namespace tiletune {
@@ -60,10 +61,8 @@ long double widen(std::uint64_t slot) {
 template <typename T>
 std::uint64_t narrow(long double value) {
   if constexpr (std::is_integral_v<T>)
-    value = std::isnan(value)
-                ? 0
-                : std::clamp<long double>(std::nearbyint(value), std::numeric_limits<T>::min(),
-                                          std::numeric_limits<T>::max());
+    value = std::clamp<long double>(std::nearbyint(value), std::numeric_limits<T>::min(),
+                                    std::numeric_limits<T>::max());
   return toSlot(static_cast<T>(value));
 }
 
@@ -81,8 +80,15 @@ Intrinsic findConversion(std::string_view operation) {
   const std::string_view to = operation.substr(operation.find('2') + 1);
   if (!types.contains(from) || !types.contains(to))
     return nullptr;
-  return [read = types.at(from).first, write = types.at(to).second](Slots slots) {
-    slots[0] = write(read(slots[0]));
+  // The integer that cvt makes of a NaN is 0 only from f32 to 32 bits.
+  std::optional<std::uint64_t> ofNan;
+  if (to.ends_with("ll"))
+    ofNan = std::uint64_t{1} << 63U;
+  else if (to.ends_with('i'))
+    ofNan = from == "d" ? std::uint64_t{1} << 31U : 0;
+  return [read = types.at(from).first, write = types.at(to).second, ofNan](Slots slots) {
+    const long double value = read(slots[0]);
+    slots[0] = ofNan && std::isnan(value) ? *ofNan : write(value);
   };
 }
 

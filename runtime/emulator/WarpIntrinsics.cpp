@@ -3,6 +3,7 @@
 #include "runtime/emulator/WarpIntrinsics.h"
 
 #include "runtime/Elements.h"
+#include "runtime/emulator/TensorCore.h"
 
 #include <algorithm>
 #include <map>
@@ -98,6 +99,7 @@ struct MatrixProduct {
   std::size_t k;
   ElementType input;
   ElementType sum;
+  int capability = 0;
 
   /// The `index`th of the elements that are packed into the registers from `first` on.
   static std::byte *elementAt(Slots first, std::size_t index, ElementType type) {
@@ -117,25 +119,27 @@ struct MatrixProduct {
     const std::size_t packed = std::max<std::size_t>(1, 4 / sizeOf(input));
     const std::size_t countA = m * k / warpSize;
     const std::size_t countB = 8 * k / warpSize;
-    std::array<std::array<double, 32>, 16> a;
-    std::array<std::array<double, 32>, 8> b;
+    const TensorCore core(input, sum, k, capability);
+    std::array<Factors, 16> a;
+    std::array<Factors, 8> b;
     for (unsigned lane = 0; lane < warpSize; ++lane) {
       const auto depth = [&](std::size_t i, std::size_t step) {
         return (packed * ((lane % 4) + (4 * step))) + (i % packed);
       };
       for (std::size_t i = 0; i < countA; ++i)
-        a[(lane / 4) + (8 * (i / packed % 2))][depth(i, i / packed / 2)] = factorAt(lanes[lane], i);
+        a[(lane / 4) + (8 * (i / packed % 2))].set(depth(i, i / packed / 2),
+                                                   factorAt(lanes[lane], i), input);
       for (std::size_t i = 0; i < countB; ++i)
-        b[lane / 4][depth(i, i / packed)] = factorAt(lanes[lane] + (countA / packed), i);
+        b[lane / 4].set(depth(i, i / packed), factorAt(lanes[lane] + (countA / packed), i), input);
     }
     for (unsigned lane = 0; lane < warpSize; ++lane) {
       std::array<double, 4> totals{};
       for (std::size_t i = 0; i < m / 4; ++i) {
         const auto &row = a[(lane / 4) + (8 * (i / 2))];
         const auto &column = b[(2 * (std::size_t{lane} % 4)) + (i % 2)];
-        totals[i] = readElement(sum, elementAt(lanes[lane] + ((countA + countB) / packed), i, sum));
-        for (std::size_t j = 0; j < k; ++j)
-          totals[i] += row[j] * column[j];
+        totals[i] = core.accumulate(
+            readElement(sum, elementAt(lanes[lane] + ((countA + countB) / packed), i, sum)), row,
+            column);
       }
       for (std::size_t i = 0; i < m / 4; ++i)
         writeElement(sum, elementAt(lanes[lane], i, sum), totals[i]);
@@ -143,7 +147,7 @@ struct MatrixProduct {
   }
 };
 
-WarpIntrinsic findMatrixProduct(std::string name) {
+WarpIntrinsic findMatrixProduct(std::string name, int capability) {
   using enum ElementType;
   const std::map<std::string, MatrixProduct> products = {
       {"m16n8k8.row.col.f16.f16", {16, 8, F16, F16}},
@@ -159,12 +163,16 @@ WarpIntrinsic findMatrixProduct(std::string name) {
       {"m16n8k16.row.col.satfinite.s8", {16, 16, I8, I32}},
       {"m16n8k32.row.col.satfinite.s8", {16, 32, I8, I32}}};
   name.erase(0, std::string_view("mma.").size());
-  return products.contains(name) ? WarpIntrinsic{products.at(name)} : WarpIntrinsic{};
+  if (!products.contains(name))
+    return {};
+  MatrixProduct product = products.at(name);
+  product.capability = capability;
+  return {product};
 }
 
 } // namespace
 
-WarpIntrinsic findWarpIntrinsic(std::string_view name) {
+WarpIntrinsic findWarpIntrinsic(std::string_view name, int capability) {
   static const std::regex shuffles(R"(shfl\.sync\.(up|down|bfly|idx)\.[if]32p?)");
   static const std::regex loads(
       R"(ldmatrix\.sync\.aligned\.m8n8\.x([124])(\.trans)?\.b16(\.p\d)?)");
@@ -179,7 +187,7 @@ WarpIntrinsic findWarpIntrinsic(std::string_view name) {
             },
             -1, 8 * count};
   }
-  return name.starts_with("mma.") ? findMatrixProduct(text) : findReduction(name);
+  return name.starts_with("mma.") ? findMatrixProduct(text, capability) : findReduction(name);
 }
 
 } // namespace tiletune

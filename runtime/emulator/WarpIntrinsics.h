@@ -21,7 +21,7 @@ struct WarpIntrinsic {
 };
 
 /// Shuffles, votes, reductions, ldmatrix and mma. `name` is without "llvm.nvvm.". The result has no
-/// `apply` if it is none of them.
-WarpIntrinsic findWarpIntrinsic(std::string_view name);
+/// `apply` if it is none of them. `capability` is the GPU's, as in 90.
+WarpIntrinsic findWarpIntrinsic(std::string_view name, int capability);
 
 } // namespace tiletune

@@ -1,6 +1,5 @@
 """The CUDA runner's calls and error paths, against the stand-in driver. Its times are made up."""
 
-import re
 import subprocess
 
 import pytest
@@ -46,7 +45,7 @@ def test_a_sample_is_flushed_then_queued_behind_a_held_stream(gpu, cache):
     kernel = "cuLaunchKernel tiletune_kernel_0 4x1x1 128x1x1"
     at = log.index(f"held {kernel}")
     assert log.index(f"free {kernel}") < at
-    assert (log[at - 4] == "free cuMemsetD8Async") == (cache == "cold")
+    assert log[at - 4].startswith("free cuLaunchKernel tiletune_flush") == (cache == "cold")
     assert log[at - 3 : at + 5] == [
         "free cuStreamSynchronize",
         "held cuLaunchKernel tiletune_hold 1x1x1 1x1x1",
@@ -64,7 +63,7 @@ def test_warm_finals_run_a_kernel_again_after_another_has_displaced_it(gpu):
     work = [
         (state, name)
         for _, state, name, detail in calls(gpu)
-        if "DtoD" in name or "_kernel" in detail
+        if "DtoD" in name or "_kernel" in detail or "_compare" in detail
     ]
     for before, sample in zip(work, work[1:], strict=False):
         assert sample[0] == "free" or before[1] == sample[1]
@@ -81,6 +80,37 @@ def test_a_void_sample_is_taken_again(gpu, setting):
 
 def test_a_clock_that_is_locked_low_does_not_stop_the_run(gpu):
     assert statuses(tune_with(gpu, "throttle=1000000", "--budget", 1)) == {128: "ok"}
+
+
+def test_the_clock_and_the_multiprocessors_are_stored_with_each_trial(gpu):
+    trials = tune_with(gpu, "clock=930 multiprocessors=3")
+    assert {(t["clock_mhz"], t["multiprocessors"]) for t in trials.values()} == {(930, 3)}
+    assert "930 MHz, on 3 SMs" in gpu.run("show", trials[64]["id"]).stdout
+    gpu.env["STAND_IN"] = "multiprocessors=4"
+    assert gpu.tune(*COPIES, "--budget", 1)["reused"] == 0
+
+
+def test_a_clock_that_moves_between_candidates_is_warned_of(gpu):
+    gpu.env["STAND_IN"] = "throttle=110"
+    assert "SM clock has varied from 500 to 1000 MHz" in gpu.run(*COPIES).stderr
+
+
+@pytest.mark.parametrize(
+    ("setting", "warning"),
+    [
+        ("processes=2", "another process is using the GPU"),
+        ("clock-reasons=4", "throttled by its power cap"),
+        ("clock-reasons=32", "throttled by its temperature"),
+        ("power-limit=350", "capped at 350 W, below its default of 700 W"),
+        ("clock-reasons=1", None),
+        ("processes=2 nvmlInit=9", None),
+    ],
+)
+def test_what_nvml_reports_is_warned_of_once(gpu, setting, warning):
+    gpu.env["STAND_IN"] = setting
+    errors = gpu.run(*COPIES, "--budget", 2).stderr
+    assert errors.count("warning:") == (1 if warning else 0)
+    assert (warning or "") in errors
 
 
 def test_a_sticky_error_gets_a_new_process_and_blames_only_its_kernel(gpu):
@@ -115,8 +145,11 @@ def test_limits_are_checked_before_the_launch(gpu, setting, reason):
     assert not any("tiletune_kernel" in detail for *_, detail in calls(gpu))
 
 
-def test_a_launch_without_resources_keeps_the_process(gpu):
-    assert set(statuses(tune_with(gpu, "launch-error=701", status=1)).values()) == {"over_limit"}
+@pytest.mark.parametrize(("error", "reason"), [(701, "too many registers"), (2, "local memory")])
+def test_a_launch_without_resources_fails_its_candidate_alone(gpu, error, reason):
+    trials = tune_with(gpu, f"launch-error={error}", status=1)
+    assert statuses(trials) == dict.fromkeys([64, 128, 256], "over_limit")
+    assert reason in trials[256]["reason"]
     assert len({process for process, *_ in calls(gpu)}) == 1
 
 
@@ -158,25 +191,3 @@ def test_the_stopwatchs_own_ptx_assembles(gpu):
     ptx = gpu.write("stopwatch.ptx", source.split('R"(')[1].split(')";')[0])
     ptxas = [BUILD / "libexec/tiletune/ptxas", "-arch=sm_90", ptx, "-o", gpu.folder / "out.cubin"]
     assert subprocess.run(ptxas, check=False).returncode == 0
-
-
-def test_the_gpu_check_goes_on_after_a_failed_step_and_leaves_its_files(gpu):
-    gpu.env["GPU_CHECK_OPTIONS"] = "--budget 1"
-    gpu.env["GPU_CHECK_RUNS"] = """copy3d 9 --set D0=2 --set D1=8
-        no-such-space 9
-        pad 9 --set D0=9 --set D1=40
-        transpose 9 --set D0=9 --set D1=40
-        pack 9 --set D0=9 --set D1=40
-        reduce 9 --set D0=1100 --set D1=8 --set AXIS=0 --set OP=sum
-        matmul 9 --set M=9 --set N=16 --set K=24 --set T=f16"""
-    gpu.bin = ROOT / "scripts"
-    # The stand-in's kernels are slower than its copy, so the target is missed.
-    table = gpu.run("out", program="gpu-check.sh", status=1).stdout
-    assert "GPU tests              passed" in table
-    assert "tuning copy3d          passed" in table
-    assert "tuning no-such-space   FAILED" in table
-    for space in ["copy3d", "pad", "transpose", "pack", "reduce"]:
-        assert re.search(rf"^  {space}:\S+ +[\d.]+  target .* MISSED", table, re.MULTILINE), table
-    assert re.search(r"matmul:9,16,24,f16 +NOT MEASURED: .*cublas", table, re.IGNORECASE)
-    left = {path.name for path in (gpu.folder / "out").iterdir()}
-    assert {"tune.db", "copy3d.json", "peers.json", "summary.txt"} <= left

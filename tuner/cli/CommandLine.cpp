@@ -29,6 +29,9 @@ public:
         addCommand("check", "Compile and verify without timing; for CUDA, without a GPU", runCheck);
     check.add_option("file,--space", options.space, "The space file")->required();
     addSearchOptions(check);
+    check.add_flag("--on-gpu", options.onGpu, "Verify on the GPU, not on the emulator");
+    check.add_flag("--profile", options.profile,
+                   "As --on-gpu, under compute-sanitizer or ncu; uses no database");
     addInitCommand();
     addShowCommand();
     addSpaceCommand();

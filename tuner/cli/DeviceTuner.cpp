@@ -34,7 +34,8 @@ DeviceTuner::DeviceTuner(const Options &options, const TuningRequest &request,
 void DeviceTuner::describeMachine() {
   const DeviceInfo &device = runners->device();
   conditions = {device, device.machine, pool.describe(device.machine.target), cacheModeOf(options)};
-  conditions.emulated = options.checkOnly && device.machine.target == Target::Cuda;
+  conditions.emulated =
+      options.checkOnly && !options.onGpu && device.machine.target == Target::Cuda;
   if (!conditions.emulated)
     requireCompatible(device, conditions.toolchain);
   if (!options.arch.empty() && options.arch != device.machine.arch)

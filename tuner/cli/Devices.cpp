@@ -55,20 +55,25 @@ bool wantsCpu(const Options &options) {
 
 void openDevice(const Options &options, RunnerLink &runner, int gpu) {
   const auto open = [&](Target target, const std::string &emulatedArch = "") {
-    runner.open(
-        {target, options.threads, cacheModeOf(options), !options.checkOnly, emulatedArch, gpu});
+    runner.open({target, options.threads, cacheModeOf(options), !options.checkOnly, emulatedArch,
+                 gpu, options.profile});
   };
-  if (wantsCpu(options) || (options.checkOnly && hasGpuArch(options))) {
+  const bool emulates = options.checkOnly && !options.onGpu;
+  if (wantsCpu(options) || (emulates && hasGpuArch(options))) {
     open(wantsCpu(options) ? Target::Cpu : Target::Cuda, hasGpuArch(options) ? options.arch : "");
     return;
   }
   try {
     open(Target::Cuda);
-    if (options.checkOnly)
+    if (emulates)
       open(Target::Cuda, runner.device().machine.arch);
   } catch (const EnvironmentError &error) {
     if (options.devices)
       throw EnvironmentError(fmt::format("--devices: GPU {}: {}", gpu, error.what()));
+    if (options.onGpu)
+      throw EnvironmentError(fmt::format("--on-gpu and --profile need a GPU: {}\nwithout them, "
+                                         "`tune check` verifies on the emulator",
+                                         error.what()));
     if (options.checkOnly && options.target == "cuda")
       open(Target::Cuda, "sm_90");
     else if (options.target == "cuda" || hasGpuArch(options))
@@ -136,6 +141,8 @@ std::unique_ptr<RunnerPool> startRunners(const Options &options, const WorkerSet
                                          const Seating &seating) {
   if (!options.arch.empty() && options.target == (hasGpuArch(options) ? "cpu" : "cuda"))
     throw InputError(fmt::format("--arch {} is not for --target {}", options.arch, options.target));
+  if (options.onGpu && wantsCpu(options))
+    throw InputError("--on-gpu and --profile are for CUDA, not for the CPU");
   return std::make_unique<RunnerPool>(
       settings, seating.size(),
       [options, seating](RunnerLink &runner, std::size_t seat) {

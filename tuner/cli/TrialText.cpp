@@ -48,6 +48,9 @@ std::string describeFully(const TrialReport &report) {
   line("reason", trial.reason);
   line("note", trial.note);
   line("time", trial.time ? describeSpeed(trial, study) : "");
+  line("SM clock", trial.clockMhz > 0
+                       ? fmt::format("{} MHz, on {} SMs", trial.clockMhz, study.multiprocessors)
+                       : "");
   line("coverage", trial.coverage > 0 ? coverageOf(trial) : "");
   for (const std::string &launch : describeLaunchFacts(trial.launches))
     line("launch", launch);

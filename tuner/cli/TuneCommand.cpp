@@ -43,11 +43,16 @@ public:
   }
 
 private:
+  /// A tool must see every candidate run, and what happens under it says little about the kernel.
+  Database::Mode databaseMode() const {
+    return options.profile ? Database::Mode::Scratch : Database::Mode::Write;
+  }
+
   /// A slip in the input should not come to light only after an hour in a cluster's queue.
   void checkBeforeQueueing() {
     if (options.target != "auto" || !readSpaceJson(path).contains("targets"))
       readSpace(options.target == "cuda" ? Target::Cuda : Target::Cpu);
-    const Database writable(options.database, Database::Mode::Write);
+    const Database writable(options.database, databaseMode());
   }
 
   /// A fault in the last problem should not wait until the others have been tuned.
@@ -71,7 +76,7 @@ private:
     const DeviceInfo device = runners->device();
     readSpace(device.machine.target);
     DeviceTuner tuner(options, request, file, workers, std::move(runners), console);
-    Database database(options.database, Database::Mode::Write);
+    Database database(options.database, databaseMode());
     if (runId == 0) {
       runId = recordRun(database, describeRun(file, options.words));
       output = {{"space", file.name},
@@ -139,6 +144,7 @@ int runTune(const Options &options) {
 int runCheck(const Options &options) {
   Options checking = options;
   checking.checkOnly = true;
+  checking.onGpu |= options.profile;
   return runTune(checking);
 }
 

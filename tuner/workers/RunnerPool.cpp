@@ -12,14 +12,17 @@ namespace {
 /// In all that a study is keyed by. The emulator runs code that is built for its host.
 bool areAlike(const DeviceInfo &a, const DeviceInfo &b) {
   return a.name == b.name && a.driver == b.driver && a.machine == b.machine &&
-         a.threads == b.threads && (a.name != emulatorName || a.host == b.host);
+         a.threads == b.threads && a.multiprocessors == b.multiprocessors &&
+         (a.name != emulatorName || a.host == b.host);
 }
 
 std::string describeBeside(const DeviceInfo &device, const DeviceInfo &other) {
-  const bool onlyFeatures =
-      device.name == other.name && device.threads == other.threads && device.driver == other.driver;
+  const bool onlyFeatures = device.name == other.name && device.threads == other.threads &&
+                            device.driver == other.driver && device.machine != other.machine;
   return fmt::format("{} ({}, {}{}) on {}", device.name, device.machine.arch,
-                     device.threads > 0 ? fmt::format("{} threads", device.threads) : device.driver,
+                     device.threads > 0
+                         ? fmt::format("{} threads", device.threads)
+                         : fmt::format("{} SMs, {}", device.multiprocessors, device.driver),
                      onlyFeatures ? ", other CPU features" : "", device.hostName);
 }
 

@@ -1,0 +1,51 @@
+#include "runtime/ResidentDatasets.h"
+
+#include <set>
+
+namespace tiletune {
+namespace {
+
+std::unique_ptr<GuardedBuffer> upload(Device &device, Bytes contents, unsigned salt) {
+  std::unique_ptr<GuardedBuffer> copy = GuardedBuffer::allocate(device, contents.size(), salt);
+  if (!copy)
+    throw OutOfMemory("its memory has no room for the test data");
+  copy->resetGuards();
+  copy->write(contents);
+  return copy;
+}
+
+} // namespace
+
+ResidentDatasets::ResidentDatasets(Device &device, const Reference &reference,
+                                   const Kernel &comparisonKernel)
+    : reference(reference), comparison(device, comparisonKernel) {
+  std::set<ElementType> types;
+  for (const Operand &operand : reference.operands)
+    if (operand.kind != Operand::Kind::Scalar && types.insert(operand.type).second)
+      comparison.selfTest(operand.type);
+  for (const Dataset &dataset : reference.datasets) {
+    std::vector<Copies> &copies = datasets.emplace_back(dataset.operands.size());
+    for (std::size_t i = 0; i < copies.size(); ++i) {
+      if (reference.operands[i].kind == Operand::Kind::Scalar)
+        continue;
+      const Expectation &operand = dataset.operands[i];
+      copies[i].before = upload(device, operand.before->bytes(), saltOf(i));
+      copies[i].after = operand.isWritten() ? upload(device, operand.after->bytes(), saltOf(i))
+                                            : copies[i].before;
+    }
+  }
+}
+
+void ResidentDatasets::reset(std::size_t dataset, std::size_t operand,
+                             GuardedBuffer &buffer) const {
+  buffer.copyFrom(*datasets[dataset][operand].before);
+}
+
+bool ResidentDatasets::isRight(std::size_t dataset, std::size_t operand,
+                               const GuardedBuffer &buffer) {
+  return comparison.matches(buffer, *datasets[dataset][operand].after,
+                            reference.operands[operand].type,
+                            reference.datasets[dataset].operands[operand].tolerance);
+}
+
+} // namespace tiletune
