@@ -128,6 +128,21 @@ LogicalResult dropUnusedFunctions(ModuleOp module, func::FuncOp entry, Pipelines
   return pipelines.run(module, "symbol-dce");
 }
 
+/// A private sequence that these values do not call may hold ops that stock mlir-opt cannot parse.
+void dropUncalledSequences(ModuleOp schedule) {
+  const auto isUncalled = [&](SymbolOpInterface symbol) {
+    return symbol.isPrivate() && symbol.getName() != mainName &&
+           symbol.symbolKnownUseEmpty(schedule);
+  };
+  for (;;) {
+    auto symbols = schedule.getOps<SymbolOpInterface>();
+    const auto uncalled = llvm::find_if(symbols, isUncalled);
+    if (uncalled == symbols.end())
+      return;
+    (*uncalled)->erase();
+  }
+}
+
 } // namespace
 
 OwningOpRef<ModuleOp> withSchedule(Payload &payload) {
@@ -135,6 +150,7 @@ OwningOpRef<ModuleOp> withSchedule(Payload &payload) {
   OwningOpRef<ModuleOp> whole =
       payload.schedule ? payload.schedule->clone() : ModuleOp::create(builder.getUnknownLoc());
   whole.get()->setAttr("transform.with_named_sequence", builder.getUnitAttr());
+  dropUncalledSequences(*whole);
   builder.setInsertionPointToStart(whole->getBody());
   builder.clone(*payload.module.get())
       ->setAttr("transform.target_tag", builder.getStringAttr("payload"));

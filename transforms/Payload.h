@@ -23,7 +23,8 @@ struct Payload {
   mlir::func::FuncOp entry() { return module->lookupSymbol<mlir::func::FuncOp>(entryName); }
 };
 
-/// A copy that stock mlir-opt can apply: the schedule, around the payload tagged "payload".
+/// A copy that stock mlir-opt can apply: the schedule, around the payload tagged "payload". Private
+/// sequences that nothing calls are left out.
 mlir::OwningOpRef<mlir::ModuleOp> withSchedule(Payload &payload);
 
 llvm::LogicalResult parsePayload(const Compile &request, Pipelines &pipelines, Payload &payload);

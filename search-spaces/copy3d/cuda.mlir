@@ -1,3 +1,4 @@
+// The "tiletune" half of cuda-mappings.mlir, for spaces that have no `mapping` parameter.
 !op = !transform.any_op
 
 module attributes {transform.with_named_sequence} {
