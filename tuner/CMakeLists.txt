@@ -51,12 +51,12 @@ add_library(tiletune-tuner STATIC
   search/FailureModel.cpp
   search/Features.cpp
   search/Genetic.cpp
-  search/History.cpp
   search/Moves.cpp
   search/Order.cpp
   search/Posterior.cpp
   search/Speeds.cpp
   search/Strategy.cpp
+  search/TransferModel.cpp
   space/Choices.cpp
   space/Formula.cpp
   space/Gzip.cpp

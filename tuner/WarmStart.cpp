@@ -1,7 +1,7 @@
 #include "tuner/WarmStart.h"
 
 #include "results/Queries.h"
-#include "tuner/search/History.h"
+#include "tuner/search/TransferModel.h"
 
 #include <algorithm>
 

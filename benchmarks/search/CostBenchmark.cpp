@@ -1,7 +1,7 @@
 // What choosing costs, on made-up times. Exits with status 1 if a target is missed.
 
 #include "core/Error.h"
-#include "tuner/search/History.h"
+#include "tuner/search/TransferModel.h"
 
 #include <fmt/format.h>
 

@@ -6,7 +6,7 @@
 #include "tuner/NewFiles.h"
 #include "tuner/Replay.h"
 #include "tuner/formats/RecordFile.h"
-#include "tuner/search/History.h"
+#include "tuner/search/TransferModel.h"
 
 #include <fmt/format.h>
 

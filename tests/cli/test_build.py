@@ -5,7 +5,7 @@ import subprocess
 from collections import Counter
 
 import pytest
-from harness import BUILD
+from harness import BUILD, ROOT
 
 
 def read_elf(option, program):
@@ -26,3 +26,16 @@ def test_no_unwind_entry_hides_another(program):
         ours = re.findall(r": (\w+) +\w+ FUNC .*tiletune", read_elf("-sW", program))
         starts = {address: starts[address] for address in ours}
     assert max(starts.values()) == 1
+
+
+def test_no_two_headers_define_a_class_of_the_same_name():
+    """The linker would silently take one class's inline members for the other's."""
+    definitions = Counter()
+    for folder in ["core", "report", "results", "runtime", "transforms", "tuner"]:
+        for header in (ROOT / folder).rglob("*.h"):
+            text = header.read_text()
+            namespace = "".join(re.findall(r"^namespace (tiletune\S*) {", text, re.M)[:1])
+            names = re.findall(r"^(?:class|struct|enum class) (\w+)[^;\n]*{", text, re.M)
+            definitions.update(f"{namespace}::{name}" for name in names)
+    assert "tiletune::Kernel" in definitions
+    assert [name for name, count in definitions.items() if count > 1] == []

@@ -2,7 +2,7 @@
 
 #include "core/Error.h"
 #include "tests/unit/Spaces.h"
-#include "tuner/search/History.h"
+#include "tuner/search/TransferModel.h"
 
 #include <gmock/gmock.h>
 
@@ -211,7 +211,7 @@ TEST_F(Learning, AHistoryThatIsTheOppositeCostsLittle) {
   EXPECT_GT(score("bayes", 60, history), 0.9);
 }
 
-TEST(History, KeepsWhatFitsTheSpace) {
+TEST(TransferModel, KeepsWhatFitsTheSpace) {
   const Space space = makeSpace({{"a", "[1, 2]"}, {"pinned", "[5]"}});
   const auto trial = [](int a, int pinned) {
     return PastTrial{{{"a", a}, {"pinned", pinned}}, Micros(a)};

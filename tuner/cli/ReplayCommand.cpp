@@ -7,7 +7,7 @@
 #include "tuner/cli/JsonOutput.h"
 #include "tuner/cli/Options.h"
 #include "tuner/formats/RecordFile.h"
-#include "tuner/search/History.h"
+#include "tuner/search/TransferModel.h"
 
 #include <fmt/format.h>
 

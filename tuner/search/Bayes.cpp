@@ -2,10 +2,10 @@
 
 #include "core/Interrupt.h"
 #include "tuner/search/FailureModel.h"
-#include "tuner/search/History.h"
 #include "tuner/search/Logbook.h"
 #include "tuner/search/Moves.h"
 #include "tuner/search/Posterior.h"
+#include "tuner/search/TransferModel.h"
 
 #include <algorithm>
 #include <unordered_set>
@@ -233,7 +233,7 @@ private:
   Random random;
   Logbook log;
   Features features;
-  History history;
+  TransferModel history;
   std::vector<Config> winners; ///< Of the past runs. They are tried before any model is asked.
   std::vector<Config> runnersUp;
   std::vector<FeatureKind> kinds = allKinds();

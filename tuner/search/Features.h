@@ -15,7 +15,7 @@ enum class FeatureKind : std::uint8_t {
   Magnitude,  ///< Its logarithm.
   PowerOfTwo, ///< Whether it is one.
   Alignment,  ///< How often 2 divides it.
-  Forecast,   ///< How fast the configuration was elsewhere; see History.h.
+  Forecast,   ///< How fast the configuration was elsewhere; see TransferModel.h.
 };
 
 /// Turns configurations into numbers that a model can compare. Over the space's own values, all

@@ -1,8 +1,8 @@
 #include "tuner/search/Genetic.h"
 
-#include "tuner/search/History.h"
 #include "tuner/search/Logbook.h"
 #include "tuner/search/Moves.h"
+#include "tuner/search/TransferModel.h"
 
 namespace tiletune {
 namespace {

@@ -17,9 +17,9 @@ std::vector<Config> favourites(std::span<const PastRun> runs, const ValidSet &va
 
 /// A model of each past run. Their forecasts are features of the search's own model, which so
 /// finds out how far each can be trusted.
-class History {
+class TransferModel {
 public:
-  History(std::span<const PastRun> runs, const Features &features, Random &random);
+  TransferModel(std::span<const PastRun> runs, const Features &features, Random &random);
 
   std::size_t size() const { return models.size(); }
   std::vector<const Covariance *> covariances() const;

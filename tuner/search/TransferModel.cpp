@@ -1,4 +1,4 @@
-#include "tuner/search/History.h"
+#include "tuner/search/TransferModel.h"
 
 #include "tuner/search/Speeds.h"
 
@@ -74,7 +74,8 @@ std::vector<Config> favourites(std::span<const PastRun> runs, const ValidSet &va
   return configs;
 }
 
-History::History(std::span<const PastRun> runs, const Features &features, Random &random) {
+TransferModel::TransferModel(std::span<const PastRun> runs, const Features &features,
+                             Random &random) {
   for (const PastRun &run : runs) {
     const auto [configs, times] =
         lessonsOf(run, std::min(mostPoints, mostPointsInAll / runs.size()), random);
@@ -90,7 +91,7 @@ History::History(std::span<const PastRun> runs, const Features &features, Random
   }
 }
 
-std::vector<const Covariance *> History::covariances() const {
+std::vector<const Covariance *> TransferModel::covariances() const {
   std::vector<const Covariance *> all;
   all.reserve(models.size());
   for (const Model &model : models)
@@ -98,7 +99,7 @@ std::vector<const Covariance *> History::covariances() const {
   return all;
 }
 
-Points History::forecasts(const Points &points) const {
+Points TransferModel::forecasts(const Points &points) const {
   Points result(points.rows(), std::ssize(models));
   for (Eigen::Index column = 0; column < result.cols(); ++column) {
     const auto &[covariance, known, coefficients] = models[column];
