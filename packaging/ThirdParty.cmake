@@ -4,7 +4,7 @@
 set(third_party
   ${LLVM_DIR}/LLVMConfig.cmake ${Boost_CONFIG} ${CLI11_CONFIG} ${Eigen3_CONFIG} ${fmt_CONFIG}
   ${nlohmann_json_CONFIG} ${SQLiteCpp_CONFIG} ${XXHASH_LIBRARY} ${ZLIB_ARCHIVE}
-  ${LLVM_LIBRARY_DIR}/libMLIRIR.a)
+  ${RAPIDJSON_INCLUDE}/rapidjson/reader.h ${LLVM_LIBRARY_DIR}/libMLIRIR.a)
 list(JOIN third_party "\n" lines)
 # The bundle adds to this list.
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/third-party.txt "${lines}\n")

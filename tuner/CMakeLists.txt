@@ -59,9 +59,8 @@ add_library(tiletune-tuner STATIC
   search/TransferModel.cpp
   space/Choices.cpp
   space/Formula.cpp
-  space/Gzip.cpp
   space/JsonField.cpp
-  space/LenientJson.cpp
+  space/JsonReader.cpp
   space/MlirText.cpp
   space/Problem.cpp
   space/Shard.cpp
@@ -78,6 +77,7 @@ add_library(tiletune-tuner STATIC
   workers/Site.cpp
   workers/WorkerLink.cpp)
 target_include_directories(tiletune-tuner PRIVATE ${PROJECT_BINARY_DIR}/embedded)
+target_include_directories(tiletune-tuner SYSTEM PRIVATE ${RAPIDJSON_INCLUDE})
 target_link_libraries(tiletune-tuner PUBLIC tiletune-results Eigen3::Eigen PRIVATE ${ZLIB_ARCHIVE})
 
 add_program(tune

@@ -1,5 +1,6 @@
 """Reading space files: untidy ones, wrong ones and huge ones."""
 
+import gzip
 import json
 import resource
 
@@ -17,6 +18,9 @@ UNTIDY = {
     "utf-16-be": ("\ufeff" + CLEAN).encode("utf-16-be"),
     "utf-16-unmarked": CLEAN.encode("utf-16-le"),
     "utf-32": CLEAN.encode("utf-32"),
+    "utf-32-unmarked": CLEAN.encode("utf-32-be"),
+    "latin-1-comment": "/* größe **/".encode("latin-1") + CLEAN.encode(),
+    "gzipped-utf-16": gzip.compress(CLEAN.encode("utf-16")),
     "comments": ("// it's a \"space\n" + CLEAN.replace("[4,", "[4, /* 6, ] */") + "//").encode(),
     "commas": CLEAN.replace("16]}", "16, /* */ ], }").replace("8}}", "8,},\n}").encode(),
     "floats": CLEAN.replace("8", "8.0").replace("64", "6.4e1").encode(),
@@ -66,8 +70,11 @@ def test_a_wrong_file_is_refused_with_the_place_and_the_fix(bench, keys, message
 HEAD = '{"payload": "payload.mlir", '
 TEXTS = {
     "k.json: parameters: duplicate key 'a'": HEAD + '"parameters": {"a": [1], "a": [2]}}',
-    "k.json:2:6: not valid JSON": '{"payload": "payload.mlir"\n"name": "x"}',
-    "k.json:1:29: this comment is not closed": HEAD + "/* }",
+    "k.json:2:1: not valid JSON: Missing a comma": '{"payload": "payload.mlir"\n"name": "x"}',
+    "k.json:1:33: a comment is not closed": HEAD + "/* }",
+    "k.json: tolerance: a number must be finite": HEAD + '"tolerance": NaN}',
+    "k.json: not valid UTF-16": (HEAD + '"name": "\udc00"}').encode("utf-16", "surrogatepass"),
+    "k.json: not a text file": (HEAD + "\0}").encode("utf-16"),
     "k.json: the file is empty": "// nothing",
     'k.json: "payload" is missing': "{}",
     "k.json: expected an object": "[]",

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <cstdlib>
 #include <string>
+#include <sys/mman.h>
+#include <unistd.h>
 
 namespace tiletune {
 
@@ -14,6 +16,14 @@ void fuzz(const std::string &input);
 inline void require(bool condition) {
   if (!condition)
     std::abort();
+}
+
+/// The path of a file in memory that holds `bytes`, until the next call.
+inline std::string fileWith(const std::string &bytes) {
+  static const int file = memfd_create("input", 0);
+  require(ftruncate(file, 0) == 0 &&
+          pwrite(file, bytes.data(), bytes.size(), 0) == std::ssize(bytes));
+  return "/proc/self/fd/" + std::to_string(file);
 }
 
 } // namespace tiletune

@@ -9,7 +9,8 @@
 namespace tiletune {
 
 void fuzz(const std::string &input) {
-  for (const Recording &recording : parseRecordFile(decodeText(input, "f", 1 << 16), "f", {})) {
+  for (const Recording &recording :
+       parseRecordFile(readTextFile(fileWith(input), 1 << 16), "f", {})) {
     require(!recording.trials.empty());
     for (const RecordedTrial &trial : recording.trials) {
       require(trial.time.has_value() == (trial.status == Status::Ok));

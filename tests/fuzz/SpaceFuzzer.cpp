@@ -3,25 +3,15 @@
 
 #include "tests/fuzz/Fuzzer.h"
 #include "tuner/formats/T1.h"
-#include "tuner/space/LenientJson.h"
+#include "tuner/space/JsonReader.h"
 #include "tuner/space/Problem.h"
 #include "tuner/space/TextFile.h"
 #include "tuner/space/ValidSet.h"
 
 #include <nlohmann/json.hpp>
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 namespace tiletune {
 namespace {
-
-/// The path of a file in memory that holds `text`.
-std::string fileWith(const std::string &text) {
-  static const int file = memfd_create("mlir", 0);
-  require(ftruncate(file, 0) == 0 && pwrite(file, text.data(), text.size(), 0) == std::ssize(text));
-  return "/proc/self/fd/" + std::to_string(file);
-}
 
 /// So that no input makes the fuzzer open a file that is not its own.
 void redirectPaths(Json &json, const std::string &path, bool isPath = false) {
@@ -39,7 +29,7 @@ void redirectPaths(Json &json, const std::string &path, bool isPath = false) {
 
 void fuzz(const std::string &input) {
   const std::size_t split = std::min(input.find("\n%%\n"), input.size());
-  Json json = parseLenientJson(decodeText(input.substr(0, split), "f", 1 << 16), "f");
+  Json json = parseSpaceJson(readTextFile(fileWith(input.substr(0, split)), 1 << 16), "f");
   redirectPaths(json, fileWith(input.substr(std::min(split + 4, input.size()))));
   const SpaceFile file = isT1(json) ? readT1(json, "f") : readSpace(json, "f", Target::Cpu);
   const Problem problem = instantiate(file, selectProblems(file, {}).at(0), {});

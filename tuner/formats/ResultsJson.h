@@ -24,8 +24,6 @@ public:
                     const std::function<void(const JsonField &)> &visit) const;
 
 private:
-  Json parse(const Json::parser_callback_t &callback) const;
-
   std::string text;
   std::string file;
   bool leftOpen = false;

@@ -6,7 +6,7 @@
 #include "core/Text.h"
 #include "tuner/formats/T1.h"
 #include "tuner/space/JsonField.h"
-#include "tuner/space/LenientJson.h"
+#include "tuner/space/JsonReader.h"
 #include "tuner/space/TextFile.h"
 
 #include <fmt/format.h>
@@ -307,7 +307,7 @@ Json readSpaceJson(const fs::path &path) {
   if (path.extension() == ".mlir")
     throw InputError(fmt::format(R"({}: this is MLIR; `tune init {}` writes a space file for it)",
                                  path.string(), path.string()));
-  return parseLenientJson(readTextFile(path, maxSpaceBytes), path.string());
+  return parseSpaceJson(readTextFile(path, maxSpaceBytes), path.string());
 }
 
 SpaceFile readSpace(const Json &json, const fs::path &path, Target target) {

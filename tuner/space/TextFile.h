@@ -9,8 +9,6 @@ namespace tiletune {
 /// byte order mark or without, gzipped or not. Throws InputError, at once if it is longer than
 /// `maxBytes`.
 std::string readTextFile(const std::filesystem::path &path, std::size_t maxBytes);
-/// The same for the bytes of the file `name`.
-std::string decodeText(std::string bytes, const std::string &name, std::size_t maxBytes);
 
 /// The line and the column of `offset`, both counted from 1.
 std::pair<int, int> positionIn(std::string_view text, std::size_t offset);
