@@ -2,6 +2,8 @@
 
 #include "core/Error.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace tiletune {
@@ -64,12 +66,22 @@ void requireWorkingDevice(const Failure &crash, const Ledger &ledger, StudyStore
                            crash.reason);
 }
 
+/// A kernel that has finished in time before is not blamed for a missed deadline.
+void excuseStall(const Trial &trial, const Failure &timeout, std::set<RowId> &stalled) {
+  if (!stalled.insert(trial.id).second)
+    throw EnvironmentError(fmt::format(
+        "trial {} has passed before, but timed out twice while it was retimed: {}; its result is "
+        "kept. Raise --timeout, or run the stored trials again with --retry ok",
+        trial.id, timeout.reason));
+}
+
 } // namespace
 
 void holdFinals(const FinalsPlan &plan, Ledger &ledger, StudyStore &store, Evaluator &evaluator,
                 const std::function<void(const Trial &)> &onFailure) {
   constexpr int mostRounds = 3;
   std::set<RowId> seen;
+  std::set<RowId> stalled;
   for (int round = 1; round <= mostRounds;) {
     const std::vector<Trial> finalists = chooseFinalists(plan, ledger, store, seen);
     if (finalists.empty())
@@ -79,9 +91,14 @@ void holdFinals(const FinalsPlan &plan, Ledger &ledger, StudyStore &store, Evalu
       request.kernels.push_back(store.kernel(trial.kernel));
     const std::variant<Retimed, Culprit> result = evaluator.retime(request);
     if (const auto *culprit = std::get_if<Culprit>(&result)) {
+      const Trial &failed = finalists.at(culprit->index);
+      if (culprit->failure.status == Status::TimedOut) {
+        excuseStall(failed, culprit->failure, stalled);
+        continue;
+      }
       if (culprit->failure.status == Status::Crashed)
         requireWorkingDevice(culprit->failure, ledger, store, evaluator);
-      onFailure(demote(finalists.at(culprit->index), culprit->failure, ledger, store));
+      onFailure(demote(failed, culprit->failure, ledger, store));
       continue;
     }
     recordResult(plan, finalists, std::get<Retimed>(result), request.copyBytes, ledger, store);

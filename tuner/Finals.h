@@ -19,7 +19,8 @@ struct FinalsPlan {
 };
 
 /// Retimes the finalists, and stores their times and the winner. One that now fails is stored as
-/// failed and handed to `onFailure`, and the next takes its place.
+/// failed and handed to `onFailure`, and the next takes its place. One that times out is tried
+/// again, and a second timeout throws EnvironmentError.
 void holdFinals(const FinalsPlan &plan, Ledger &ledger, StudyStore &store, Evaluator &evaluator,
                 const std::function<void(const Trial &)> &onFailure);
 

@@ -30,6 +30,8 @@ protected:
   Seconds now() const { return options.clock() - evaluator.waited(); }
   bool isOutOfTime() const;
   void prepare();
+  /// Any thread may call it.
+  Verdict measure(const Build &build, std::optional<Micros> best) const;
 
   const ValidSet &valid;
   Strategy &strategy;
@@ -54,8 +56,6 @@ private:
   bool runBatch();
   /// Nothing if the kernel has to be run.
   std::optional<Verdict> knownVerdict(const Build &build) const;
-  /// Any thread may call it.
-  Verdict measure(const Build &build, std::optional<Micros> best) const;
   void leaveUntried(const Config &config, const Failure &failure);
   void record(const Config &config, const Build &build, const Verdict &verdict);
 

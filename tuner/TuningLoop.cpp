@@ -2,6 +2,7 @@
 
 #include "tuner/Finals.h"
 #include "tuner/TrialLoop.h"
+#include "tuner/workers/Crew.h"
 
 #include <fmt/format.h>
 
@@ -64,9 +65,12 @@ private:
         return;
       control = *ranked[0];
     }
-    const Outcome outcome = evaluator.measure(store.kernel(control.kernel), std::nullopt).outcome;
+    const Outcome outcome = measure(store.kernel(control.kernel), std::nullopt).outcome;
     lastControl = now();
     if (const auto *failure = std::get_if<Failure>(&outcome)) {
+      // A stalled machine or a lost runner says nothing against a kernel that has passed.
+      if (failure->status == Status::TimedOut || failure->stage == lostStage)
+        return;
       control = demote(control, *failure, ledger, store);
       observer.ended(control, standing());
       return;

@@ -66,6 +66,8 @@ protected:
   std::variant<Retimed, Culprit> retime(const Retime &request) override {
     ++retimings;
     Retimed result;
+    if (stalls-- > 0)
+      return Culprit{0, {Status::TimedOut, "time", "a stall"}};
     for (const Kernel &kernel : request.kernels) {
       if (std::stoi(kernel.code) == flaky)
         return Culprit{result.kernels.size(), {Status::WrongResult, "verify", "a race"}};
@@ -79,6 +81,7 @@ protected:
   std::function<double(int)> screened = [](int n) { return 100 + (5 * n); };
   std::function<double(int)> retimed = [this](int n) { return screened(n); };
   int flaky = -1;
+  int stalls = 0;      ///< So many retimings miss their deadline.
   bool pinned = false; ///< Whether the values are pins within a larger space.
   LoopOptions options;
 
@@ -141,6 +144,28 @@ TEST_F(TuningLoop, AFinalistThatFailsIsDemoted) {
   const Summary summary = tune("range(3)");
   EXPECT_EQ(best(summary), 1);
   EXPECT_EQ(summary.statuses.at(Status::WrongResult), 1U);
+}
+
+TEST_F(TuningLoop, AStallInTheFinalsDoesNotEraseTheWinner) {
+  stalls = 1;
+  EXPECT_EQ(best(tune("range(3)")), 0);
+  stalls = 2;
+  EXPECT_THROW(tune("range(4)"), EnvironmentError);
+  const Summary summary = tune("range(4)");
+  EXPECT_EQ(best(summary), 0);
+  EXPECT_EQ(summary.statuses.at(Status::Ok), 4U);
+}
+
+TEST_F(TuningLoop, AStallOrALostRunnerInTheDriftCheckChangesNothing) {
+  fault = [this](int n) -> std::optional<Status> {
+    if (n == 0 && now > 15s)
+      throw RequestLost("the job was preempted");
+    return n == 0 && now > 1s ? std::optional(Status::TimedOut) : std::nullopt;
+  };
+  const Summary summary = tune("range(30)");
+  EXPECT_GE(std::ranges::count(measured, 0), 3);
+  EXPECT_EQ(best(summary), 0);
+  EXPECT_EQ(summary.statuses.at(Status::Ok), 30U);
 }
 
 TEST_F(TuningLoop, APinnedRunLeavesTheWinner) {
