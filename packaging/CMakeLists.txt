@@ -13,6 +13,9 @@ install(FILES completion.bash DESTINATION share/bash-completion/completions RENA
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/*.md)
 install(FILES ${pages} ../LICENSE ../NOTICE DESTINATION ${docs} COMPONENT data)
 install(DIRECTORY ../docs DESTINATION ${docs} COMPONENT data USE_SOURCE_PERMISSIONS)
+# The manual links to the examples as ../search-spaces/.
+file(CREATE_LINK ../../tiletune/search-spaces ${CMAKE_CURRENT_BINARY_DIR}/search-spaces SYMBOLIC)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/search-spaces DESTINATION ${docs} COMPONENT data)
 
 include(LookupPackage.cmake)
 include(ThirdParty.cmake)

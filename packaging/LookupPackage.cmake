@@ -37,7 +37,7 @@ while(pending)
 endwhile()
 
 include(CMakePackageConfigHelpers)
-write_basic_package_version_file(tiletune-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(tiletune-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(EXPORT tiletune NAMESPACE tiletune:: FILE tiletune-targets.cmake
         DESTINATION lib/cmake/tiletune COMPONENT lookup)
 install(FILES tiletune-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/tiletune-config-version.cmake

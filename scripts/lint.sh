@@ -10,11 +10,13 @@ files() { git ls-files --cached --others --exclude-standard -- "$@" | xargs -r l
 
 # clang-tidy takes minutes, so a pass is remembered under a digest of all that could change it.
 tidy() {
-  local file=$1 key
+  local file=$1 key included
+  included=$("${CXX:-c++}" -std=c++20 -MM -MG -nostdinc -I. "$file") || return
+  [[ $included != *.inc* ]] || included+=" $(echo transforms/ops/*.td)"
   key=$({
     echo "$settings"
-    "${CXX:-c++}" -std=c++20 -MM -MG -nostdinc -I. "$file" | tr -s ' \134' '\n' | grep -v : |
-      xargs sha256sum 2>/dev/null || true
+    # The headers of other projects are named too, and are not found here.
+    tr -s ' \134' '\n' <<<"$included" | grep -v : | xargs sha256sum 2>/dev/null || true
   } | sha256sum | cut -c1-32)
   [[ ! -e $passed/$key ]] || return 0
   clang-tidy-22 -p "$build" --quiet "$file" 2> >(grep -v 'warnings\? generated' >&2) && touch "$passed/$key"

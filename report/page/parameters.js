@@ -89,6 +89,8 @@ function heatMapChooser(study, varied) {
   return [heading("Heat map"),
     element("div.controls", {}, ["Rows ", "Columns "].map((label, i) => element("label", {}, label, pickers[i]))),
     draw(),
+    varied.filter(({ distinct, values }) => distinct > values.length).map(({ name, distinct, values }) =>
+      caption(`Of the ${distinct} values of `, code(name), `, the ${values.length} with the fastest trials are shown.`)),
     caption(study.details.exactMaps ?
       "A cell is the fastest trial with those two values; a dot means that none was tried." :
       [strong("Thinned: "), "a cell is the fastest trial on this page with those two values. " +

@@ -1,8 +1,18 @@
+import os
+
 import pytest
 
 pytest.register_assert_rewrite("harness")
 
 from harness import BUILD, HAS_PTXAS, Bench  # noqa: E402
+
+
+def pytest_sessionfinish(session):
+    """With $TILETUNE_NO_SKIPS, a missing CUDA Toolkit or browser fails, and is not passed over."""
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("TILETUNE_NO_SKIPS") and (reporter.stats.get("skipped") or not HAS_PTXAS):
+        reporter.write_line("\nTILETUNE_NO_SKIPS is set, but tests were skipped or CUDA is missing")
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
 @pytest.fixture

@@ -52,6 +52,28 @@ def test_each_program_has_the_projects_version(bench, prefix, program):
     assert bench.run("--version", program=program).stdout == CACHE["CMAKE_PROJECT_VERSION"] + "\n"
 
 
+def test_each_link_in_the_installed_manual_leads_to_a_file(prefix):
+    links = [
+        page.parent / target
+        for page in (prefix / "share/doc/tiletune").rglob("*.md")
+        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
+    ]
+    assert any("search-spaces" in str(link) for link in links)
+    assert [link for link in links if not link.exists()] == []
+
+
+def test_the_package_answers_a_request_for_an_earlier_minor_version(bench, prefix):
+    major = CACHE["CMAKE_PROJECT_VERSION_MAJOR"]
+    script = f"""set(PACKAGE_FIND_VERSION {major}.0)
+      set(PACKAGE_FIND_VERSION_MAJOR {major})
+      set(PACKAGE_FIND_VERSION_MINOR 0)
+      include("{prefix}/lib/cmake/tiletune/tiletune-config-version.cmake")
+      if(NOT PACKAGE_VERSION_COMPATIBLE)
+        message(FATAL_ERROR "refused")
+      endif()"""
+    cmake("-P", bench.write("request.cmake", script))
+
+
 def test_the_licences_of_what_is_compiled_in_come_along(prefix):
     texts = "".join(path.read_text() for path in prefix.glob("share/doc/tiletune/third-party/*"))
     for words in ["LLVM Exceptions", "Boost Software License", "Mozilla Public License", "Lohmann"]:

@@ -318,6 +318,18 @@ def test_parameters_and_failures_of_a_known_grid(bench, view):
     assert page.series("#search")[0]["fastest so far"] == steps
 
 
+def test_the_heat_map_says_which_values_it_leaves_out(bench, view):
+    load(bench, [(a, b, 10 + a + b) for a in range(50) for b in range(2)])
+    page = view()
+    assert len(page.rows("#heat-map")) == 40
+    assert "Of the 50 values of a, the 40 with the fastest trials" in page.text("#parameters")
+
+
+def test_the_page_on_stdout_is_json_if_that_is_asked_for(bench):
+    load(bench, [(1, 1, 10)])
+    assert bench.json("report", "-o", "-")["text"].lower().startswith("<!doctype html")
+
+
 @pytest.mark.parametrize(("last_gain", "verdict"), [(5, "levelled off"), (19, "still improving")])
 def test_convergence_is_judged_by_the_last_real_gain(bench, view, last_gain, verdict):
     load(bench, [(i, 0, 100 - 4 * min(i, last_gain) - i / 1000) for i in range(1, 21)])

@@ -44,12 +44,16 @@ std::size_t distinct(const std::vector<Config> &configs) {
 }
 
 class StrategyContract : public testing::TestWithParam<std::string> {};
-INSTANTIATE_TEST_SUITE_P(Each, StrategyContract, testing::ValuesIn(strategyNames()),
+INSTANTIATE_TEST_SUITE_P(Each, StrategyContract,
+                         testing::Values("exhaustive", "random", "genetic", "bayes"),
                          [](const auto &entry) { return entry.param; });
 
-TEST_P(StrategyContract, AnEmptySpaceIsBadInput) {
-  const Space space = makeSpace({{"a", "[1, 2]"}}, {"a > 2"});
-  EXPECT_THROW(makeStrategy(GetParam(), ValidSet(space), 0), InputError);
+TEST(Strategy, AnUnknownNameIsRefused) {
+  const Space space = makeSpace({{"a", "[1, 2]"}});
+  const ValidSet valid(space);
+  EXPECT_THROW(makeStrategy("bayesian", valid, 0), InputError);
+  for (const std::string &name : strategyNames())
+    EXPECT_EQ(makeStrategy(resolveStrategy(name, valid, 1), valid, 0)->ask(1).size(), 1U) << name;
 }
 
 TEST_P(StrategyContract, GivesEachConfigurationOnceAndEnds) {

@@ -97,6 +97,11 @@ TEST(ValidSet, ShardsOfWhatIsNotListedLeaveNoGapAndNoOverlap) {
   }
 }
 
+TEST(ValidSet, AnEmptySpaceIsBadInput) {
+  EXPECT_THAT([] { ValidSet(makeSpace({{"a", "[1, 2]"}}, {"a > 2"})); },
+              ThrowsMessage<InputError>(HasSubstr("the space is empty")));
+}
+
 TEST(ValidSet, AGuardExcusesADivisionByZeroInAnyOrder) {
   EXPECT_EQ(
       ValidSet(makeSpace({{"a", "[0, 2]"}, {"b", "[0, 1]"}}, {"4 % a == 0", "a * b > 0"})).size(),

@@ -34,7 +34,10 @@ int runReport(const Options &options) {
       makeReport(database, {options.space, std::filesystem::path(options.database).filename(),
                             [&](const Study &study) { return versions.isStale(study); }});
   if (named.output == "-") {
-    fmt::print("{}", report.html);
+    if (options.json)
+      printJson({{"text", report.html}});
+    else
+      fmt::print("{}", report.html);
     return Success;
   }
   writeOutput(named, report.html);

@@ -170,7 +170,6 @@ Eigen::MatrixXd Covariance::among(const Points &points) const {
   return matrix;
 }
 
-/// Of the log likelihood, by the logarithm of each weight. Zero if it cannot be computed.
 ArrayXd Covariance::likelihoodGradient(const Points &points, const Eigen::VectorXd &targets) const {
   const Index count = points.rows();
   const Index features = featureCount();
@@ -220,7 +219,7 @@ void Covariance::fit(const Points &points, const Eigen::VectorXd &targets, int s
       if (slope[i] * before[i] != 0)
         strides[i] *= slope[i] * before[i] > 0 ? 1.2 : 0.5;
       const double moved = logs[i] + std::clamp(slope[i] * 2, -strides[i], strides[i]);
-      weights[i] = static_cast<float>(std::exp(std::clamp(moved, -12.0, 4.0)));
+      setLogWeight(i, std::clamp(moved, -12.0, 4.0));
     }
     before = slope;
   }

@@ -34,11 +34,17 @@ public:
   Eigen::MatrixXd among(const Points &points) const;
   double noise() const;
 
+  double logWeight(Eigen::Index index) const { return std::log(weights[index]); }
+  void setLogWeight(Eigen::Index index, double value) {
+    weights[index] = static_cast<float>(std::exp(value));
+  }
+  /// Of the log likelihood, by the logarithm of each weight. Zero if it cannot be computed.
+  Eigen::ArrayXd likelihoodGradient(const Points &points, const Eigen::VectorXd &targets) const;
+
 private:
   Eigen::Index featureCount() const { return std::ssize(kinds); }
   float amplitude() const { return weights[2 * featureCount()]; }
   Eigen::ArrayXf squaredDistances(const Rows &rows, const Eigen::RowVectorXf &point) const;
-  Eigen::ArrayXd likelihoodGradient(const Points &points, const Eigen::VectorXd &targets) const;
 
   std::vector<FeatureKind> kinds;
   /// Each feature's weight in the distance, each feature's own effect, the amplitude, the noise.

@@ -19,6 +19,8 @@ public:
   void setTargets(std::span<const std::optional<double>> targets);
 
   Eigen::RowVectorXf candidate(Eigen::Index index) const { return candidates.row(index); }
+  float mean(Eigen::Index index) const { return means[index]; }
+  float variance(Eigen::Index index) const { return variances[index]; }
   /// By how much a candidate is expected to exceed `best`.
   float expectedImprovement(Eigen::Index index, float best) const;
 

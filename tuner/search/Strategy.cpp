@@ -1,5 +1,7 @@
 #include "tuner/search/Strategy.h"
 
+#include "core/Error.h"
+#include "core/Text.h"
 #include "tuner/search/Bayes.h"
 #include "tuner/search/Genetic.h"
 #include "tuner/search/Order.h"
@@ -58,7 +60,11 @@ std::unique_ptr<Strategy> makeStrategy(const std::string &name, const ValidSet &
     return std::make_unique<OrderedStrategy>(listedOrder(valid));
   if (name == "random")
     return std::make_unique<OrderedStrategy>(randomOrder(valid, seed));
-  return name == "genetic" ? makeGenetic(valid, seed, history) : makeBayes(valid, seed, history);
+  if (name == "genetic")
+    return makeGenetic(valid, seed, history);
+  if (name == "bayes" || name == "auto")
+    return makeBayes(valid, seed, history);
+  throw InputError("there is no strategy '" + name + "'" + suggestion(name, strategyNames()));
 }
 
 } // namespace tiletune

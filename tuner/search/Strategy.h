@@ -39,8 +39,8 @@ std::string resolveStrategy(const std::string &name, const ValidSet &valid,
 /// Whether a history changes what the strategy of this name does.
 bool learnsFromHistory(const std::string &name);
 
-/// `name` is one of `strategyNames`. `valid` must outlive the strategy. Each run of `history` is
-/// one that `usablePart` has returned.
+/// Throws InputError unless `name` is one of `strategyNames`. `valid` must outlive the strategy.
+/// Each run of `history` is one that `usablePart` has returned.
 std::unique_ptr<Strategy> makeStrategy(const std::string &name, const ValidSet &valid,
                                        std::uint64_t seed, std::span<const PastRun> history = {});
 
