@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/Error.h"
 #include "core/Kernel.h"
 #include "core/Outcome.h"
 #include "core/Target.h"
@@ -26,6 +27,12 @@ public:
 class OutOfMemory : public KernelFailure {
 public:
   explicit OutOfMemory(const std::string &reason) : KernelFailure(Status::OverLimit, reason) {}
+};
+
+/// The device has no room even for something modest, which is no kernel's fault.
+class DeviceFull : public EnvironmentError {
+public:
+  using EnvironmentError::EnvironmentError;
 };
 
 /// The process can no longer use its device.

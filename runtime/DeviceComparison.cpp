@@ -37,7 +37,7 @@ Argument input(const GuardedBuffer &buffer, const char *name) {
 DeviceComparison::DeviceComparison(Device &device, Kernel compiled)
     : device(device), kernel(std::move(compiled)), mismatch(device.allocate(flagBytes)) {
   if (!mismatch)
-    throw OutOfMemory("its memory is full");
+    throw DeviceFull("its memory is full");
   Launch &launch = kernel.launches.at(0);
   launch.grid[0] = std::clamp<std::int64_t>(
       std::int64_t{blocksPerMultiprocessor} * device.info().multiprocessors, 1, launch.grid[0]);
@@ -76,7 +76,7 @@ void DeviceComparison::selfTest(ElementType type) {
   const std::unique_ptr<GuardedBuffer> want = GuardedBuffer::allocate(device, size, 0);
   const std::unique_ptr<GuardedBuffer> got = GuardedBuffer::allocate(device, size, 0);
   if (!want || !got)
-    throw OutOfMemory("its memory is full");
+    throw DeviceFull("its memory is full");
   want->resetGuards();
   want->fill(std::byte{0});
 

@@ -5,10 +5,10 @@
 
 namespace tiletune {
 
-/// Compares buffers where they are, with the kernel of core/ComparisonKernel.h.
+/// Compares buffers where they are, with the kernel of core/ComparisonKernel.h. Its functions
+/// throw DeviceFull if there is no room, and KernelFailure if the device cannot launch the kernel.
 class DeviceComparison {
 public:
-  /// Throws KernelFailure if the device has no room for the kernel or cannot launch it.
   DeviceComparison(Device &device, Kernel compiled);
 
   /// Whether the guard zones are equal and findMismatch would accept the contents. The buffers must

@@ -1,17 +1,30 @@
 #include "runtime/ResidentDatasets.h"
 
+#include <cstring>
 #include <set>
 
 namespace tiletune {
 namespace {
 
+void write(GuardedBuffer &copy, Bytes contents) {
+  copy.resetGuards();
+  copy.write(contents);
+}
+
 std::unique_ptr<GuardedBuffer> upload(Device &device, Bytes contents, unsigned salt) {
   std::unique_ptr<GuardedBuffer> copy = GuardedBuffer::allocate(device, contents.size(), salt);
   if (!copy)
-    throw OutOfMemory("its memory has no room for the test data");
-  copy->resetGuards();
-  copy->write(contents);
+    throw DeviceFull("its memory has no room for the test data");
+  write(*copy, contents);
   return copy;
+}
+
+bool repairCopy(GuardedBuffer &copy, Bytes contents) {
+  const bool isDamaged = copy.findStrayWrite() ||
+                         std::memcmp(copy.read().data(), contents.data(), contents.size()) != 0;
+  if (isDamaged)
+    write(copy, contents);
+  return isDamaged;
 }
 
 } // namespace
@@ -39,6 +52,20 @@ ResidentDatasets::ResidentDatasets(Device &device, const Reference &reference,
 void ResidentDatasets::reset(std::size_t dataset, std::size_t operand,
                              GuardedBuffer &buffer) const {
   buffer.copyFrom(*datasets[dataset][operand].before);
+}
+
+bool ResidentDatasets::repair() {
+  bool wasDamaged = false;
+  for (std::size_t dataset = 0; dataset < datasets.size(); ++dataset) {
+    for (std::size_t i = 0; const auto &[before, after] : datasets[dataset]) {
+      const Expectation &original = reference.datasets[dataset].operands[i++];
+      if (before)
+        wasDamaged |= repairCopy(*before, original.before->bytes());
+      if (after != before)
+        wasDamaged |= repairCopy(*after, original.after->bytes());
+    }
+  }
+  return wasDamaged;
 }
 
 bool ResidentDatasets::isRight(std::size_t dataset, std::size_t operand,

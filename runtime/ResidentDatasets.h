@@ -9,21 +9,24 @@ namespace tiletune {
 /// operands moves no data to or from the host.
 class ResidentDatasets {
 public:
-  /// Throws KernelFailure if the device has no room or cannot launch `comparisonKernel`, and
-  /// EnvironmentError if that kernel fails its self-test.
+  /// Throws what DeviceComparison does, also for its self-test.
   ResidentDatasets(Device &device, const Reference &reference, const Kernel &comparisonKernel);
 
   // `buffer` has the operand's size, and guards that are salted with saltOf(operand).
   void reset(std::size_t dataset, std::size_t operand, GuardedBuffer &buffer) const;
   bool isRight(std::size_t dataset, std::size_t operand, const GuardedBuffer &buffer);
 
+  /// A GPU lets a stray kernel write to any allocation. This checks the copies against the host's,
+  /// restores those that differ, and returns whether any did.
+  bool repair();
+
   /// The workspace has the salt 0.
   static unsigned saltOf(std::size_t operand) { return static_cast<unsigned>(operand) + 1; }
 
 private:
   struct Copies {
-    std::shared_ptr<const GuardedBuffer> before;
-    std::shared_ptr<const GuardedBuffer> after;
+    std::shared_ptr<GuardedBuffer> before;
+    std::shared_ptr<GuardedBuffer> after;
   };
 
   const Reference &reference;

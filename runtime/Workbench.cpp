@@ -10,6 +10,11 @@
 #include <cassert>
 
 namespace tiletune {
+namespace {
+
+constexpr const char *roomIsNeeded = "the memory of the test data is needed for a kernel";
+
+} // namespace
 
 Workbench::Workbench(Device &device, Reference computed, bool hasGuards,
                      std::function<void(const std::string &)> warn)
@@ -30,10 +35,13 @@ Workbench::Workbench(Device &device, Reference computed, bool hasGuards,
 
 void Workbench::compareOnDevice(const Kernel &comparison) {
   assert(hasGuards);
+  comparisonKernel = comparison;
   try {
     resident = std::make_unique<ResidentDatasets>(device, reference, comparison);
   } catch (const KernelFailure &failure) {
     warnOfHostComparison(failure.what());
+  } catch (const DeviceFull &error) {
+    warnOfHostComparison(error.what());
   }
 }
 
@@ -41,7 +49,7 @@ bool Workbench::makeRoom() {
   if (!resident)
     return false;
   resident.reset();
-  warnOfHostComparison("the memory of the test data is needed for a kernel");
+  warnOfHostComparison(roomIsNeeded);
   return true;
 }
 
@@ -57,25 +65,43 @@ std::unique_ptr<GuardedBuffer> Workbench::allocate(std::size_t bytes, unsigned s
 
 std::unique_ptr<GuardedBuffer> Workbench::allocateWorkspace(std::size_t bytes) {
   std::unique_ptr<GuardedBuffer> workspace = allocate(bytes, 0);
-  if (!workspace && makeRoom())
-    workspace = allocate(bytes, 0);
   if (workspace)
     return workspace;
   // If even a modest workspace does not fit, something else has filled the device.
   if (bytes < std::size_t{1} << 30)
-    throw EnvironmentError(device.info().name + " has no room for a workspace; free its memory");
+    throw DeviceFull(device.info().name + " has no room for a workspace; free its memory");
   throw OutOfMemory(fmt::format("a workspace of {} exceeds the device's free memory",
                                 formatBytes(static_cast<double>(bytes))));
 }
 
 VerifiedKernel Workbench::verify(const Kernel &kernel, const std::function<void()> &beforeRun) {
+  if (!resident)
+    return runDatasets(kernel, beforeRun);
   try {
     return runDatasets(kernel, beforeRun);
+  } catch (const DeviceFull &) {
+    return verifyWithMoreRoom(kernel, beforeRun);
   } catch (const OutOfMemory &) {
-    if (!makeRoom())
+    return verifyWithMoreRoom(kernel, beforeRun);
+  } catch (const KernelFailure &failure) {
+    // The verdict stands unless it rests on test data that some kernel has overwritten.
+    if (failure.status != Status::WrongResult || !resident->repair())
       throw;
+    return runDatasets(kernel, beforeRun);
   }
-  return runDatasets(kernel, beforeRun);
+}
+
+VerifiedKernel Workbench::verifyWithMoreRoom(const Kernel &kernel,
+                                             const std::function<void()> &beforeRun) {
+  resident.reset();
+  try {
+    VerifiedKernel verified = runDatasets(kernel, beforeRun);
+    warnOfHostComparison(roomIsNeeded);
+    return verified;
+  } catch (const KernelFailure &) {
+    compareOnDevice(comparisonKernel);
+    throw;
+  }
 }
 
 VerifiedKernel Workbench::runDatasets(const Kernel &kernel,
@@ -151,6 +177,8 @@ void Workbench::compare(std::size_t dataset, GuardedBuffer &workspace) {
                       reference.access[i] == Access::Read ? "is an input but changed" : "is wrong",
                       nameOf(reference.datasets[dataset].distribution.kind), *mismatch));
   }
+  if (resident && !suspects.empty())
+    resident->repair();
 }
 
 std::string Workbench::describeOperand(std::size_t index) const {

@@ -33,6 +33,7 @@ public:
 private:
   std::unique_ptr<GuardedBuffer> allocate(std::size_t bytes, unsigned salt);
   std::unique_ptr<GuardedBuffer> allocateWorkspace(std::size_t bytes);
+  VerifiedKernel verifyWithMoreRoom(const Kernel &kernel, const std::function<void()> &beforeRun);
   VerifiedKernel runDatasets(const Kernel &kernel, const std::function<void()> &beforeRun);
   void reset(std::size_t dataset, std::size_t operand);
   std::vector<Argument> reset(std::size_t dataset);
@@ -45,7 +46,8 @@ private:
   bool hasGuards;
   std::function<void(const std::string &)> warn;
   std::vector<std::unique_ptr<GuardedBuffer>> buffers; ///< Null for a scalar.
-  std::unique_ptr<ResidentDatasets> resident;          ///< Null if the host compares.
+  Kernel comparisonKernel;
+  std::unique_ptr<ResidentDatasets> resident; ///< Null if the host compares.
 };
 
 } // namespace tiletune

@@ -169,8 +169,6 @@ class LeadingSums {
 public:
   explicit LeadingSums(Arithmetic &arithmetic) : arithmetic(arithmetic) {}
 
-  bool haveEnded() const { return ended; }
-
   void add(Operation *op, Kind kind, double reduced, double error) {
     const bool scales = scalesByPowerOfTwo(op);
     // A sum of scaled sums, as for a variance, is no longer exact.
@@ -255,12 +253,9 @@ void analyzeArithmetic(ModuleOp module, Signature &signature) {
     arithmetic.typicalError += 2 * unit * std::sqrt(repetition.reduced);
     arithmetic.worstError +=
         unit * ((2 * std::sqrt(repetition.reduced)) + (repetition.reduced / 4));
-    if (maySuitTensorCores && addsProduct(op)) {
-      // They truncate the accumulator after every eight products, or more seldom.
-      const double truncation = unit * std::floor(repetition.reduced / 8);
-      arithmetic.truncationError += truncation;
-      arithmetic.integerError += leading.haveEnded() ? truncation : 0;
-    }
+    // They truncate the accumulator after every eight products, or more seldom.
+    if (maySuitTensorCores && addsProduct(op))
+      arithmetic.truncationError += unit * std::floor(repetition.reduced / 8);
     arithmetic.exactIntegers = std::min(arithmetic.exactIntegers, precision);
     arithmetic.reductionLength =
         std::max(arithmetic.reductionLength, static_cast<std::int64_t>(repetition.reduced));

@@ -82,6 +82,8 @@ void check(CUresult result, const char *what) {
   const KnownError error = classify(result);
   if (error.blame == Blame::Sticky)
     throw DeviceFailure(explain(error, what));
+  if (result == CUDA_ERROR_OUT_OF_MEMORY)
+    throw DeviceFull(explain(error, what));
   throw EnvironmentError(explain(error, what));
 }
 

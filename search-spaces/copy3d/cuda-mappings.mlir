@@ -17,7 +17,8 @@ module attributes {transform.with_named_sequence} {
   }
 
   // map_copy_to_threads needs a static tile with a thread for each vector of a row. So the tile
-  // shrinks to the largest that divides the array and whose rows the threads can cover.
+  // shrinks to the largest that divides the array and whose rows the threads can cover. Where the
+  // tile's vectors do not divide among the threads, the op narrows them, or declines.
   transform.named_sequence private @upstream(%copy: !op {transform.consumed}) {
     %tile, %blocks = transform.structured.tile_using_forall %copy tile_sizes [
         1,

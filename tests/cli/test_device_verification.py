@@ -94,6 +94,30 @@ def test_the_test_data_gives_up_its_memory_for_a_workspace(gpu):
     assert "is needed for a kernel" in run.stderr
 
 
+def test_a_workspace_that_never_fits_does_not_cost_the_test_data_its_place(gpu):
+    payload = """!scratch = memref<${size}xf32>
+    func.func @f(%in: memref<64xf32>, %out: memref<64xf32>) {
+      %between = memref.alloc() : !scratch
+      %part = memref.subview %between[0][64][2] : !scratch to memref<64xf32, strided<[2]>>
+      linalg.copy ins(%in : memref<64xf32>) outs(%part : memref<64xf32, strided<[2]>>)
+      linalg.copy ins(%part : memref<64xf32, strided<[2]>>) outs(%out : memref<64xf32>)
+      return
+    }"""
+    gpu.env["STAND_IN"] = f"memory={7 << 20}"
+    space = gpu.space(payload, None, parameters={"size": [128, 2**29, 256]})
+    run = gpu.run("check", "--on-gpu", *space, "--strategy", "exhaustive")
+    assert HOST_COMPARES not in run.stderr
+    assert [trial["status"] for trial in gpu.json("trials")] == ["checked", "over_limit", "checked"]
+    launches = [call for call in log_of(gpu) if call.startswith("cuLaunchKernel")]
+    assert "tiletune_compare" in launches[-1]
+
+
+def test_test_data_that_a_kernel_overwrites_fails_no_other(gpu):
+    gpu.env["STAND_IN"] = "wild-block=64"
+    assert gpu.tune(*COPIES)["best"]["config"]["total_num_threads"] == 256
+    assert gpu.trials_by("total_num_threads")[128]["status"] == "ok"
+
+
 def test_a_check_on_the_gpu_times_nothing_and_is_kept_apart_from_the_emulators(gpu):
     gpu.env["STAND_IN"] = "wrong-block=64"
     assert gpu.tune("check", *COPIES)["statuses"] == {"checked": 3}
