@@ -23,6 +23,7 @@ add_library(tiletune-transforms STATIC
   Bufferize.cpp
   CallingConvention.cpp
   Compiler.cpp
+  CpuFeatures.cpp
   CpuGlue.cpp
   CpuLowering.cpp
   CudaLowering.cpp

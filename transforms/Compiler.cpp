@@ -2,6 +2,7 @@
 
 #include "core/Version.h"
 #include "transforms/CallingConvention.h"
+#include "transforms/CpuFeatures.h"
 #include "transforms/CpuLowering.h"
 #include "transforms/CudaLowering.h"
 #include "transforms/DiagnosticLog.h"
@@ -44,6 +45,8 @@ public:
     }
     if (request.mode == Compile::Mode::Outline)
       return outlinePayload(payload, pipelines);
+    if (request.machine.target == Target::Cpu)
+      result.cpuFeatures = resolveCpuFeatures(backends(request.machine).target());
     result.warnings = log.warnings();
     return std::move(result);
   }

@@ -26,9 +26,11 @@ add_library(tiletune-tuner STATIC
   TuningLoop.cpp
   WarmStart.cpp
   export/BenchmarkJson.cpp
+  export/Cpuid.cpp
   export/CText.cpp
   export/Library.cpp
   export/ObjectAssembly.cpp
+  export/Requirements.cpp
   expression/Expression.cpp
   expression/Functions.cpp
   expression/IntegerTest.cpp

@@ -55,8 +55,11 @@ Rebuilt rebuild(const TrialReport &report, const Recipe &recipe, Seconds timeout
     rebuilt.failure = end->toFailure();
   else if (const auto *failure = std::get_if<CompileFailure>(&std::get<Message>(reply)))
     rebuilt.failure = Failure{failure->status, failure->stage, failure->diagnostics.at(0).message};
-  else
-    rebuilt.operands = std::get<Compiled>(std::get<Message>(reply)).signature.operands;
+  if (!rebuilt.failure) {
+    const auto &compiled = std::get<Compiled>(std::get<Message>(reply));
+    rebuilt.operands = compiled.signature.operands;
+    rebuilt.cpuFeatures = compiled.cpuFeatures;
+  }
   return rebuilt;
 }
 

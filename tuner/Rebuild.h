@@ -11,7 +11,8 @@ struct Rebuilt {
   Machine machine;
   std::vector<Snapshot> snapshots; ///< As far as the compilation got.
   std::optional<Failure> failure;
-  std::vector<Operand> operands; ///< Without a failure.
+  std::vector<Operand> operands;        ///< Without a failure.
+  std::vector<std::string> cpuFeatures; ///< Likewise; see Compiled.
   /// Set if the result may not be what the trial ran.
   std::string caveat;
 

@@ -128,8 +128,8 @@ private:
           std::tie(first.device, first.threads, first.cache))
         refuseSeveral(winners, "a library is for one device, thread count and cache mode");
       const Rebuilt rebuilt = rebuildWinner(winner, "payload");
-      kernels.push_back(
-          {winner, loadKernel(database, winner.trial.kernel), rebuilt.operands, rebuilt.machine});
+      kernels.push_back({winner, loadKernel(database, winner.trial.kernel), rebuilt.operands,
+                         rebuilt.machine, rebuilt.cpuFeatures});
     }
     std::set<std::string> known;
     for (const TrialReport &winner : winners)

@@ -4,6 +4,7 @@
 #include "core/Text.h"
 #include "tuner/export/CText.h"
 #include "tuner/export/ObjectAssembly.h"
+#include "tuner/export/Requirements.h"
 
 #include <fmt/format.h>
 
@@ -82,37 +83,43 @@ std::string summaryOf(const std::vector<LibraryKernel> &kernels) {
           operand.kind == Operand::Kind::Scalar
               ? std::string(nameOf(operand.type))
               : fmt::format("{}[{}]", nameOf(operand.type), fmt::join(operand.shape, "][")));
-    text += fmt::format(
-        "\n\n   Problem:  {}\n   Operands: {}\n   Tuned:    {}\n   Measured: {} on {}{}",
-        cComment(describe(winner.study.problem)), fmt::join(operands, ", "),
-        cComment(describe(winner.trial.config) + " for " + winner.study.arch),
-        formatTime(winner.trial.median()), cComment(winner.date),
-        winner.study.stale ? "; the space has been edited since" : "");
+    text += fmt::format("\n\n   Problem:  {}\n   Operands: {}\n   Tuned:    {}\n   Needs:    {}\n  "
+                        " Measured: {} on {}{}",
+                        cComment(describe(winner.study.problem)), fmt::join(operands, ", "),
+                        cComment(describe(winner.trial.config) + " for " + winner.study.arch),
+                        describeRequirements(kernel), formatTime(winner.trial.median()),
+                        cComment(winner.date),
+                        winner.study.stale ? "; the space has been edited since" : "");
   }
   return text;
 }
 
-std::string cpuKernel(const std::string &name, const Kernel &kernel, std::size_t index) {
+std::string cpuKernel(const std::string &name, const LibraryKernel &tuned, std::size_t index) {
   const std::string entry = fmt::format("{}_entry_{}", name, index);
   std::string text = "__asm__(\n";
-  for (const std::string &line : objectToAssembly(kernel.code, entry,
+  for (const std::string &line : objectToAssembly(tuned.kernel.code, entry,
                                                   {{parallelForSymbol, name + "_parallel_for"},
                                                    {"__truncsfbf2", name + "_truncsfbf2"},
                                                    {"__truncdfbf2", name + "_truncdfbf2"}}))
     text += fmt::format("  \"{}\\n\"\n", line);
-  return text + fmt::format(");\n__attribute__((visibility(\"hidden\"))) void {0}(void **);\n"
-                            "static const struct kernel kernel_{1} = {{{0}}};\n\n",
-                            entry, index);
+  return text +
+         fmt::format(
+             ");\n__attribute__((visibility(\"hidden\"))) void {0}(void **);\n"
+             "static const struct feature features_{1}[] = {2};\n"
+             "static int supported_{1};\n"
+             "static const struct kernel kernel_{1} = {{{0}, features_{1}, &supported_{1}}};\n\n",
+             entry, index, cpuRequirements(tuned));
 }
 
-std::string cudaKernel(const Kernel &kernel, std::size_t index) {
+std::string cudaKernel(const LibraryKernel &tuned, std::size_t index) {
+  const Kernel &kernel = tuned.kernel;
   std::string text =
       fmt::format("__attribute__((aligned(64))) static const unsigned char cubin_{}[] = {{", index);
   for (std::size_t i = 0; i < kernel.code.size(); ++i)
     text +=
         fmt::format("{}{},", i % 24 == 0 ? "\n  " : "", static_cast<unsigned char>(kernel.code[i]));
-  text += fmt::format("\n}};\nstatic const struct kernel kernel_{0} = {{cubin_{0}, {1}, {{\n",
-                      index, kernel.launches.size());
+  text += fmt::format("\n}};\nstatic const struct kernel kernel_{0} = {{cubin_{0}, {1}, {2}, {{\n",
+                      index, cudaRequirements(tuned), kernel.launches.size());
   for (const Launch &launch : kernel.launches.empty() ? std::vector<Launch>(1) : kernel.launches)
     text += fmt::format("  {{{}, {{{}}}, {{{}}}, {}, {}, {{{}{}}}}},\n", cString(launch.function),
                         fmt::join(launch.grid, ", "), fmt::join(launch.block, ", "),
@@ -121,39 +128,28 @@ std::string cudaKernel(const Kernel &kernel, std::size_t index) {
   return text + "}};\n\n";
 }
 
-/// A test for those of the kernels' features that both GCC and Clang can ask a CPU about.
-std::string supportTest(const std::vector<LibraryKernel> &kernels) {
-  std::string test = "1";
-  for (const char *feature :
-       {"sse4.2", "avx", "avx2", "fma", "bmi2", "gfni", "avx512f", "avx512bw", "avx512dq",
-        "avx512vl", "avx512vbmi", "avx512vbmi2", "avx512vnni", "avx512bf16"})
-    if (std::ranges::any_of(kernels, [&](const LibraryKernel &kernel) {
-          return (kernel.machine.features + ",").find(fmt::format("+{},", feature)) !=
-                 std::string::npos;
-        }))
-      test += fmt::format(" &&\n        __builtin_cpu_supports(\"{}\")", feature);
-  return test;
-}
-
 Keys targetKeys(const std::vector<LibraryKernel> &kernels, const std::string &name) {
   if (kernels.front().machine.target == Target::Cpu)
-    return {{"LIBRARIES", "-pthread -lm"},
-            {"STREAM", ""},
-            {"START_ARGUMENTS", "variant->kernel, pointers"},
-            {"RUN_REMARK", "It may use 1.5 MiB of the caller's stack."},
-            {"RUNTIME", fillIn(templates::cpu,
-                               {{"NAME", name},
-                                {"THREADS", std::to_string(kernels.front().winner.study.threads)},
-                                {"SUPPORTED", supportTest(kernels)}})}};
+    return {
+        {"LIBRARIES", "-pthread -lm"},
+        {"STREAM", ""},
+        {"START_ARGUMENTS", "variant->kernel, pointers"},
+        {"RUN_REMARK", "It may use 1.5 MiB of the caller's stack."},
+        {"RUNTIME", fillIn(templates::cpu,
+                           {{"NAME", name},
+                            {"THREADS", std::to_string(kernels.front().winner.study.threads)}})}};
   std::size_t launches = 1;
   for (const LibraryKernel &kernel : kernels)
     launches = std::max(launches, kernel.kernel.launches.size());
   return {{"LIBRARIES", "-pthread -ldl"},
           {"STREAM", ", void *stream"},
           {"START_ARGUMENTS", "variant->kernel, pointers, variant->operands, stream"},
-          {"RUN_REMARK",
-           "Buffers are on the device of the current CUDA context, and scalars on the "
-           "host. The work is\n   queued on `stream`, which may be NULL."},
+          {"RUN_REMARK", "Buffers are on one GPU, and scalars on the host. The work is queued on "
+                         "`stream`. If that is NULL,\n"
+                         "   it goes to the default stream of the current context, or, where the "
+                         "thread has none on the\n"
+                         "   buffers' GPU, to that of the buffers' context. The thread's current "
+                         "context stays as it was."},
           {"RUNTIME",
            fillIn(templates::cuda, {{"NAME", name}, {"MOST_LAUNCHES", std::to_string(launches)}})}};
 }
@@ -175,8 +171,8 @@ std::map<std::string, std::string> libraryFiles(const std::vector<LibraryKernel>
   std::size_t operands = 0;
   for (std::size_t i = 0; i < kernels.size(); ++i) {
     const LibraryKernel &kernel = kernels[i];
-    keys["KERNELS"] += kernel.machine.target == Target::Cpu ? cpuKernel(name, kernel.kernel, i)
-                                                            : cudaKernel(kernel.kernel, i);
+    keys["KERNELS"] +=
+        kernel.machine.target == Target::Cpu ? cpuKernel(name, kernel, i) : cudaKernel(kernel, i);
     std::string values = fields.empty() ? "0" : "";
     for (const Field &field : fields)
       values += (values.empty() ? "" : ", ") + field.literal(kernel.winner.study.problem);

@@ -15,6 +15,7 @@ struct LibraryKernel {
   Kernel kernel;
   std::vector<Operand> operands;
   Machine machine;
+  std::vector<std::string> cpuFeatures; ///< See Compiled.
 };
 
 /// A C header and its code, by their file names. The kernels are of one space and one device.
