@@ -30,7 +30,7 @@ endif()
 
 if(TILETUNE_HAS_CUDA)
   add_program(gpu-peers
-    SOURCES Cublas.cpp GpuPeers.cpp
+    SOURCES Cublas.cpp EventLoop.cpp GpuPeers.cpp
     LIBRARIES benchmark-workloads cuda-headers ${CMAKE_DL_LIBS})
 endif()
 add_subdirectory(report)

@@ -1,8 +1,10 @@
 #include "benchmarks/Cublas.h"
 
 #include "core/Error.h"
+#include "core/Process.h"
 
 #include <dlfcn.h>
+#include <sstream>
 
 namespace tiletune {
 namespace {
@@ -15,10 +17,33 @@ constexpr int computeInF32 = 68;
 constexpr int notTransposed = 0;
 constexpr int defaultAlgorithm = -1;
 
+void *openIn(const std::string &folder) {
+  for (const char *name : {"libcublas.so.13", "libcublas.so.12"})
+    if (void *library = dlopen((folder + name).c_str(), RTLD_NOW))
+      return library;
+  return nullptr;
+}
+
+/// The folders of Python's package `nvidia`, into which PyTorch's dependencies install, one a line.
+std::string wheelFolders() {
+  try {
+    return runCommand({"python3", "-c", R"(import nvidia; print(*nvidia.__path__, sep="\n"))"},
+                      Seconds(20))
+        .output;
+  } catch (const EnvironmentError &) {
+    return "";
+  }
+}
+
 void *openLibrary() {
-  for (const char *folder : {"", "/usr/local/cuda/lib64/"})
-    for (const char *name : {"libcublas.so.13", "libcublas.so.12"})
-      if (void *library = dlopen((std::string(folder) + name).c_str(), RTLD_NOW))
+  const std::string toolkit = environmentVariable("CUDA_HOME").value_or("/usr/local/cuda");
+  for (const std::string &folder : {std::string(), toolkit + "/lib64/"})
+    if (void *library = openIn(folder))
+      return library;
+  std::istringstream folders(wheelFolders());
+  for (std::string folder; std::getline(folders, folder);)
+    for (const char *place : {"/cu13/lib/", "/cublas/lib/"})
+      if (void *library = openIn(folder + place))
         return library;
   return nullptr;
 }

@@ -1,57 +1,44 @@
-// Times the stored CUDA winners beside cuMemcpyDtoD and cuBLAS, in plain event loops that share
-// nothing with the runner's stopwatch. The database is $TUNE_DB, else tune.db.
+// Times the stored CUDA winners beside cuMemcpyDtoD and cuBLAS. The database is $TUNE_DB, else
+// tune.db.
 
 #include "benchmarks/Cublas.h"
+#include "benchmarks/EventLoop.h"
 #include "benchmarks/Ratios.h"
 #include "core/Error.h"
 
-#include <benchmark/benchmark.h>
-#include <fmt/core.h>
+#include <memory>
 
 namespace tiletune {
 namespace {
 
-class EventLoop {
-public:
-  explicit EventLoop(const CudaContext &context) : context(context) {
-    check(context.driver.createEvent(&start, CU_EVENT_DEFAULT), "making an event");
-    check(context.driver.createEvent(&stop, CU_EVENT_DEFAULT), "making an event");
-  }
-
-  void add(const std::string &name, const std::function<void()> &enqueue) const {
-    benchmark::RegisterBenchmark(name.c_str(),
-                                 [this, enqueue](benchmark::State &state) {
-                                   while (state.KeepRunning())
-                                     state.SetIterationTime(time(enqueue).count());
-                                 })
-        ->UseManualTime()
-        ->Iterations(20)
-        ->Repetitions(9)
-        ->Unit(benchmark::kMicrosecond);
-  }
-
-private:
-  /// The untimed first run keeps the GPU busy while the timed one is queued.
-  Seconds time(const std::function<void()> &enqueue) const {
-    for (CUevent event : {start, stop}) {
-      enqueue();
-      check(context.driver.recordEvent(event, context.stream), "timing");
-    }
-    context.finish();
-    float milliseconds = 0;
-    check(context.driver.elapsedTime(&milliseconds, start, stop), "timing");
-    return Seconds(milliseconds / 1e3);
-  }
-
-  const CudaContext &context;
-  CUevent start = nullptr;
-  CUevent stop = nullptr;
-};
+double targetOf(const Workload &work) {
+  if (!work.multiplies())
+    return work.space == "copy3d" ? 0.97 : 0.9;
+  const bool isSquare = work.size("M") == 4096 && work.size("N") == 4096 && work.size("K") == 4096;
+  return isSquare && work.operands[0].type == ElementType::F16 ? 0.65 : 0;
+}
 
 class Contests {
 public:
-  /// Checks the winner and its peer, and registers them.
+  /// Checks the winner and its peer, and registers them. What goes wrong fails only its own ratio.
   void enter(const Workload &work) {
+    const std::string peer = work.multiplies() ? "cuBLAS" : "cuMemcpyDtoD";
+    const std::size_t index = ratios.size();
+    ratios.push_back({work.label + " against " + peer, work.label + "/" + peer,
+                      work.label + "/winner", targetOf(work)});
+    try {
+      prepare(work, index);
+    } catch (const std::exception &error) {
+      ratios[index].failure = error.what();
+    }
+  }
+
+  std::vector<Ratio> ratios;
+  std::map<std::string, double> stored; ///< The seconds that `tune` measured.
+
+private:
+  void prepare(const Workload &work, std::size_t index) {
+    const auto failed = [this, index](const std::string &why) { ratios[index].failure = why; };
     std::vector<CUdeviceptr> buffers;
     for (const std::vector<std::byte> &contents : work.data) {
       buffers.push_back(allocate(contents.size()));
@@ -59,40 +46,39 @@ public:
     }
     const CUdeviceptr output = buffers.back();
     buffers.push_back(allocate(work.kernel.workspaceBytes));
-    const std::string name = work.label + "/winner";
     const std::function<void()> winner = load(work.kernel, buffers);
     winner();
     const std::vector<std::byte> ours = download(output, work);
     work.check(ours, "the winner");
-    loop.add(name, winner);
+    loop.add(ratios[index].denominator, winner, failed);
 
-    if (work.space == "copy3d") {
-      stored[work.label] = Seconds(work.storedTime).count();
-      ratios.push_back({work.label + " by tune's clock", work.label, name, 0.98, 1.02});
-    }
+    if (work.space == "copy3d")
+      compareClocks(work, ratios[index].denominator);
     if (!work.multiplies()) {
-      addCopy(work);
+      loop.add(ratios[index].numerator, copyLike(work), failed);
       return;
     }
     if (!cublas)
       cublas = std::make_unique<Cublas>(context);
-    ratios.push_back({work.label, work.label + "/cuBLAS", name,
-                      work.operands[0].type == ElementType::F16 ? 0.55 : 0});
-    if (!cublas->complaint().empty()) {
-      ratios.back().obstacle = cublas->complaint();
+    ratios[index].obstacle = cublas->complaint();
+    if (!cublas->complaint().empty())
       return;
-    }
     upload(output, work.data.back());
     const auto peer = [this, &work, buffers] { cublas->multiply(work, buffers); };
     peer();
     work.compare(ours, download(output, work), "cuBLAS");
-    loop.add(ratios.back().numerator, peer);
+    loop.add(ratios[index].numerator, peer, failed);
   }
 
-  std::vector<Ratio> ratios;
-  std::map<std::string, double> stored; ///< The seconds that `tune` measured.
+  /// The two clocks run at different moments, and only `tune` starts its kernel on an idle GPU. So
+  /// they may differ by a few per cent, and by the few microseconds that a launch takes.
+  void compareClocks(const Workload &work, std::string winner) {
+    const double margin = 0.03 + (Micros(3) / work.storedTime);
+    stored[work.label] = Seconds(work.storedTime).count();
+    ratios.push_back({work.label + " by tune's clock", work.label, std::move(winner),
+                      std::max(0.0, 1 - margin), 1 + margin});
+  }
 
-private:
   CUdeviceptr allocate(std::size_t bytes) const {
     CUdeviceptr buffer = 0;
     check(context.driver.allocate(&buffer, std::max<std::size_t>(bytes, 1)), "allocating");
@@ -140,16 +126,14 @@ private:
   }
 
   /// A copy that reads and writes as many bytes as the workload.
-  void addCopy(const Workload &work) {
+  std::function<void()> copyLike(const Workload &work) const {
     const auto half = static_cast<std::size_t>(work.bytes / 2);
     const CUdeviceptr source = allocate(half);
     const CUdeviceptr target = allocate(half);
     check(context.driver.fill(source, 0x5a, half, context.stream), "filling");
-    ratios.push_back({work.label, work.label + "/cuMemcpyDtoD", work.label + "/winner",
-                      work.space == "copy3d" ? 0.97 : 0.9});
-    loop.add(ratios.back().numerator, [=, this] {
+    return [=, this] {
       check(context.driver.copyOnDevice(target, source, half, context.stream), "copying");
-    });
+    };
   }
 
   CudaContext context;

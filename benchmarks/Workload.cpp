@@ -108,8 +108,11 @@ private:
   Shape i;
 };
 
-/// The data lie within -1 and 1, so this is far below one term, and far above rounding.
+/// The data lie within -1 and 1, so 0.01 is far below one term, and far above rounding. Tensor
+/// cores round toward zero, so their error grows with the number of terms times the sum's size.
 double toleranceOf(const Workload &work) {
+  if (work.space == "matmul")
+    return std::max(0.01, std::ldexp(std::pow(work.size("K"), 1.5), -26));
   const Value *op = lookup(work.problem, "OP");
   return work.multiplies() || (op && op->string() == "sum") ? 0.01 : 0;
 }
