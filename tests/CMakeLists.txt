@@ -27,13 +27,13 @@ endforeach()
 
 if(TILETUNE_HAS_CUDA)
   # A libcuda.so.1 for the tests alone. Nothing installs or bundles it.
-  add_library(stand-in-driver SHARED stand-in/Driver.cpp stand-in/StandInGpu.cpp)
-  target_link_libraries(stand-in-driver PRIVATE tiletune-runtime shared-LLVM cuda-headers)
+  add_library(stand-in-driver SHARED
+    stand-in/Driver.cpp stand-in/StandInGpu.cpp stand-in/StandInModule.cpp stand-in/StandInStreams.cpp)
+  target_link_libraries(stand-in-driver PRIVATE tiletune-runtime shared-LLVM llvm-headers cuda-headers)
   set_target_properties(stand-in-driver PROPERTIES
     OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/stand-in)
 
-  add_program(gpu-tests SOURCES gpu/GpuTest.cpp LIBRARIES tiletune-core GTest::gtest_main)
-  gtest_discover_tests(gpu-tests DISCOVERY_MODE PRE_TEST)
+  add_subdirectory(gpu)
 endif()
 if(CMAKE_BUILD_TYPE STREQUAL "Sanitize")
   # `tune` survives a worker that a sanitizer stops, so the preset has reports written to this folder.

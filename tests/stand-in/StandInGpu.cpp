@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstring>
 #include <fstream>
 #include <numeric>
@@ -26,7 +27,7 @@ StandInGpu::StandInGpu() {
 }
 
 StandInGpu::~StandInGpu() {
-  for (const auto &[address, bytes] : allocations)
+  for (const auto &[address, allocation] : allocations)
     std::free(hostPointer(address));
 }
 
@@ -36,8 +37,8 @@ long StandInGpu::setting(const std::string &name, long fallback) const {
 
 CUresult StandInGpu::enter(const std::string &function, const std::string &detail) {
   if (const std::optional<std::string> log = environmentVariable("STAND_IN_LOG"))
-    std::ofstream(*log, std::ios::app) << fmt::format(
-        "{} {} {} {}\n", getpid(), released && *released == 0 ? "held" : "free", function, detail);
+    std::ofstream(*log, std::ios::app)
+        << fmt::format("{} {} {} {}\n", getpid(), isHeld() ? "held" : "free", function, detail);
   return stickyError != CUDA_SUCCESS ? stickyError : static_cast<CUresult>(setting(function));
 }
 
@@ -50,6 +51,8 @@ std::vector<CUdevice> StandInGpu::visible() const {
     devices.resize(setting("gpus", 1));
     std::iota(devices.begin(), devices.end(), 0);
   }
+  // An invalid number ends the list.
+  devices.erase(std::ranges::find(devices, -1), devices.end());
   return devices;
 }
 
@@ -67,85 +70,97 @@ CUresult StandInGpu::open(CUdevice device) {
 
 std::size_t StandInGpu::freeBytes() const {
   std::size_t bytes = totalBytes();
-  for (const auto &[start, size] : allocations)
-    bytes -= size;
+  for (const auto &[start, allocation] : allocations)
+    bytes -= allocation.bytes;
   return bytes;
 }
 
 CUresult StandInGpu::allocate(CUdeviceptr *address, std::size_t bytes) {
+  StandInContext &context = StandInContexts::requireCurrent();
   if (bytes == 0 || bytes > freeBytes())
     return bytes == 0 ? CUDA_ERROR_INVALID_VALUE : CUDA_ERROR_OUT_OF_MEMORY;
   *address = reinterpret_cast<CUdeviceptr>(std::aligned_alloc(256, (bytes + 255) / 256 * 256));
-  allocations[*address] = bytes;
+  allocations[*address] = {bytes, &context};
   return CUDA_SUCCESS;
 }
 
 CUresult StandInGpu::release(CUdeviceptr address) {
-  drain();
+  requireNotHeld("freeing memory");
+  for (StandInStream &stream : StandInContexts::requireCurrent().streams)
+    stream.drain();
   if (allocations.erase(address) == 0)
     return CUDA_ERROR_INVALID_VALUE;
   std::free(hostPointer(address));
   return CUDA_SUCCESS;
 }
 
-bool StandInGpu::owns(CUdeviceptr address, std::size_t bytes) const {
-  auto found = allocations.upper_bound(address);
-  if (found == allocations.begin())
-    return false;
-  --found;
-  return address + bytes <= found->first + found->second;
+const StandInAllocation &StandInGpu::owner(CUdeviceptr address, std::size_t bytes) const {
+  if (auto found = allocations.upper_bound(address); found != allocations.begin()) {
+    --found;
+    if (address + bytes <= found->first + found->second.bytes)
+      return found->second;
+  }
+  throw DriverError{CUDA_ERROR_INVALID_VALUE, "the range is not within one allocation"};
 }
 
-void StandInGpu::enqueue(double microseconds, std::function<void()> work) {
-  stream.emplace_back([this, microseconds, work = std::move(work)] {
-    clock += microseconds;
-    work();
-  });
+void StandInGpu::requireNotHeld(const std::string &what) const {
+  if (isHeld())
+    throw DriverError{CUDA_ERROR_ILLEGAL_STATE, what + " would wait for the held stream"};
 }
 
-CUresult StandInGpu::drain() {
-  for (; !stream.empty(); stream.pop_front())
-    if (stickyError == CUDA_SUCCESS)
-      stream.front()();
-  return stickyError;
+void StandInGpu::admit(const StandInLaunch &launch) const {
+  const StandInFunction &function = *launch.function;
+  if (function.module->context != launch.stream->context)
+    throw DriverError{CUDA_ERROR_INVALID_HANDLE, "the function is not of the current context"};
+  if (std::cmp_greater(launch.sharedBytes, function.maxDynamicSharedBytes))
+    throw DriverError{CUDA_ERROR_INVALID_VALUE,
+                      "the function has not opted into so much dynamic shared memory"};
+  if (!function.hasRun)
+    requireNotHeld("the first launch of " + function.name + ", which loads it,");
 }
 
 CUresult StandInGpu::launch(const StandInLaunch &launch) {
-  const std::string &name = launch.function->name;
+  admit(launch);
+  launch.function->hasRun = true;
   if (launch.function->isCandidate()) {
     if (const long error = setting("launch-error"))
       return static_cast<CUresult>(error);
     launchKernel(launch);
-    return CUDA_SUCCESS;
-  }
-  if (name.starts_with("tiletune_compare")) {
+  } else if (launch.function->name.starts_with("tiletune_compare")) {
     const bool faults = setting("blind") == 0 && !emulate(launch);
-    enqueue(5, [=, this] { stickyError = faults ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS; });
-    return CUDA_SUCCESS;
-  }
-  // The stopwatch's mailbox: released, gaveUp, cycles, nanoseconds.
-  void *mailbox = hostPointer(*static_cast<CUdeviceptr *>(launch.parameters[0]));
-  auto *words = static_cast<std::uint32_t *>(mailbox);
-  auto *counters = static_cast<std::uint64_t *>(mailbox);
-  if (name == "tiletune_hold") {
-    released = words;
-    const bool givesUp = holds++ <= setting("give-up", -1);
-    enqueue(500, [=] { words[1] = words[0] == 0 || givesUp ? 1 : 0; });
-  } else if (name == "tiletune_probe") {
-    const long megahertz = probes++ <= setting("throttle", -1) ? 500 : setting("clock", 1000);
-    enqueue(20, [=] {
-      counters[1] = 20 * megahertz;
-      counters[2] = 20'000;
+    launch.stream->enqueue(5, [=, this] {
+      if (faults)
+        stickyError = CUDA_ERROR_ILLEGAL_ADDRESS;
     });
   } else {
-    enqueue(2, [] {});
+    launchStopwatch(launch);
   }
   return CUDA_SUCCESS;
 }
 
+void StandInGpu::launchStopwatch(const StandInLaunch &launch) {
+  // Its mailbox: released, gaveUp, cycles, nanoseconds.
+  void *mailbox = hostPointer(*static_cast<CUdeviceptr *>(launch.parameters[0]));
+  auto *words = static_cast<std::uint32_t *>(mailbox);
+  auto *counters = static_cast<std::uint64_t *>(mailbox);
+  if (launch.function->name == "tiletune_hold") {
+    released = words;
+    const bool givesUp = holds++ <= setting("give-up", -1);
+    launch.stream->enqueue(500, [=] { words[1] = words[0] == 0 || givesUp ? 1 : 0; });
+  } else if (launch.function->name == "tiletune_probe") {
+    const long megahertz = probes++ <= setting("throttle", -1) ? 500 : setting("clock", 1000);
+    launch.stream->enqueue(20, [=] {
+      counters[1] = 20 * megahertz;
+      counters[2] = 20'000;
+    });
+  } else {
+    launch.stream->enqueue(2, [] {});
+  }
+}
+
 /// Runs every block at once, on the emulator. Returns false if one of them faults.
 bool StandInGpu::emulate(const StandInLaunch &call) {
-  const std::string name = digest({call.function->code});
+  const std::string name = digest({call.function->module->code});
   if (!programs.contains(name)) {
     std::ostringstream hostCode;
     hostCode << std::ifstream(environmentVariable("TUNE_HOST_BUILDS").value_or(".") + "/" + name)
@@ -157,8 +172,9 @@ bool StandInGpu::emulate(const StandInLaunch &call) {
   std::ranges::copy(call.block, launch.block.begin());
   std::vector<Region> regions;
   regions.reserve(allocations.size());
-  for (const auto &[start, size] : allocations)
-    regions.push_back({"an allocation", start, size});
+  for (const auto &[start, allocation] : allocations)
+    if (allocation.context->device == call.stream->context->device)
+      regions.push_back({"an allocation", start, allocation.bytes});
   try {
     EmulatedLaunch emulation(programs.at(name), launch, regions, call.parameters);
     AccessCounts unused;
@@ -170,17 +186,30 @@ bool StandInGpu::emulate(const StandInLaunch &call) {
   }
 }
 
+/// A single flipped bit might be within a tolerance, or in memory that nobody compares.
+bool StandInGpu::emulateWrongly(const StandInLaunch &call) {
+  std::map<std::byte *, std::vector<std::byte>> before;
+  for (const auto &[start, allocation] : allocations) {
+    auto *bytes = static_cast<std::byte *>(hostPointer(start));
+    before[bytes].assign(bytes, bytes + allocation.bytes);
+  }
+  const bool ended = emulate(call);
+  for (const auto &[bytes, old] : before)
+    for (std::size_t i = 0; i < old.size(); ++i)
+      if (bytes[i] != old[i])
+        bytes[i] ^= std::byte{0x40};
+  return ended;
+}
+
 /// A kernel is said to take 10 us plus 6400 over its threads. A fault shows when the stream gets
 /// there.
 void StandInGpu::launchKernel(const StandInLaunch &launch) {
   const long threads = long{launch.block[0]} * launch.block[1] * launch.block[2];
   const bool planted = threads == setting("fault-block") ||
                        (threads == setting("fault-once") && mkdir("fault-has-happened", 0700) == 0);
-  const bool faults = planted || !emulate(launch);
-  if (threads == setting("wrong-block"))
-    static_cast<std::uint8_t *>(
-        hostPointer(*static_cast<CUdeviceptr *>(launch.parameters[0])))[3] ^= 0x40U;
-  enqueue(10 + (6400.0 / static_cast<double>(threads)), [=, this] {
+  const bool faults =
+      planted || !(threads == setting("wrong-block") ? emulateWrongly(launch) : emulate(launch));
+  launch.stream->enqueue(10 + (6400.0 / static_cast<double>(threads)), [=, this] {
     while (threads == setting("hang-block"))
       pause();
     if (faults)

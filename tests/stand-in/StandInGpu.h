@@ -3,6 +3,10 @@
 // The machine behind the stand-in libcuda.so.1. Its memory is the host's, and its times are made
 // up: nothing that it reports is a measurement.
 //
+// It keeps the real driver's rules for each thread's current context, for streams and events, for a
+// cubin's architecture and for dynamic shared memory. Where a real driver would deadlock or race,
+// as when code is loaded behind a held stream, it returns an error and says why on stderr.
+//
 // Kernels run on the emulator, from the host builds that tune-compile leaves in $TUNE_HOST_BUILDS.
 // $STAND_IN_LOG names a file that gets a line for each call, and a line "transferred BYTES" for
 // each copy between the host and the device.
@@ -15,11 +19,12 @@
 //   older-gpu=N        that one is of another model
 //   busy-gpu=N         that one cannot be opened
 //   memory=N           the bytes that can be allocated
+//   pool-memory=1      allocations belong to no context, as those of a memory pool
 //   grid=N             the limit on the grid's x
 //   kernel-threads=N   the most threads that a kernel's registers allow
 //   fault-block=N      a block of N threads makes an illegal access
 //   fault-once=N       the same, but only once in a working folder
-//   wrong-block=N      a block of N threads flips a high bit in the buffer of its first parameter
+//   wrong-block=N      a block of N threads flips a high bit in every byte that it changes
 //   blind=1            the kernel that compares results finds no difference
 //   hang-block=N       a block of N threads never ends
 //   launch-error=N     launching a kernel returns this error
@@ -29,6 +34,7 @@
 //   give-up=N          the hold gives up in the first N samples
 
 #include "runtime/emulator/EmulatedLaunch.h"
+#include "tests/stand-in/StandInModule.h"
 
 #include <cuda.h>
 
@@ -42,15 +48,16 @@
 
 namespace tiletune {
 
-struct StandInFunction {
-  std::string name;
-  std::string code;
+inline constexpr int mostSharedBytes = 227 << 10;
 
-  bool isCandidate() const { return name.starts_with("tiletune_kernel"); }
+struct StandInAllocation {
+  std::size_t bytes;
+  StandInContext *context;
 };
 
 struct StandInLaunch {
-  const StandInFunction *function;
+  StandInFunction *function;
+  StandInStream *stream;
   std::array<unsigned, 3> grid;
   std::array<unsigned, 3> block;
   unsigned sharedBytes;
@@ -69,6 +76,9 @@ public:
   std::vector<CUdevice> visible() const;
   CUresult find(CUdevice *device, int ordinal) const;
   bool isOlder(CUdevice device) const { return device == setting("older-gpu", -1); }
+  long capability(CUdevice device) const {
+    return isOlder(device) ? 80 : setting("capability", 90);
+  }
   CUresult open(CUdevice device);
 
   CUresult allocate(CUdeviceptr *address, std::size_t bytes);
@@ -77,28 +87,34 @@ public:
   CUresult release(CUdeviceptr address);
   /// Zeroed memory for an event or the host, which lasts as long as the GPU.
   void *keep(std::size_t bytes) { return kept.emplace_back(bytes).data(); }
-  /// Whether the range lies within one allocation.
-  bool owns(CUdeviceptr address, std::size_t bytes) const;
+  /// Throws unless the range lies within one allocation.
+  const StandInAllocation &owner(CUdeviceptr address, std::size_t bytes) const;
 
-  /// Memory changes at once, but times and faults wait in the stream until something synchronizes.
-  void enqueue(double microseconds, std::function<void()> work);
   CUresult launch(const StandInLaunch &launch);
-  CUresult drain();
-  double now() const { return clock; }
+  /// The error of a kernel that a stream has got to, which every later call returns.
+  CUresult fault() const { return stickyError; }
+  /// Throws if the stopwatch holds a stream. For what makes the driver wait for all its streams.
+  void requireNotHeld(const std::string &what) const;
+
+  StandInContexts contexts;
+  std::list<StandInModule> modules;
+  bool initialized = false;
 
 private:
   StandInGpu();
+  bool isHeld() const { return released && *released == 0; }
+  void admit(const StandInLaunch &launch) const;
   bool emulate(const StandInLaunch &call);
+  bool emulateWrongly(const StandInLaunch &call);
+  void launchStopwatch(const StandInLaunch &launch);
   void launchKernel(const StandInLaunch &launch);
 
   std::map<std::string, long> settings;
-  std::map<CUdeviceptr, std::size_t> allocations;
+  std::map<CUdeviceptr, StandInAllocation> allocations;
   std::deque<std::vector<std::byte>> kept;
   std::map<std::string, DeviceProgram> programs;
-  std::deque<std::function<void()>> stream;
   const volatile std::uint32_t *released = nullptr;
   CUresult stickyError = CUDA_SUCCESS;
-  double clock = 0;
   long holds = 0;
   long probes = 0;
 };
