@@ -12,7 +12,7 @@ if (($# > 1)) || [[ ${1:-} == -* ]]; then
   say "usage: bundle.sh [--without-nvidia] [OUTPUT]" && exit 2
 fi
 output=${1:-$build/tiletune.tar.xz}
-limit=$((45 << 20))
+limit=$((56 << 20))
 export TILETUNE_TOOLCHAIN=${TILETUNE_TOOLCHAIN:-conda}
 [[ $TILETUNE_TOOLCHAIN == conda ]] && floor=2.28 || floor=2.36
 mkdir -p "$(dirname "$output")"
@@ -21,6 +21,10 @@ export TILETUNE_BUILD=$build
 
 "$root/scripts/setup.sh" test
 "$root/scripts/build.sh" bundle-programs
+# Only a build that found cuda.h has the CUDA runner, and with it the GPU check.
+cuda=false
+if grep -qx 'TILETUNE_CUDA:BOOL=ON' "$build/CMakeCache.txt" &&
+  grep -q '^TILETUNE_CUDA_INCLUDE:PATH=/' "$build/CMakeCache.txt"; then cuda=true; fi
 use_toolchain
 
 stage=$(mktemp -d)
@@ -31,12 +35,19 @@ third_party=$stage/third-party.txt
 cp "$build/packaging/third-party.txt" "$third_party"
 
 add_programs() {
-  local program
-  for program in tune tune-compile tune-run gpu-tests gpu-peers; do
-    [[ $program == gpu-* && ! -e $build/bundle-bin/$program ]] ||
-      install -D "$build/bundle-bin/$program" "$bundle/bin/$program"
+  local program programs=(tune tune-compile tune-run)
+  if $cuda; then
+    programs+=(gpu-check gpu-peers gpu-tests)
+    install -D "$root/scripts/gpu-check.sh" "$bundle/scripts/gpu-check.sh"
+    cp -RL "$root/tests/gpu/files" "$bundle/share/tiletune/gpu-check"
+  else
+    say "this build has no CUDA runner, so the bundle has no GPU check and cannot use a GPU"
+  fi
+  for program in "${programs[@]}"; do
+    [[ -e $build/bundle-bin/$program ]] ||
+      fail "$program was not built; it needs cuda.h of CUDA 12 or later, and the tests' libraries"
+    install -D "$build/bundle-bin/$program" "$bundle/bin/$program"
   done
-  install -D "$root/scripts/gpu-check.sh" "$bundle/scripts/gpu-check.sh"
   # What they hold beyond the installed programs.
   sed -n 's|^GTest_DIR:PATH=\(/.*\)|\1/GTestConfig.cmake|p' "$build/CMakeCache.txt" >>"$third_party"
   g++ -print-file-name=libzstd.a >>"$third_party"
@@ -98,6 +109,27 @@ check_floor() {
   say "it needs glibc $needed or later"
 }
 
+# try COMMAND...: runs it in an empty folder, with nothing of this machine's environment.
+try() {
+  local status=0
+  mkdir -p "$stage/trial"
+  env -C "$stage/trial" -i PATH=/usr/bin:/bin HOME="$stage/trial" TUNE_LOCK_DIR="$stage/trial" "$@" \
+    >"$stage/log" 2>&1 || status=$?
+  # The GPU check's status 4 is a missed target, and the stand-in driver's times are made up.
+  ((status == 0 || status == 4)) || { tail -20 "$stage/log" >&2 && fail "the bundle does not work: $*"; }
+}
+
+check_programs() {
+  say "running the bundle's programs"
+  try "$bundle/bin/tune" --space copy3d.json --target cpu --budget 2 --set D0=8 --set D1=16
+  $cuda && [[ -e $build/libexec/tiletune/ptxas ]] || return 0
+  "$root/scripts/build.sh" stand-in-driver
+  local ptxas=()
+  $nvidia || ptxas=("TUNE_PTXAS=$build/libexec/tiletune/ptxas")
+  try LD_LIBRARY_PATH="$build/tests/stand-in" TUNE_HOST_BUILDS="$stage/trial" "${ptxas[@]}" \
+    "$bundle/scripts/gpu-check.sh" --plan small --parts basics,speed,kernels,emulator,export,faults
+}
+
 cmake --install "$build" --component data --prefix "$bundle" >/dev/null
 add_programs
 add_libraries
@@ -107,6 +139,7 @@ if $nvidia; then add_nvidias_files; fi
 ln -s share/doc/tiletune/{README.md,docs,LICENSE,NOTICE} "$bundle"
 check_libraries
 check_floor
+check_programs
 
 say "compressing"
 tar -C "$stage" --owner=0 --group=0 --sort=name -cf - tiletune |

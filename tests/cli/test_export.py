@@ -1,12 +1,14 @@
 """`tune export`: schedules, libraries and Google Benchmark's JSON."""
 
 import json
+import re
 import resource
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
-from harness import CACHE, COPY, DATA, ROOT, SANITIZED, settings
+from harness import CACHE, COPY, ROOT, SANITIZED, settings
 
 STRICT = ["-std=c11", "-O2", "-Wall", "-Wextra", "-Werror"]
 # A program that loads the stand-in driver needs what that was built with.
@@ -116,11 +118,93 @@ def test_users_text_stays_text_and_bad_calls_get_a_status(bench):
     assert link_and_run(bench, bench.write("main.c", main)) == f"0 -2 -1 3fb1 {nasty}"
 
 
-def test_a_cuda_library_launches_its_embedded_cubins(gpu):
+COPY_STATUS = """#include "k.h"
+#include <stdio.h>
+int main(void) {
+  static _Alignas(64) float in[4096] = {[4095] = 7}, out[4096];
+  int status = k_run(k_tuned(0), (void *[]){in, out}, NULL);
+  printf("%d %g", status, out[4095]);
+}"""
+
+
+def exported_needs(bench, name):
+    bench.run("export", name, "--format", "library", "-o", "out")
+    header = (bench.folder / "out" / f"{name}.h").read_text()
+    return " ".join(re.search(r"Needs:(.*?)Measured:", header, re.DOTALL)[1].split())
+
+
+def test_a_library_tests_the_cpu_for_the_instruction_sets_of_its_architecture(bench):
+    main = bench.write("main.c", COPY_STATUS)
+    bench.run(*bench.space(parameters={"tile": [8]}), "--arch", "x86-64-v2")
+    needs = exported_needs(bench, "k")
+    assert "sse4.2" in needs
+    assert "avx" not in needs
+    assert link_and_run(bench, main) == "0 7"
+
+    def retarget(arch):
+        bench.sql(f"UPDATE studies SET recipe = json_set(recipe, '$.machine.arch', '{arch}')")
+        return exported_needs(bench, "k")
+
+    # No CPU that has AVX-512 has XOP, so at least one of these two is a wrong machine.
+    flags = set(Path("/proc/cpuinfo").read_text().split())
+    for arch, feature, flag in [
+        ("bdver4", "xop", "xop"),
+        ("sapphirerapids", "avx512fp16", "avx512_fp16"),
+    ]:
+        needs = retarget(arch)
+        assert feature in needs
+        assert not re.search("sgx|pconfig|amx", needs)
+        if flag not in flags:
+            assert link_and_run(bench, main) == "-3 0"
+
+
+COLUMN_SUMS = ROOT / "tests/gpu/files/column-sums.c"
+
+
+def export_column_sums(gpu, *options):
     problem = settings(D0=1100, D1=8, AXIS=0, OP="sum", splits=4)
-    gpu.run("--space", "reduce.json", "--budget", 1, *problem)
-    gpu.run("export", "reduce", "--format", "library", "-o", "out")
-    assert link_and_run(gpu, DATA / "column-sums.c").split() == [str(1100 * i) for i in range(8)]
+    gpu.run("--space", "reduce.json", "--budget", 1, *problem, *options)
+    return exported_needs(gpu, "reduce")
+
+
+def test_a_cuda_library_finds_its_context_from_any_thread(gpu):
+    export_column_sums(gpu)
+    assert link_and_run(gpu, COLUMN_SUMS).count("status 0, 0 wrong, context kept") == 5
+    for setting in ["gpus=2", "gpus=2 pool-memory=1"]:
+        gpu.env["STAND_IN"] = setting
+        assert command(gpu, "./main", "1").count("status 0, 0 wrong, context kept") == 5
+
+
+def test_a_cuda_library_names_its_needs_and_refuses_a_machine_without_them(gpu):
+    gpu.env["STAND_IN"] = "capability=86"
+    needs = export_column_sums(gpu)
+    ptxas = re.search(r"ptxas ((\d+)[\d.]+)", gpu.json("best")[0]["toolchain"])
+    assert "compute capability 8.6 or a later 8.x" in needs
+    assert f"ptxas {ptxas[1]}, a driver for CUDA {ptxas[2]} (release" in needs
+    gpu.env["STAND_IN"] = "capability=89"
+    link_and_run(gpu, COLUMN_SUMS)
+    for setting in [
+        "capability=80",
+        "capability=90",
+        f"capability=86 version={int(ptxas[2]) * 1000 - 920}",
+        "capability=86 cuInit=34",
+        "capability=86 cuInit=100",
+        "capability=86 missing-cuCtxGetId=1",
+        "capability=86 cuModuleLoadData=200",
+    ]:
+        gpu.env["STAND_IN"] = setting
+        assert command(gpu, "./main", "status") == "-3\n", setting
+    # This one is no driver at all.
+    gpu.env["LD_LIBRARY_PATH"] = str(gpu.folder)
+    command(gpu, "cc", "-shared", gpu.write("empty.c", "int empty;"), "-o", "libcuda.so.1")
+    assert command(gpu, "./main", "status") == "-3\n"
+
+
+def test_a_library_for_one_chip_alone_refuses_a_later_one(gpu):
+    assert "capability 9.0, and" in export_column_sums(gpu, "--arch", "sm_90a")
+    link_and_run(gpu, COLUMN_SUMS)
+    gpu.env["STAND_IN"] = "capability=91"
+    assert command(gpu, "./main", "status") == "-3\n"
 
 
 def test_benchmark_json_has_each_sample_and_the_median(bench):
