@@ -56,7 +56,7 @@ std::uintmax_t Archive::pack(bool withDatabases) const {
 
 void Archive::dropKernels() const {
   std::vector<fs::path> databases;
-  for (const fs::path path : fs::recursive_directory_iterator(contents))
+  for (const fs::path &path : fs::recursive_directory_iterator(contents))
     if (path.extension() == ".db")
       databases.push_back(path);
   for (const fs::path &path : databases)

@@ -22,7 +22,7 @@ Seconds limitFor(const Case &subject) {
     return 1h;
   const Budget budget = parseBudget(option[1]);
   const auto *time = std::get_if<Seconds>(&budget);
-  return 90s + (time ? 4 * *time : std::get<std::size_t>(budget) * 2.0s);
+  return 90s + (time ? 4 * *time : std::get<std::size_t>(budget) * Seconds(2));
 }
 
 std::function<Steps(const Case &)> oneStep(Check check, const char *prefix = "") {

@@ -29,7 +29,7 @@ std::set<std::string> expand(const fs::path &space) {
   if (space.filename() != "*")
     return {space};
   std::set<std::string> spaces;
-  for (const fs::path file : fs::directory_iterator(shippedSpaces() / space.parent_path()))
+  for (const fs::path &file : fs::directory_iterator(shippedSpaces() / space.parent_path()))
     if (file.extension() == ".json")
       spaces.insert(space.parent_path() / file.stem());
   return spaces;

@@ -128,7 +128,7 @@ void checkRegress(StepContext &step, const Case &subject) {
   writeFile(copy.file, readFile(subject.file));
   fs::create_directory(sources);
   const auto copySources = [&](const std::string &threads) {
-    for (const fs::path file : fs::directory_iterator(fs::path(subject.file).replace_extension()))
+    for (const fs::path &file : fs::directory_iterator(fs::path(subject.file).replace_extension()))
       writeFile(
           sources / file.filename(),
           std::regex_replace(readFile(file), std::regex(R"(\$\{total_num_threads\})"), threads));
