@@ -73,7 +73,6 @@ static int report(const struct Call *call) {
   float *sums = malloc(columns * sizeof *sums);
   size_t wrong = 0;
   CALL("cuCtxSetCurrent", 4000, (void *), call->owner);
-  CALL("cuStreamSynchronize", 2000, (void *), call->stream);
   CALL("cuMemcpyDtoH", 3020, (void *, void *, size_t), sums, call->operands[1],
        columns * sizeof *sums);
   for (size_t i = 0; i < columns; ++i)
@@ -116,8 +115,11 @@ int main(int count, char **words) {
   for (int i = 0; i < callCount; ++i)
     if (pthread_create(&threads[i], NULL, callLibrary, &calls[i]))
       return 2;
-  for (int i = 0; i < callCount; ++i)
+  for (int i = 0; i < callCount; ++i) {
     pthread_join(threads[i], NULL);
+    CALL("cuCtxSetCurrent", 4000, (void *), calls[i].owner);
+    CALL("cuStreamSynchronize", 2000, (void *), calls[i].stream);
+  }
   for (int i = 0; i < callCount; ++i)
     passed &= report(&calls[i]);
   return !passed;
