@@ -40,6 +40,14 @@ if(TILETUNE_HAS_CUDA)
   set_target_properties(stand-in-nvml PROPERTIES
     OUTPUT_NAME nvidia-ml SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/stand-in)
 
+  # It links the stand-in, so that is the libcuda.so.1 which the runner's code opens.
+  add_executable(stand-in-tests stand-in/RulesTest.cpp)
+  target_link_options(stand-in-tests PRIVATE -Wl,--no-as-needed)
+  target_link_libraries(stand-in-tests PRIVATE
+    stand-in-driver tiletune-runtime shared-LLVM llvm-headers cuda-headers GTest::gtest_main)
+  gtest_discover_tests(stand-in-tests DISCOVERY_MODE PRE_TEST
+                       PROPERTIES ENVIRONMENT CUDA_VISIBLE_DEVICES=)
+
   add_subdirectory(gpu)
 endif()
 if(CMAKE_BUILD_TYPE STREQUAL "Sanitize")
