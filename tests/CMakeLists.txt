@@ -30,8 +30,9 @@ endforeach()
 
 if(TILETUNE_HAS_CUDA)
   # A libcuda.so.1 for the tests alone. Nothing installs or bundles it.
-  add_library(stand-in-driver SHARED stand-in/Driver.cpp stand-in/StandInGpu.cpp)
-  target_link_libraries(stand-in-driver PRIVATE tiletune-runtime shared-LLVM cuda-headers)
+  add_library(stand-in-driver SHARED
+    stand-in/Driver.cpp stand-in/StandInGpu.cpp stand-in/StandInModule.cpp stand-in/StandInStreams.cpp)
+  target_link_libraries(stand-in-driver PRIVATE tiletune-runtime shared-LLVM llvm-headers cuda-headers)
   set_target_properties(stand-in-driver PROPERTIES
     OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/stand-in)
 
@@ -39,8 +40,15 @@ if(TILETUNE_HAS_CUDA)
   set_target_properties(stand-in-nvml PROPERTIES
     OUTPUT_NAME nvidia-ml SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/stand-in)
 
-  add_program(gpu-tests SOURCES gpu/GpuTest.cpp LIBRARIES tiletune-core GTest::gtest_main)
-  gtest_discover_tests(gpu-tests DISCOVERY_MODE PRE_TEST)
+  # It links the stand-in, so that is the libcuda.so.1 which the runner's code opens.
+  add_executable(stand-in-tests stand-in/RulesTest.cpp)
+  target_link_options(stand-in-tests PRIVATE -Wl,--no-as-needed)
+  target_link_libraries(stand-in-tests PRIVATE
+    stand-in-driver tiletune-runtime shared-LLVM llvm-headers cuda-headers GTest::gtest_main)
+  gtest_discover_tests(stand-in-tests DISCOVERY_MODE PRE_TEST
+                       PROPERTIES ENVIRONMENT CUDA_VISIBLE_DEVICES=)
+
+  add_subdirectory(gpu)
 endif()
 if(CMAKE_BUILD_TYPE STREQUAL "Sanitize")
   # `tune` survives a worker that a sanitizer stops, so the preset has reports written to this folder.
