@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(tiletune VERSION 0.1.0 LANGUAGES C CXX)
+project(tiletune VERSION 0.2.0 LANGUAGES C CXX)
 
 option(TILETUNE_CUDA "Build the CUDA runner if cuda.h is found" ON)
 option(TILETUNE_WERROR "Treat compiler warnings as errors" OFF)
@@ -8,6 +8,7 @@ set(TILETUNE_PEERS "" CACHE PATH "A conda prefix with OpenBLAS and oneDNN, for t
 
 include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Folders.cmake)
 include(cmake/Programs.cmake)
 
 add_subdirectory(core)

@@ -1,7 +1,7 @@
 #include "benchmarks/Cublas.h"
 
 #include "core/Error.h"
-#include "core/Process.h"
+#include "core/process/Process.h"
 
 #include <dlfcn.h>
 #include <sstream>

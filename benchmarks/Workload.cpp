@@ -1,8 +1,8 @@
 #include "benchmarks/Workload.h"
 
 #include "core/Error.h"
-#include "core/Process.h"
-#include "runtime/Elements.h"
+#include "core/process/Process.h"
+#include "runtime/device/Elements.h"
 
 #include <fmt/format.h>
 

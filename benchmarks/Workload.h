@@ -5,7 +5,7 @@
 #include "core/Kernel.h"
 #include "core/Signature.h"
 #include "results/Queries.h"
-#include "runtime/Device.h"
+#include "runtime/device/Device.h"
 
 #include <functional>
 

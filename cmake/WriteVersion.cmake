@@ -1,11 +1,13 @@
 # Writes OUTPUT, the definitions behind core/Version.h. Run with -DROOT, -DRELEASE and -DOUTPUT.
 
-function(digest_sources result folder)
-  file(GLOB_RECURSE files RELATIVE ${ROOT} ${ROOT}/${folder}/*.cpp ${ROOT}/${folder}/*.h
-       ${ROOT}/${folder}/*.td)
+# digest_sources(RESULT PATTERN...): each pattern matches at any depth.
+function(digest_sources result)
+  list(TRANSFORM ARGN PREPEND ${ROOT}/)
+  file(GLOB_RECURSE files ${ARGN})
+  list(FILTER files INCLUDE REGEX "[.](cpp|h|td)$")
   set(hashes "")
   foreach(file IN LISTS files)
-    file(SHA256 ${ROOT}/${file} hash)
+    file(SHA256 ${file} hash)
     string(APPEND hashes ${hash})
   endforeach()
   string(SHA256 hash "${hashes}")
@@ -13,18 +15,23 @@ function(digest_sources result folder)
   set(${result} ${hash} PARENT_SCOPE)
 endfunction()
 
-digest_sources(protocol core)
-digest_sources(lowering transforms)
-digest_sources(verifier runtime)
-file(SHA256 ${ROOT}/core/ComparisonKernel.cpp comparison)
-string(SHA256 verifier "${verifier}${comparison}")
-string(SUBSTRING ${verifier} 0 12 verifier)
-# A worker on another machine must agree in all three.
-string(SHA256 protocol "${protocol}${lowering}${verifier}")
-string(SUBSTRING ${protocol} 0 12 protocol)
-file(WRITE ${OUTPUT} "#include \"core/Version.h\"
+digest_sources(protocol core/* transforms/* runtime/*)
+digest_sources(lowering transforms/*)
+# Every device has its reference computed on the CPU.
+set(common core/Statistics.* runtime/Runner.* runtime/device/* runtime/verify/* runtime/timing/*
+           runtime/host/* runtime/jit/* runtime/cpu/*)
+digest_sources(cpu ${common})
+digest_sources(gpu ${common} core/ComparisonKernel.* runtime/cuda/*)
+digest_sources(emulator ${common} core/HostBuild.h core/TargetTable.* runtime/emulator/*
+               transforms/EmulatorBuild.*)
+file(WRITE ${OUTPUT} "#include \"core/TargetTable.h\"
+#include \"core/Version.h\"
 std::string_view tiletune::releaseVersion() { return \"${RELEASE}\"; }
 std::string_view tiletune::protocolVersion() { return \"${RELEASE}-${protocol}\"; }
 std::string_view tiletune::loweringVersion() { return \"${lowering}\"; }
-std::string_view tiletune::verifierVersion() { return \"${verifier}\"; }
+std::string_view tiletune::verifierVersion(const DeviceInfo &device) {
+  if (device.isEmulated)
+    return \"${emulator}\";
+  return infoOf(device.machine.target).isGpu ? \"${gpu}\" : \"${cpu}\";
+}
 ")

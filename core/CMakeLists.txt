@@ -9,26 +9,14 @@ add_custom_command(
   DEPENDS ${versioned} ../cmake/WriteVersion.cmake ../CMakeLists.txt
   VERBATIM)
 
-add_library(tiletune-core STATIC
-  ComparisonKernel.cpp
-  Descriptor.cpp
-  DeviceLock.cpp
-  Digest.cpp
-  Error.cpp
-  Interrupt.cpp
-  Json.cpp
-  Kernel.cpp
-  Process.cpp
-  Protocol.cpp
-  Relay.cpp
-  Signature.cpp
-  Statistics.cpp
-  Text.cpp
-  Value.cpp
-  Worker.cpp
-  WorkerLoop.cpp
-  ${CMAKE_CURRENT_BINARY_DIR}/Version.cpp)
-target_include_directories(tiletune-core PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(tiletune-core
+add_folder(core
+  SOURCES ${CMAKE_CURRENT_BINARY_DIR}/Version.cpp
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
   PRIVATE ${XXHASH_LIBRARY})
+target_include_directories(tiletune-core PUBLIC ${PROJECT_SOURCE_DIR})
+add_folder(core/process USES core PRIVATE ${CMAKE_DL_LIBS})
+add_folder(core/io USES core/process PRIVATE ${ZLIB_ARCHIVE})
+target_include_directories(tiletune-core-io SYSTEM PRIVATE ${RAPIDJSON_INCLUDE})
+
+add_library(tiletune-core-host INTERFACE)
+target_link_libraries(tiletune-core-host INTERFACE tiletune-core llvm-headers)

@@ -2,7 +2,7 @@
 
 namespace tiletune {
 
-// It must accept exactly what findMismatch in runtime/Comparison.cpp accepts.
+// It must accept exactly what findMismatch in runtime/verify/Comparison.cpp accepts.
 std::string_view comparisonKernelSource() {
   return R"mlir(
 // The size is only an upper bound.

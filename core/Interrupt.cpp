@@ -1,5 +1,6 @@
 #include "core/Interrupt.h"
 
+#include <algorithm>
 #include <atomic>
 #include <csignal>
 
@@ -7,7 +8,7 @@ namespace tiletune {
 namespace {
 
 std::atomic<bool> requested = false;
-thread_local std::stop_token threadStop;
+thread_local InterruptScope::Tokens threadTokens;
 
 } // namespace
 
@@ -24,9 +25,17 @@ void catchInterrupts() {
     sigaction(SIGHUP, &action, nullptr);
 }
 
-void interruptThreadOn(std::stop_token stop) { threadStop = std::move(stop); }
+InterruptScope::InterruptScope(const Tokens &tokens) : outerCount(threadTokens.size()) {
+  threadTokens.insert(threadTokens.end(), tokens.begin(), tokens.end());
+}
 
-bool interruptRequested() { return requested || threadStop.stop_requested(); }
+InterruptScope::~InterruptScope() { threadTokens.resize(outerCount); }
+
+InterruptScope::Tokens InterruptScope::current() { return threadTokens; }
+
+bool interruptRequested() {
+  return requested || std::ranges::any_of(threadTokens, &std::stop_token::stop_requested);
+}
 
 void throwIfInterrupted() {
   if (interruptRequested())

@@ -2,6 +2,7 @@
 
 #include <exception>
 #include <stop_token>
+#include <vector>
 
 namespace tiletune {
 
@@ -11,10 +12,28 @@ public:
   const char *what() const noexcept override { return "interrupted"; }
 };
 
-/// From now on SIGINT, SIGTERM and SIGHUP ask the process to stop instead of ending it.
+/// From now on SIGINT, SIGTERM and SIGHUP interrupt every thread instead of ending the process. It
+/// is for programs; the library never calls it.
 void catchInterrupts();
-/// From now on, for the calling thread, so does `stop`.
-void interruptThreadOn(std::stop_token stop);
+
+/// While it lives, a stop that is requested through any of its tokens interrupts the thread that
+/// made it.
+class InterruptScope {
+public:
+  using Tokens = std::vector<std::stop_token>;
+
+  explicit InterruptScope(const Tokens &tokens);
+  InterruptScope(const InterruptScope &) = delete;
+  InterruptScope &operator=(const InterruptScope &) = delete;
+  ~InterruptScope();
+
+  /// Those of the calling thread, for another thread that does part of its work.
+  static Tokens current();
+
+private:
+  std::size_t outerCount;
+};
+
 bool interruptRequested();
 /// Throws Interrupted once a stop has been asked for. Every long loop and wait calls it.
 void throwIfInterrupted();

@@ -27,27 +27,28 @@ struct nlohmann::adl_serializer<std::chrono::duration<double, Period>> {
 
 namespace tiletune {
 
-// Databases hold Launch and Recipe, with their parts, under these names.
+// Databases hold the STORED_FIELDS under these names. One that an old row lacks keeps its default.
+#define STORED_FIELDS NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT
 #define FIELDS NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE
-FIELDS(Machine, target, arch, triple, features)
+STORED_FIELDS(Machine, target, arch, triple, features)
 FIELDS(DeviceInfo, name, driver, machine, host, threads, cudaVersion, cacheBytes,
-       peakBytesPerSecond, hostName, multiprocessors)
+       peakBytesPerSecond, hostName, multiprocessors, isEmulated)
 FIELDS(GpuList, names)
 FIELDS(Operand, kind, type, shape)
 FIELDS(Arithmetic, kind, typicalError, worstError, exactIntegers, reductionLength, reducesByProduct,
        leadingTerms, leadingTermsCancel, integerError, shiftsByData, truncationError)
 FIELDS(Signature, operands, arithmetic, flops)
-FIELDS(ArgumentSpec, shape, low, high)
+STORED_FIELDS(ArgumentSpec, shape, low, high)
 FIELDS(Tolerance, relative, absolute)
-FIELDS(Launch, function, grid, block, dynamicSharedBytes, operands, registers, spillBytes,
-       staticSharedBytes, tiles, loadBits, storeBits)
+STORED_FIELDS(Launch, function, grid, block, dynamicSharedBytes, operands, registers, spillBytes,
+              staticSharedBytes, tiles, loadBits, storeBits)
 FIELDS(Kernel, code, launches, workspaceBytes, hostCode)
 FIELDS(Failure, status, stage, reason)
 FIELDS(Measurement, samples, clockMhz)
 FIELDS(GlobalTraffic, requests, sectors, bytes)
 FIELDS(AccessCounts, loads, stores, sharedRequests, bankConflicts, activeThreads)
 FIELDS(Checked, coverage, counts)
-FIELDS(Snapshot, stage, text)
+FIELDS(Snapshot, stage, text, pipeline, needsOurOps)
 FIELDS(LoopNest, name, extents, reduces, innermost, isTopLevel)
 FIELDS(PayloadOutline, nests, shapes, hasSoftmax, hasTensorArithmetic)
 FIELDS(Progress, stage, index)
@@ -59,9 +60,9 @@ FIELDS(LockDevice, shared)
 FIELDS(Relay, frame, deadline, lease)
 FIELDS(DescribeToolchain, target)
 FIELDS(Toolchain, versions, ptxasPath, cudaVersion)
-FIELDS(Source, name, text)
+STORED_FIELDS(Source, name, text)
 FIELDS(Compile, mode, sources, entry, arguments, machine, host, snapshots, assemble)
-FIELDS(Recipe, sources, entry, arguments, machine)
+STORED_FIELDS(Recipe, sources, entry, arguments, machine)
 FIELDS(Diagnostic, file, line, column, message)
 FIELDS(Compiled, kernel, signature, warnings, cpuFeatures)
 FIELDS(CompileFailure, status, stage, diagnostics)
@@ -73,6 +74,7 @@ FIELDS(Retime, kernels, copyBytes, allowance, seed)
 FIELDS(Retimed, kernels, copy)
 FIELDS(DeviceLost, reason)
 #undef FIELDS
+#undef STORED_FIELDS
 
 namespace {
 

@@ -28,8 +28,21 @@ struct Warning {
 
 /// The IR or the code at one stage of a compilation.
 struct Snapshot {
-  std::string stage;
+  enum class Stage : std::uint8_t {
+    Payload,
+    Resolved, ///< The schedule around the payload, with every choice made.
+    Scheduled,
+    Bufferized,
+    Lowered,
+    Llvm,
+    Assembly,
+    PassInput, ///< What `pipeline` is about to run on.
+  };
+  Stage stage = Stage::Payload;
   std::string text;
+  std::string pipeline;
+  /// For Resolved: whether it has an op or names a pass that stock mlir-opt lacks.
+  bool needsOurOps = false;
 };
 
 /// An InputError or EnvironmentError that the worker caught.
@@ -128,8 +141,7 @@ struct Compile {
   Machine machine;
   /// For CUDA, asks for a host build for this machine too.
   std::optional<Machine> host;
-  /// Asks for a Snapshot of the payload, scheduled, bufferized, lowered, llvm and asm stages, and
-  /// of the input of each pass pipeline, whose stage is "passes " and the pipeline.
+  /// Asks for a Snapshot of each stage.
   bool snapshots = false;
   bool assemble = true; ///< If not, a CUDA compilation ends with the PTX.
 };

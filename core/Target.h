@@ -9,11 +9,8 @@ namespace tiletune {
 enum class Target : std::uint8_t { Cpu, Cuda };
 enum class CacheMode : std::uint8_t { Cold, Warm };
 
-inline std::string_view nameOf(Target target) { return target == Target::Cpu ? "cpu" : "cuda"; }
+std::string_view nameOf(Target target);
 inline std::string_view nameOf(CacheMode mode) { return mode == CacheMode::Cold ? "cold" : "warm"; }
-
-/// The device of a check for CUDA.
-inline constexpr const char *emulatorName = "GPU emulator";
 
 /// What to generate code for.
 struct Machine {
@@ -36,6 +33,7 @@ struct DeviceInfo {
   double peakBytesPerSecond = 0; ///< The memory's rated bandwidth; 0 if unknown.
   std::string hostName;
   int multiprocessors = 0; ///< Those of a GPU that this process may use.
+  bool isEmulated = false;
 };
 
 } // namespace tiletune

@@ -10,6 +10,9 @@
 
 namespace tiletune {
 
+/// The longest list that a user's file may hold or compute.
+inline constexpr std::size_t maxListLength = 100'000;
+
 /// The value of a parameter, a problem size or an expression. Lists are immutable and shared.
 class Value {
 public:

@@ -1,15 +1,19 @@
 #pragma once
 
+#include "core/Target.h"
+
 #include <string_view>
 
 namespace tiletune {
 
 std::string_view releaseVersion();
 
-// Digests of the sources behind each part, made by the build. No change to the lowering or the
-// verifier can therefore be answered from results that an older one stored.
+// The build makes these from digests of the sources behind each part.
+
+/// Of all that a worker on another machine must agree in.
 std::string_view protocolVersion();
 std::string_view loweringVersion();
-std::string_view verifierVersion();
+/// Of the code that verifies and times kernels on a device of this kind, and of no other.
+std::string_view verifierVersion(const DeviceInfo &device);
 
 } // namespace tiletune

@@ -32,14 +32,4 @@ add_custom_command(
           ${TILETUNE_CHART_JS}
   VERBATIM)
 
-add_library(tiletune-report STATIC
-  Details.cpp
-  Findings.cpp
-  History.cpp
-  Overview.cpp
-  PageJson.cpp
-  Report.cpp
-  StudyScan.cpp
-  Thinning.cpp
-  ${CMAKE_CURRENT_BINARY_DIR}/Page.cpp)
-target_link_libraries(tiletune-report PUBLIC tiletune-results)
+add_folder(report USES results SOURCES ${CMAKE_CURRENT_BINARY_DIR}/Page.cpp)

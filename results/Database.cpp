@@ -2,7 +2,7 @@
 
 #include "core/Error.h"
 #include "core/Interrupt.h"
-#include "core/Process.h"
+#include "core/process/Process.h"
 #include "results/Schema.h"
 
 #include <SQLiteCpp/Backup.h>

@@ -1,7 +1,7 @@
 #include "results/Journal.h"
 
 #include "core/Error.h"
-#include "core/Process.h"
+#include "core/process/Process.h"
 
 #include <algorithm>
 #include <array>

@@ -1,43 +1,18 @@
-add_library(tiletune-runtime STATIC
-  Comparison.cpp
-  DeviceComparison.cpp
-  Elements.cpp
-  GuardedBuffer.cpp
-  HostMemory.cpp
-  LaunchLimits.cpp
-  Reference.cpp
-  ReferenceCache.cpp
-  ResidentDatasets.cpp
-  Runner.cpp
-  Sampling.cpp
-  TestData.cpp
-  Tolerances.cpp
-  Workbench.cpp
-  cpu/CacheEvictor.cpp
-  cpu/CpuDevice.cpp
-  cpu/HostLimits.cpp
-  cpu/NativeCode.cpp
-  cpu/ThreadPool.cpp
-  emulator/AccessCounter.cpp
-  emulator/DeviceProgram.cpp
-  emulator/EmulatedDevice.cpp
-  emulator/EmulatedLaunch.cpp
-  emulator/EmulatedMemory.cpp
-  emulator/KernelCheck.cpp
-  emulator/RaceDetector.cpp
-  emulator/ScalarIntrinsics.cpp
-  emulator/TensorCore.cpp
-  emulator/WarpIntrinsics.cpp)
-target_link_libraries(tiletune-runtime
-  PUBLIC tiletune-core
-  PRIVATE llvm-headers Boost::context Eigen3::Eigen ${CMAKE_DL_LIBS})
-
+add_folder(runtime/device USES core PRIVATE Eigen3::Eigen)
+add_folder(runtime/host USES runtime/device core/process)
+add_folder(runtime/jit USES runtime/host PRIVATE llvm-headers)
+add_folder(runtime/timing USES core)
+add_folder(runtime/verify USES runtime/host)
+add_folder(runtime/cpu USES runtime/jit PRIVATE tiletune-core-host)
+add_folder(runtime/emulator USES runtime/jit PRIVATE Boost::context Eigen3::Eigen)
 if(TILETUNE_HAS_CUDA)
-  target_sources(tiletune-runtime PRIVATE
-    cuda/CudaDevice.cpp cuda/CudaDriver.cpp cuda/CudaStopwatch.cpp cuda/NvmlMonitor.cpp)
-  target_link_libraries(tiletune-runtime PRIVATE cuda-headers)
+  add_folder(runtime/cuda EXCLUDE NoCudaDevice.cpp USES runtime/device
+             PRIVATE cuda-headers ${CMAKE_DL_LIBS})
 else()
-  target_sources(tiletune-runtime PRIVATE cuda/NoCudaDevice.cpp)
+  add_library(tiletune-runtime-cuda STATIC cuda/NoCudaDevice.cpp)
+  target_link_libraries(tiletune-runtime-cuda PUBLIC tiletune-runtime-device)
 endif()
+add_folder(runtime/inprocess USES runtime/host runtime/cuda PRIVATE ${CMAKE_DL_LIBS})
+add_folder(runtime USES runtime/cpu runtime/cuda runtime/emulator runtime/timing runtime/verify)
 
 add_program(tune-run SOURCES main.cpp LIBRARIES tiletune-runtime USES LLVM)

@@ -2,10 +2,10 @@
 
 #include "core/Error.h"
 #include "core/Statistics.h"
-#include "runtime/Tolerances.h"
 #include "runtime/cpu/CpuDevice.h"
 #include "runtime/cuda/CudaDevice.h"
 #include "runtime/emulator/EmulatedDevice.h"
+#include "runtime/verify/Tolerances.h"
 
 #include <fmt/format.h>
 
@@ -49,7 +49,7 @@ Message Runner::dispatch(const Message &request) {
   }
   if (const auto *problem = std::get_if<Prepare>(&request))
     return prepare(*problem);
-  if (!workbench)
+  if (!verifier)
     throw EnvironmentError("a runner got a kernel before it had a problem");
   if (const auto *candidate = std::get_if<Measure>(&request))
     return measure(*candidate);
@@ -57,7 +57,7 @@ Message Runner::dispatch(const Message &request) {
 }
 
 DeviceInfo Runner::open(const OpenDevice &request) {
-  workbench.reset();
+  verifier.reset();
   cache = request.cache;
   timing = request.timing;
   profiled = request.profiled;
@@ -77,7 +77,7 @@ DeviceInfo Runner::open(const OpenDevice &request) {
 }
 
 Prepared Runner::prepare(Prepare request) {
-  workbench.reset();
+  verifier.reset();
   if (device->info().machine.target == Target::Cuda)
     allowForTensorCores(request.signature.arithmetic);
   report("reference", 0);
@@ -92,11 +92,10 @@ Prepared Runner::prepare(Prepare request) {
 
   const Micros floor = timing ? warmUp() : Micros();
   report("upload", 0);
-  workbench =
-      std::make_unique<Workbench>(*device, std::move(reference), !profiled,
-                                  [this](const std::string &text) { notify(Warning{text}); });
+  verifier = std::make_unique<Verifier>(*device, std::move(reference), !profiled,
+                                        [this](const std::string &text) { notify(Warning{text}); });
   if (request.comparison && !profiled)
-    workbench->compareOnDevice(*request.comparison);
+    verifier->compareOnDevice(*request.comparison);
   return {bytes, floor};
 }
 
@@ -130,7 +129,7 @@ Retimed Runner::retime(const Retime &request) {
   const auto half = static_cast<std::size_t>(request.copyBytes / 2);
   const auto allocate = [&] {
     std::unique_ptr<Memory> memory = device->allocate(half);
-    return memory || !workbench->makeRoom() ? std::move(memory) : device->allocate(half);
+    return memory || !verifier->makeRoom() ? std::move(memory) : device->allocate(half);
   };
   const std::unique_ptr<Memory> from = half > 0 ? allocate() : nullptr;
   const std::unique_ptr<Memory> to = from ? allocate() : nullptr;
@@ -156,7 +155,7 @@ Retimed Runner::retime(const Retime &request) {
 
 VerifiedKernel Runner::verify(const Kernel &kernel, int index) {
   report("load", index);
-  return workbench->verify(kernel, [&] { report("verify", index); });
+  return verifier->verify(kernel, [&] { report("verify", index); });
 }
 
 Sampler Runner::samplerFor(Runnable &runnable, int index) {
@@ -165,12 +164,12 @@ Sampler Runner::samplerFor(Runnable &runnable, int index) {
       report("time", index);
       // Whatever ran in between has taken this kernel's data out of the caches.
       const bool displaced = std::exchange(lastSampled, &runnable) != &runnable;
-      if (workbench) {
+      if (verifier) {
         for (int runs = cache == CacheMode::Warm && displaced ? 2 : 0; runs > 0; --runs) {
-          workbench->restore();
+          verifier->restore();
           runnable.run();
         }
-        workbench->restore();
+        verifier->restore();
       }
       if (const std::optional<Micros> time = runnable.time(cache)) {
         clocks[index].push_back(runnable.clockMhz());

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "core/DeviceLock.h"
-#include "core/WorkerLoop.h"
-#include "runtime/Sampling.h"
-#include "runtime/Workbench.h"
+#include "core/process/DeviceLock.h"
+#include "core/process/WorkerLoop.h"
+#include "runtime/timing/Sampling.h"
+#include "runtime/verify/Verifier.h"
 
 #include <cmath>
 #include <map>
@@ -36,7 +36,7 @@ private:
   CacheMode cache = CacheMode::Cold;
   bool timing = true;
   bool profiled = false;
-  std::unique_ptr<Workbench> workbench;
+  std::unique_ptr<Verifier> verifier;
   const Runnable *lastSampled = nullptr;
   std::optional<DeviceLock> lock;
 

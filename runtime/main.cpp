@@ -1,8 +1,8 @@
 // tune-run: the worker that verifies and times kernels on one device.
 
 #include "core/Error.h"
-#include "core/Relay.h"
 #include "core/Version.h"
+#include "core/process/Relay.h"
 #include "runtime/Runner.h"
 
 #include <fmt/core.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/WorkerLoop.h"
+#include "core/process/WorkerLoop.h"
 
 #include <memory>
 

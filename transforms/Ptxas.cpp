@@ -1,8 +1,8 @@
 #include "transforms/Ptxas.h"
 
 #include "core/Error.h"
-#include "core/Process.h"
 #include "core/Text.h"
+#include "core/process/Process.h"
 
 #include <fmt/format.h>
 

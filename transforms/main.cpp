@@ -1,12 +1,12 @@
 // tune-compile: the compile worker, and a way to look at each stage of one compilation.
 
-#include "core/DeviceLock.h"
 #include "core/Digest.h"
 #include "core/Error.h"
-#include "core/HostMachine.h"
-#include "core/Process.h"
-#include "core/Relay.h"
 #include "core/Version.h"
+#include "core/host/HostMachine.h"
+#include "core/process/DeviceLock.h"
+#include "core/process/Process.h"
+#include "core/process/Relay.h"
 #include "transforms/Compiler.h"
 
 #include <CLI/CLI.hpp>

@@ -5,109 +5,17 @@ foreach(template IN ITEMS library.h library.c cpu.c cuda.c)
 endforeach()
 configure_file(export/Templates.h.in ${PROJECT_BINARY_DIR}/embedded/ExportTemplates.h @ONLY)
 
-add_library(tiletune-tuner STATIC
-  Budget.cpp
-  Builder.cpp
-  Finals.cpp
-  Gate.cpp
-  Jobs.cpp
-  Ledger.cpp
-  LiveEvaluator.cpp
-  Lookup.cpp
-  NewFiles.cpp
-  Provenance.cpp
-  Rebuild.cpp
-  Replay.cpp
-  Repro.cpp
-  SpaceVersions.cpp
-  Summary.cpp
-  TrialLoop.cpp
-  TrialStream.cpp
-  TuningLoop.cpp
-  WarmStart.cpp
-  export/BenchmarkJson.cpp
-  export/Cpuid.cpp
-  export/CText.cpp
-  export/Library.cpp
-  export/ObjectAssembly.cpp
-  export/Requirements.cpp
-  expression/Expression.cpp
-  expression/Functions.cpp
-  expression/IntegerTest.cpp
-  expression/Operators.cpp
-  expression/Parser.cpp
-  expression/Tokens.cpp
-  formats/Csv.cpp
-  formats/KernelTunerCache.cpp
-  formats/RecordFile.cpp
-  formats/ResultsJson.cpp
-  formats/T1.cpp
-  formats/T4Reader.cpp
-  formats/T4Writer.cpp
-  formats/TimeUnit.cpp
-  init/Plan.cpp
-  init/ScheduleWriter.cpp
-  init/SpaceWriter.cpp
-  search/Bayes.cpp
-  search/Covariance.cpp
-  search/FailureModel.cpp
-  search/Features.cpp
-  search/Genetic.cpp
-  search/Moves.cpp
-  search/Order.cpp
-  search/Posterior.cpp
-  search/Speeds.cpp
-  search/Strategy.cpp
-  search/TransferModel.cpp
-  space/Choices.cpp
-  space/Formula.cpp
-  space/JsonField.cpp
-  space/JsonReader.cpp
-  space/MlirText.cpp
-  space/Problem.cpp
-  space/Shard.cpp
-  space/Space.cpp
-  space/SpaceFile.cpp
-  space/Template.cpp
-  space/TextFile.cpp
-  space/ValidSet.cpp
-  space/Walk.cpp
-  workers/CompilePool.cpp
-  workers/Crew.cpp
-  workers/RunnerLink.cpp
-  workers/RunnerPool.cpp
-  workers/Site.cpp
-  workers/WorkerLink.cpp)
-target_include_directories(tiletune-tuner PRIVATE ${PROJECT_BINARY_DIR}/embedded)
-target_include_directories(tiletune-tuner SYSTEM PRIVATE ${RAPIDJSON_INCLUDE})
-target_link_libraries(tiletune-tuner PUBLIC tiletune-results Eigen3::Eigen PRIVATE ${ZLIB_ARCHIVE})
+add_folder(tuner/expression USES core)
+add_folder(tuner/space USES tuner/expression core/io)
+add_folder(tuner/formats USES tuner/space results)
+add_folder(tuner/search USES tuner/space PUBLIC Eigen3::Eigen)
+add_folder(tuner/workers USES core/process)
+add_folder(tuner/init USES core)
+add_folder(tuner/loop USES tuner/search tuner/workers results)
+add_folder(tuner/run USES tuner/loop)
+add_folder(tuner/export USES tuner/formats tuner/workers)
+target_include_directories(tiletune-tuner-export PRIVATE ${PROJECT_BINARY_DIR}/embedded)
+add_folder(tuner USES tuner/run tuner/export report runtime/inprocess)
 
-add_program(tune
-  SOURCES
-    cli/BestCommand.cpp
-    cli/CommandLine.cpp
-    cli/CompareCommand.cpp
-    cli/Console.cpp
-    cli/Devices.cpp
-    cli/DeviceTuner.cpp
-    cli/DoctorCommand.cpp
-    cli/ExportCommand.cpp
-    cli/GateOutput.cpp
-    cli/ImportCommand.cpp
-    cli/InitCommand.cpp
-    cli/MergeCommand.cpp
-    cli/OptionSet.cpp
-    cli/Output.cpp
-    cli/Query.cpp
-    cli/RegressCommand.cpp
-    cli/ReplayCommand.cpp
-    cli/ReportCommand.cpp
-    cli/ShowCommand.cpp
-    cli/SpaceCommand.cpp
-    cli/SummaryJson.cpp
-    cli/SummaryText.cpp
-    cli/TrialText.cpp
-    cli/TrialsCommand.cpp
-    cli/TuneCommand.cpp
-    cli/main.cpp
-  LIBRARIES tiletune-tuner tiletune-report CLI11::CLI11)
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_program(tune SOURCES ${cli_sources} LIBRARIES tiletune-tuner tiletune-tuner-init CLI11::CLI11)

@@ -2,7 +2,7 @@
 
 #include "core/Error.h"
 #include "results/Queries.h"
-#include "tuner/SpaceVersions.h"
+#include "tuner/run/Staleness.h"
 #include "tuner/space/Problem.h"
 #include "tuner/space/ValidSet.h"
 
@@ -58,7 +58,7 @@ Answer adapt(Database &database, const SpaceFile &file, const TrialReport &winne
 
 std::vector<Answer> lookUpAll(const std::filesystem::path &path, const LookupQuery &query) {
   Database database(path, Database::Mode::Read);
-  SpaceVersions versions(database, query.spaceFile);
+  Staleness versions(database, query.spaceFile);
   std::map<std::tuple<std::string, std::string, std::string, int>, std::vector<TrialReport>> groups;
   forEachWinner(database,
                 {.space = query.space,

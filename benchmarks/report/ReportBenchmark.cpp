@@ -3,7 +3,7 @@
 
 #include "benchmarks/report/SyntheticDatabase.h"
 #include "core/Error.h"
-#include "core/Process.h"
+#include "core/process/Process.h"
 
 #include <fmt/format.h>
 

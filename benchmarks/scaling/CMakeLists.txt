@@ -1,6 +1,6 @@
 set(folder ${CMAKE_CURRENT_BINARY_DIR}/stand-in)
 add_executable(stand-in-worker StandInWorker.cpp)
-target_link_libraries(stand-in-worker PRIVATE tiletune-core)
+target_link_libraries(stand-in-worker PRIVATE tiletune-core-process)
 set_target_properties(stand-in-worker PROPERTIES OUTPUT_NAME tune-run RUNTIME_OUTPUT_DIRECTORY ${folder})
 file(MAKE_DIRECTORY ${folder})
 file(CREATE_LINK tune-run ${folder}/tune-compile SYMBOLIC)

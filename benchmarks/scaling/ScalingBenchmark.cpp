@@ -3,7 +3,7 @@
 #include "benchmarks/Ratios.h"
 #include "core/Error.h"
 #include "core/Json.h"
-#include "tuner/Builder.h"
+#include "tuner/loop/CandidateCompiler.h"
 #include "tuner/search/Order.h"
 #include "tuner/workers/RunnerLink.h"
 
@@ -71,7 +71,7 @@ private:
   SpaceFile file;
   Problem problem = instantiate(file, file.problems[0], {});
   CompilePool pool;
-  Builder builder;
+  CandidateCompiler builder;
   std::vector<Config> configs;
 };
 

@@ -2,9 +2,9 @@
 // $STAND_IN_RUN_MS over a kernel, and makes the times up: nothing that it reports is a measurement.
 
 #include "core/Error.h"
-#include "core/Process.h"
-#include "core/Relay.h"
-#include "core/WorkerLoop.h"
+#include "core/process/Process.h"
+#include "core/process/Relay.h"
+#include "core/process/WorkerLoop.h"
 
 #include <cmath>
 #include <sstream>

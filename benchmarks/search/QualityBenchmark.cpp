@@ -3,9 +3,9 @@
 
 #include "benchmarks/search/Plot.h"
 #include "core/Error.h"
-#include "tuner/NewFiles.h"
-#include "tuner/Replay.h"
+#include "core/io/AtomicWrite.h"
 #include "tuner/formats/RecordFile.h"
+#include "tuner/loop/Replay.h"
 #include "tuner/search/TransferModel.h"
 
 #include <fmt/format.h>
@@ -77,7 +77,7 @@ public:
   int status = Success;
 
 private:
-  /// One cold run from each other device. It has another seed than the run that it guides.
+  /// One cold run from each other device. It has another seed than the run that it sources.
   std::vector<PastRun> historyFor(const Subject &subject, std::size_t seed, Prior prior) const {
     std::vector<PastRun> history;
     Random random(seed);

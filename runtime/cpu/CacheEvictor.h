@@ -1,7 +1,7 @@
 #pragma once
 
-#include "runtime/HostMemory.h"
-#include "runtime/cpu/ThreadPool.h"
+#include "runtime/host/HostMemory.h"
+#include "runtime/host/ThreadPool.h"
 
 namespace tiletune {
 

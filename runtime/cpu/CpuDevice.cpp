@@ -1,10 +1,10 @@
 #include "runtime/cpu/CpuDevice.h"
 
-#include "core/DeviceLock.h"
-#include "core/HostMachine.h"
+#include "core/host/HostMachine.h"
+#include "core/process/DeviceLock.h"
 #include "runtime/cpu/CacheEvictor.h"
-#include "runtime/cpu/HostLimits.h"
-#include "runtime/cpu/NativeCode.h"
+#include "runtime/host/HostLimits.h"
+#include "runtime/jit/NativeCode.h"
 
 #include <cstring>
 

@@ -1,8 +1,8 @@
 #include "runtime/cuda/CudaDevice.h"
 
-#include "runtime/LaunchLimits.h"
 #include "runtime/cuda/CudaStopwatch.h"
 #include "runtime/cuda/NvmlMonitor.h"
+#include "runtime/device/LaunchLimits.h"
 
 #include <fmt/format.h>
 

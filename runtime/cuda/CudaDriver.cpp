@@ -1,7 +1,7 @@
 #include "runtime/cuda/CudaDriver.h"
 
 #include "core/Error.h"
-#include "runtime/Device.h"
+#include "runtime/device/Device.h"
 
 #include <fmt/format.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/Outcome.h"
-#include "runtime/Device.h"
+#include "runtime/device/Device.h"
 
 #include <algorithm>
 #include <bit>

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/HostBuild.h"
-#include "runtime/cpu/NativeCode.h"
 #include "runtime/emulator/WarpIntrinsics.h"
+#include "runtime/jit/NativeCode.h"
 
 namespace tiletune {
 

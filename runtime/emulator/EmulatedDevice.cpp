@@ -1,10 +1,10 @@
 #include "runtime/emulator/EmulatedDevice.h"
 
-#include "core/DeviceLock.h"
 #include "core/Error.h"
-#include "runtime/HostMemory.h"
-#include "runtime/LaunchLimits.h"
+#include "core/process/DeviceLock.h"
+#include "runtime/device/LaunchLimits.h"
 #include "runtime/emulator/KernelCheck.h"
+#include "runtime/host/HostMemory.h"
 
 namespace tiletune {
 namespace {
@@ -45,7 +45,7 @@ private:
 class EmulatedDevice final : public Device {
 public:
   explicit EmulatedDevice(const std::string &arch)
-      : description{.name = emulatorName, .machine = {Target::Cuda, arch}} {}
+      : description{.name = "GPU emulator", .machine = {Target::Cuda, arch}, .isEmulated = true} {}
 
   const DeviceInfo &info() const override { return description; }
   /// It would disturb a measurement on the CPU.

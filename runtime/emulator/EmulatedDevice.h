@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/Device.h"
+#include "runtime/device/Device.h"
 
 namespace tiletune {
 

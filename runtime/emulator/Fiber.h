@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/HostMemory.h"
+#include "runtime/host/HostMemory.h"
 
 #include <boost/context/detail/fcontext.hpp>
 

@@ -2,7 +2,7 @@
 
 #include "runtime/emulator/WarpIntrinsics.h"
 
-#include "runtime/Elements.h"
+#include "runtime/device/Elements.h"
 #include "runtime/emulator/TensorCore.h"
 
 #include <algorithm>

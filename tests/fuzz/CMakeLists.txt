@@ -8,9 +8,10 @@ if(NOT TILETUNE_FUZZ)
 endif()
 
 # The readers alone are compiled again with the sanitizers, which takes a third of the time.
-file(GLOB readers CONFIGURE_DEPENDS ../../tuner/expression/*.cpp ../../tuner/formats/*.cpp
-     ../../tuner/space/*.cpp)
-foreach(name Descriptor Digest Error Interrupt Json Process Signature Text Value)
+file(GLOB readers CONFIGURE_DEPENDS ../../core/io/*.cpp ../../tuner/expression/*.cpp
+     ../../tuner/formats/*.cpp ../../tuner/space/*.cpp)
+foreach(name Digest Error Interrupt Json Signature TargetTable Text Value process/Descriptor
+             process/Process)
   list(APPEND readers ../../core/${name}.cpp)
 endforeach()
 add_library(fuzzed-readers STATIC ${readers})

@@ -1,8 +1,8 @@
 // Reads a CSV file, a Kernel Tuner cache or T4, and checks what importing and replaying rely on.
 
+#include "core/io/TextFile.h"
 #include "tests/fuzz/Fuzzer.h"
 #include "tuner/formats/RecordFile.h"
-#include "tuner/space/TextFile.h"
 
 #include <algorithm>
 

@@ -1,11 +1,11 @@
 // Reads a space file or a T1 file, and goes through its first configurations. What follows a line
 // of "%%" is the text of every MLIR file that it names.
 
+#include "core/io/JsonReader.h"
+#include "core/io/TextFile.h"
 #include "tests/fuzz/Fuzzer.h"
 #include "tuner/formats/T1.h"
-#include "tuner/space/JsonReader.h"
 #include "tuner/space/Problem.h"
-#include "tuner/space/TextFile.h"
 #include "tuner/space/ValidSet.h"
 
 #include <nlohmann/json.hpp>

@@ -1,6 +1,6 @@
 # What needs a real GPU. All of it travels in the bundle.
 
-add_program(gpu-tests SOURCES GpuTest.cpp LIBRARIES tiletune-core GTest::gtest_main)
+add_program(gpu-tests SOURCES GpuTest.cpp LIBRARIES tiletune-core-process GTest::gtest_main)
 gtest_discover_tests(gpu-tests DISCOVERY_MODE PRE_TEST)
 
 add_program(gpu-check

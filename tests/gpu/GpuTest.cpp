@@ -1,6 +1,6 @@
 // Tests that need a real GPU. They travel in the bundle, so they need nothing beside it.
 
-#include "core/Process.h"
+#include "core/process/Process.h"
 
 #include <fmt/format.h>
 #include <gtest/gtest.h>

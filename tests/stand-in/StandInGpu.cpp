@@ -1,7 +1,7 @@
 #include "tests/stand-in/StandInGpu.h"
 
 #include "core/Digest.h"
-#include "core/Process.h"
+#include "core/process/Process.h"
 
 #include <fmt/format.h>
 

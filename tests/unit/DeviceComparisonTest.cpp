@@ -1,11 +1,11 @@
-#include "runtime/DeviceComparison.h"
+#include "runtime/verify/DeviceComparison.h"
 
 #include "core/ComparisonKernel.h"
-#include "core/Worker.h"
-#include "runtime/Comparison.h"
-#include "runtime/Elements.h"
+#include "core/process/Worker.h"
 #include "runtime/cpu/CpuDevice.h"
+#include "runtime/device/Elements.h"
 #include "runtime/emulator/EmulatedDevice.h"
+#include "runtime/verify/Comparison.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "runtime/HostMemory.h"
+#include "runtime/host/HostMemory.h"
 
 #include <gtest/gtest.h>
 

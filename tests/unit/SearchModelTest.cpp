@@ -72,10 +72,11 @@ TEST(Posterior, AddingPointsAndCandidatesInAnyOrderMatchesADenseSolve) {
   posterior.addCandidates(candidates.bottomRows(5));
 
   const Eigen::LLT<Eigen::MatrixXd> factor(covariance.among(points));
-  const Eigen::VectorXd solved = factor.solve(targets - covariance.hunches(points).cast<double>());
+  const Eigen::VectorXd solved =
+      factor.solve(targets - covariance.priorMean(points).cast<double>());
   for (Eigen::Index i = 0; i < candidates.rows(); ++i) {
     const Eigen::VectorXd between = covariance.between(points, candidates.row(i)).cast<double>();
-    EXPECT_NEAR(posterior.mean(i), covariance.hunches(candidates)[i] + between.dot(solved), 1e-3);
+    EXPECT_NEAR(posterior.mean(i), covariance.priorMean(candidates)[i] + between.dot(solved), 1e-3);
     EXPECT_NEAR(posterior.variance(i),
                 covariance.variances(candidates)[i] - between.dot(factor.solve(between)), 1e-3);
   }

@@ -1,5 +1,5 @@
 #include "core/Statistics.h"
-#include "runtime/Sampling.h"
+#include "runtime/timing/Sampling.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "tuner/TuningLoop.h"
+#include "tuner/loop/TuningLoop.h"
 
 #include "core/Error.h"
 #include "tests/unit/Spaces.h"
@@ -54,7 +54,7 @@ protected:
     return {{Micros(time - 1), Micros(time), Micros(time + 1)}};
   }
 
-  Verdict measure(const Kernel &kernel, std::optional<Micros>) override {
+  Evaluation measure(const Kernel &kernel, std::optional<Micros>) override {
     const int n = std::stoi(kernel.code);
     now += 1s;
     measured.push_back(n);
@@ -63,14 +63,14 @@ protected:
     return {around(screened(n))};
   }
 
-  std::variant<Retimed, Culprit> retime(const Retime &request) override {
+  std::variant<Retimed, FailedKernel> retime(const Retime &request) override {
     ++retimings;
     Retimed result;
     if (stalls-- > 0)
-      return Culprit{0, {Status::TimedOut, "time", "a stall"}};
+      return FailedKernel{0, {Status::TimedOut, "time", "a stall"}};
     for (const Kernel &kernel : request.kernels) {
       if (std::stoi(kernel.code) == flaky)
-        return Culprit{result.kernels.size(), {Status::WrongResult, "verify", "a race"}};
+        return FailedKernel{result.kernels.size(), {Status::WrongResult, "verify", "a race"}};
       result.kernels.push_back(around(retimed(std::stoi(kernel.code))));
     }
     return result;

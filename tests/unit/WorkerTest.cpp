@@ -1,4 +1,4 @@
-#include "core/Worker.h"
+#include "core/process/Worker.h"
 
 #include "core/Error.h"
 #include "core/Version.h"

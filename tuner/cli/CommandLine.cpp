@@ -1,9 +1,9 @@
 #include "tuner/cli/CommandLine.h"
 
 #include "core/Error.h"
-#include "core/Process.h"
 #include "core/Text.h"
 #include "core/Version.h"
+#include "core/process/Process.h"
 #include "tuner/cli/OptionSet.h"
 
 namespace tiletune {

@@ -32,7 +32,4 @@ private:
 /// Whether an expression could use `text` as a variable.
 bool isName(std::string_view text);
 
-/// The longest list that a space file may hold or compute.
-inline constexpr std::size_t maxListLength = 100'000;
-
 } // namespace tiletune

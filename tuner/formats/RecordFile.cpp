@@ -2,10 +2,10 @@
 
 #include "core/Error.h"
 #include "core/Text.h"
+#include "core/io/TextFile.h"
 #include "tuner/formats/Readers.h"
 #include "tuner/formats/T1.h"
 #include "tuner/formats/TimeUnit.h"
-#include "tuner/space/TextFile.h"
 
 #include <fmt/format.h>
 

@@ -1,7 +1,7 @@
 #include "tuner/formats/ResultsJson.h"
 
 #include "core/Interrupt.h"
-#include "tuner/space/JsonReader.h"
+#include "core/io/JsonReader.h"
 
 namespace tiletune {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tuner/space/JsonField.h"
+#include "core/io/JsonField.h"
 
 #include <nlohmann/json.hpp>
 

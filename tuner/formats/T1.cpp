@@ -1,6 +1,6 @@
 #include "tuner/formats/T1.h"
 
-#include "tuner/space/JsonField.h"
+#include "core/io/JsonField.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>

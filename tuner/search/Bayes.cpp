@@ -2,10 +2,10 @@
 
 #include "core/Interrupt.h"
 #include "tuner/search/FailureModel.h"
-#include "tuner/search/Logbook.h"
-#include "tuner/search/Moves.h"
+#include "tuner/search/Neighbours.h"
 #include "tuner/search/Posterior.h"
 #include "tuner/search/TransferModel.h"
+#include "tuner/search/TrialLog.h"
 
 #include <algorithm>
 #include <unordered_set>
@@ -86,7 +86,7 @@ private:
     return points;
   }
 
-  /// The best of a few random configurations, by the hunch alone. Only for the first trials.
+  /// The best of a few random configurations, by the priorMean alone. Only for the first trials.
   std::optional<Config> likelyStart() {
     std::vector<Config> drawn;
     for (int i = 0; i < drawsPerStart && log.size() < 2 * randomStarts; ++i)
@@ -94,8 +94,8 @@ private:
         drawn.push_back(std::move(config));
     if (drawn.empty())
       return std::nullopt;
-    const Eigen::VectorXf hunches = covariance.hunches(encode(drawn));
-    return drawn[std::ranges::max_element(hunches) - hunches.begin()];
+    const Eigen::VectorXf priorMean = covariance.priorMean(encode(drawn));
+    return drawn[std::ranges::max_element(priorMean) - priorMean.begin()];
   }
 
   Times modelledTimes() const {
@@ -231,7 +231,7 @@ private:
 
   const ValidSet &valid;
   Random random;
-  Logbook log;
+  TrialLog log;
   Features features;
   TransferModel history;
   std::vector<Config> winners; ///< Of the past runs. They are tried before any model is asked.

@@ -87,7 +87,7 @@ void Covariance::inherit(const std::vector<const Covariance *> &others) {
   weights = priorLogs.exp().cast<float>();
 }
 
-Eigen::VectorXf Covariance::hunches(const Rows &rows) const {
+Eigen::VectorXf Covariance::priorMean(const Rows &rows) const {
   Eigen::VectorXf sum = Eigen::VectorXf::Zero(rows.rows());
   for (Index i = 0; i < featureCount(); ++i)
     if (kinds[i] == FeatureKind::PowerOfTwo)
@@ -209,7 +209,7 @@ ArrayXd Covariance::likelihoodGradient(const Points &points, const Eigen::Vector
 /// sign.
 void Covariance::fit(const Points &points, const Eigen::VectorXd &targets, int steps) {
   ArrayXd strides = ArrayXd::Constant(weights.size(), 0.3);
-  const Eigen::VectorXd residuals = targets - hunches(points).cast<double>();
+  const Eigen::VectorXd residuals = targets - priorMean(points).cast<double>();
   ArrayXd before = ArrayXd::Zero(weights.size());
   for (int step = 0; step < steps; ++step) {
     const ArrayXd logs = weights.cast<double>().log();

@@ -21,7 +21,7 @@ public:
   void inherit(const std::vector<const Covariance *> &others);
 
   /// What is expected of each of `rows` before any trial: a little more of powers of two.
-  Eigen::VectorXf hunches(const Rows &rows) const;
+  Eigen::VectorXf priorMean(const Rows &rows) const;
   /// For each of `rows`, its covariances with `points` times `coefficients`. It is quickest for
   /// rows that are like the first.
   Eigen::VectorXf combine(const Points &points, const Eigen::ArrayXf &coefficients,

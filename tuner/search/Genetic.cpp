@@ -1,8 +1,8 @@
 #include "tuner/search/Genetic.h"
 
-#include "tuner/search/Logbook.h"
-#include "tuner/search/Moves.h"
+#include "tuner/search/Neighbours.h"
 #include "tuner/search/TransferModel.h"
+#include "tuner/search/TrialLog.h"
 
 namespace tiletune {
 namespace {
@@ -60,7 +60,7 @@ private:
 
   const ValidSet &valid;
   Random random;
-  Logbook log;
+  TrialLog log;
   std::vector<Config> winners;
 };
 

@@ -62,7 +62,7 @@ void Posterior::addCandidates(const Points &added) {
     candidates.middleRows(candidateCount, count) = slice;
     whitened.block(candidateCount, 0, count, pointCount) = block;
     means.segment(candidateCount, count) =
-        covariance->hunches(slice) + (block * surprises.head(pointCount));
+        covariance->priorMean(slice) + (block * surprises.head(pointCount));
     variances.segment(candidateCount, count) =
         covariance->variances(slice).matrix() - block.rowwise().squaredNorm();
     candidateCount += count;
@@ -71,14 +71,14 @@ void Posterior::addCandidates(const Points &added) {
 }
 
 void Posterior::setTargets(std::span<const std::optional<double>> targets) {
-  const Eigen::VectorXf hunches = covariance->hunches(points.topRows(pointCount));
+  const Eigen::VectorXf priorMean = covariance->priorMean(points.topRows(pointCount));
   Eigen::VectorXd solved(pointCount);
   for (Index i = 0; i < pointCount; ++i) {
-    const double expected = hunches[i] + factor.row(i).head(i).dot(solved.head(i));
+    const double expected = priorMean[i] + factor.row(i).head(i).dot(solved.head(i));
     solved[i] = (targets[i].value_or(expected) - expected) / factor(i, i);
   }
   surprises.head(pointCount) = solved.cast<float>();
-  means.head(candidateCount) = covariance->hunches(candidates.topRows(candidateCount));
+  means.head(candidateCount) = covariance->priorMean(candidates.topRows(candidateCount));
   means.head(candidateCount).noalias() +=
       whitened.topLeftCorner(candidateCount, pointCount) * surprises.head(pointCount);
 }

@@ -83,7 +83,7 @@ TransferModel::TransferModel(std::span<const PastRun> runs, const Features &feat
     Model model{Covariance(features.kinds()), features.of(configs)};
     model.covariance.fit(model.points, targets, fittingSteps);
     const Eigen::LLT<Eigen::MatrixXd> factor(model.covariance.among(model.points));
-    targets -= model.covariance.hunches(model.points).cast<double>();
+    targets -= model.covariance.priorMean(model.points).cast<double>();
     model.coefficients = Eigen::VectorXf::Zero(targets.size());
     if (factor.info() == Eigen::Success)
       model.coefficients = factor.solve(targets).cast<float>();
@@ -104,7 +104,7 @@ Points TransferModel::forecasts(const Points &points) const {
   for (Eigen::Index column = 0; column < result.cols(); ++column) {
     const auto &[covariance, known, coefficients] = models[column];
     result.col(column) =
-        covariance.hunches(points) + covariance.combine(known, coefficients, points);
+        covariance.priorMean(points) + covariance.combine(known, coefficients, points);
   }
   // About as wide as the other features, and stretched at the fast end, where the search is.
   result /= 3;

@@ -1,7 +1,7 @@
 #include "tuner/space/MlirText.h"
 
 #include "core/Error.h"
-#include "tuner/space/TextFile.h"
+#include "core/io/TextFile.h"
 
 #include <algorithm>
 

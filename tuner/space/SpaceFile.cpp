@@ -2,12 +2,12 @@
 
 #include "core/Digest.h"
 #include "core/Error.h"
-#include "core/Process.h"
 #include "core/Text.h"
+#include "core/io/JsonField.h"
+#include "core/io/JsonReader.h"
+#include "core/io/TextFile.h"
+#include "core/process/Process.h"
 #include "tuner/formats/T1.h"
-#include "tuner/space/JsonField.h"
-#include "tuner/space/JsonReader.h"
-#include "tuner/space/TextFile.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>

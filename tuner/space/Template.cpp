@@ -1,8 +1,8 @@
 #include "tuner/space/Template.h"
 
 #include "core/Error.h"
+#include "core/io/TextFile.h"
 #include "tuner/space/MlirText.h"
-#include "tuner/space/TextFile.h"
 
 #include <fmt/format.h>
 

@@ -12,64 +12,65 @@ namespace tiletune {
 
 using namespace std::chrono_literals;
 
-CompilePool::CompilePool(const WorkerSettings &settings, std::size_t jobs, bool givingWay)
-    : settings(settings), givingWay(givingWay), seats(jobs),
-      crew({.role = "compile worker",
-            .size = jobs,
-            .fill =
-                [this](std::size_t seat) {
-                  seats[seat].link = std::make_unique<WorkerLink>(this->settings, "tune-compile");
-                },
-            .clear = [this](std::size_t seat) { seats[seat] = {}; },
-            .differ = settings.site.isRemote()},
-           settings) {}
+CompilePool::CompilePool(const WorkerSettings &settings, std::size_t jobs, bool yieldsToTiming)
+    : settings(settings), yieldsToTiming(yieldsToTiming), slots(jobs),
+      workers({.role = "compile worker",
+               .size = jobs,
+               .fill =
+                   [this](std::size_t slot) {
+                     slots[slot].link =
+                         std::make_unique<WorkerLink>(this->settings, "tune-compile");
+                   },
+               .clear = [this](std::size_t slot) { slots[slot] = {}; },
+               .differ = settings.command.isRemote()},
+              settings) {}
 
-Reply CompilePool::call(Seat &seat, const Message &request, Seconds limit) const {
+Reply CompilePool::call(Slot &slot, const Message &request, Seconds limit) const {
   for (int attempt = 1;; ++attempt) {
-    const bool fresh = std::exchange(seat.isFresh, false);
+    const bool fresh = std::exchange(slot.isFresh, false);
     std::optional<WorkerEnd> early;
-    if (givingWay) {
+    if (yieldsToTiming) {
       const WaitClock::Wait wait(*settings.waits);
-      early = seat.link->changeLock(LockDevice{.shared = true});
+      early = slot.link->changeLock(LockDevice{.shared = true});
     }
     const WaitClock::Work work(*settings.waits);
-    Reply reply = early ? *early : seat.link->call(request, {limit});
+    Reply reply = early ? *early : slot.link->call(request, {limit});
     const auto *end = std::get_if<WorkerEnd>(&reply);
     if (!end) {
-      seat.isFresh = givingWay && seat.link->changeLock(UnlockDevice{});
+      slot.isFresh = yieldsToTiming && slot.link->changeLock(UnlockDevice{});
       return reply;
     }
-    seat.isFresh = true;
+    slot.isFresh = true;
     if (end->isOwnFault(fresh, attempt))
       return reply;
   }
 }
 
-Toolchain CompilePool::toolchainOf(Seat &seat, Target target) const {
-  if (!seat.toolchains.contains(target)) {
-    const Reply reply = call(seat, DescribeToolchain{target}, 120s);
+Toolchain CompilePool::toolchainOf(Slot &slot, Target target) const {
+  if (!slot.toolchains.contains(target)) {
+    const Reply reply = call(slot, DescribeToolchain{target}, 120s);
     if (const auto *end = std::get_if<WorkerEnd>(&reply))
       throw EnvironmentError("tune-compile " + end->description);
-    seat.toolchains[target] = std::get<Toolchain>(std::get<Message>(reply));
+    slot.toolchains[target] = std::get<Toolchain>(std::get<Message>(reply));
   }
-  return seat.toolchains[target];
+  return slot.toolchains[target];
 }
 
 Toolchain CompilePool::describe(Target target) {
   Toolchain toolchain;
-  crew.use([&](std::size_t seat) { toolchain = toolchainOf(seats[seat], target); });
+  workers.use([&](std::size_t slot) { toolchain = toolchainOf(slots[slot], target); });
   const std::scoped_lock lock(mutex);
   return described.try_emplace(target, toolchain).first->second;
 }
 
 /// Trials are stored under the versions that `describe` gave.
-void CompilePool::requireSameTools(Seat &seat, Target target) {
+void CompilePool::requireSameTools(Slot &slot, Target target) {
   std::unique_lock lock(mutex);
-  if (!settings.site.isRemote() || !described.contains(target))
+  if (!settings.command.isRemote() || !described.contains(target))
     return;
   const std::string expected = described[target].versions;
   lock.unlock();
-  if (const std::string found = toolchainOf(seat, target).versions; found != expected)
+  if (const std::string found = toolchainOf(slot, target).versions; found != expected)
     throw EnvironmentError(
         fmt::format("a compile worker has {}, but this run began with {}", found, expected));
 }
@@ -77,9 +78,9 @@ void CompilePool::requireSameTools(Seat &seat, Target target) {
 CompilePool::Result CompilePool::compile(const Compile &request) {
   Reply reply;
   try {
-    crew.use([&](std::size_t seat) {
-      requireSameTools(seats[seat], request.machine.target);
-      reply = call(seats[seat], request, settings.timeout);
+    workers.use([&](std::size_t slot) {
+      requireSameTools(slots[slot], request.machine.target);
+      reply = call(slots[slot], request, settings.timeout);
     });
   } catch (const RequestLost &lost) {
     if (request.mode == Compile::Mode::Reference)
@@ -105,8 +106,8 @@ CompilePool::compile(std::size_t count, const std::function<Compile(std::size_t)
       results[i] = compile(request(i));
   };
   std::vector<std::future<void>> helpers;
-  helpers.reserve(seats.size());
-  while (helpers.size() + 1 < std::min(count, seats.size()))
+  helpers.reserve(slots.size());
+  while (helpers.size() + 1 < std::min(count, slots.size()))
     helpers.push_back(std::async(std::launch::async, serve));
   serve();
   for (std::future<void> &helper : helpers)

@@ -1,19 +1,20 @@
 #pragma once
 
-#include "tuner/workers/Crew.h"
+#include "tuner/workers/WorkerSlots.h"
 
 #include <map>
 
 namespace tiletune {
 
 /// Compile workers, which are replaced when they die. Those on this machine start when they are
-/// first needed. Any thread may use the pool.
+/// first needed. Any thread may use the workers.
 class CompilePool {
 public:
   using Result = std::variant<Compiled, CompileFailure>;
 
-  /// Workers that are `givingWay` do not compile while a kernel is timed on their machine's CPU.
-  CompilePool(const WorkerSettings &settings, std::size_t jobs, bool givingWay = false);
+  /// Workers that are `yieldsToTiming` do not compile while a kernel is timed on their machine's
+  /// CPU.
+  CompilePool(const WorkerSettings &settings, std::size_t jobs, bool yieldsToTiming = false);
 
   /// Throws EnvironmentError if a tool that `target` needs is missing. From then on, a worker with
   /// other tools is left out.
@@ -25,23 +26,23 @@ public:
                               const std::function<Compile(std::size_t)> &request);
 
 private:
-  struct Seat {
+  struct Slot {
     std::unique_ptr<WorkerLink> link;
     bool isFresh = true;
     std::map<Target, Toolchain> toolchains;
   };
 
-  Reply call(Seat &seat, const Message &request, Seconds limit) const;
-  Toolchain toolchainOf(Seat &seat, Target target) const;
-  void requireSameTools(Seat &seat, Target target);
+  Reply call(Slot &slot, const Message &request, Seconds limit) const;
+  Toolchain toolchainOf(Slot &slot, Target target) const;
+  void requireSameTools(Slot &slot, Target target);
   Result compile(const Compile &request);
 
   WorkerSettings settings;
-  bool givingWay;
+  bool yieldsToTiming;
   std::mutex mutex;
   std::map<Target, Toolchain> described;
-  std::vector<Seat> seats;
-  Crew crew;
+  std::vector<Slot> slots;
+  WorkerSlots workers;
 };
 
 } // namespace tiletune

@@ -29,20 +29,20 @@ std::string describeBeside(const DeviceInfo &device, const DeviceInfo &other) {
 } // namespace
 
 RunnerPool::RunnerPool(const WorkerSettings &settings, std::size_t size, Opener open, bool timing)
-    : settings(settings), open(std::move(open)), timing(timing), counts(size), seats(size),
-      crew({.role = "runner",
-            .size = size,
-            .fill = [this](std::size_t seat) { fill(seat); },
-            .clear = [this](std::size_t seat) { seats[seat] = {}; },
-            .differ = true},
-           settings) {
-  crew.use([](std::size_t) {});
+    : settings(settings), open(std::move(open)), timing(timing), counts(size), slots(size),
+      workers({.role = "runner",
+               .size = size,
+               .fill = [this](std::size_t slot) { fill(slot); },
+               .clear = [this](std::size_t slot) { slots[slot] = {}; },
+               .differ = true},
+              settings) {
+  workers.use([](std::size_t) {});
 }
 
-void RunnerPool::fill(std::size_t seat) {
-  seats[seat].link = std::make_unique<RunnerLink>(settings);
-  open(*seats[seat].link, seat);
-  const DeviceInfo &found = seats[seat].link->device();
+void RunnerPool::fill(std::size_t slot) {
+  slots[slot].link = std::make_unique<RunnerLink>(settings);
+  open(*slots[slot].link, slot);
+  const DeviceInfo &found = slots[slot].link->device();
   const std::scoped_lock guard(mutex);
   if (first.name.empty())
     first = found;
@@ -56,14 +56,14 @@ void RunnerPool::fill(std::size_t seat) {
         "a runner got {}, whose times do not compare with those of {}; have the launcher ask for "
         "one kind of device",
         describeBeside(found, first), describeBeside(first, {})));
-  counts[seat].hostName = found.hostName;
+  counts[slot].hostName = found.hostName;
 }
 
 std::vector<RunnerTally> RunnerPool::tallies() const {
   const std::scoped_lock guard(mutex);
   std::vector<RunnerTally> result = counts;
-  for (std::size_t seat = 0; seat < size(); ++seat)
-    result[seat].losses = crew.losses(seat);
+  for (std::size_t slot = 0; slot < size(); ++slot)
+    result[slot].losses = workers.losses(slot);
   return result;
 }
 
@@ -79,12 +79,12 @@ void RunnerPool::lock(RunnerLink &link) {
 void RunnerPool::lock() {
   keepsLock = size() == 1;
   if (keepsLock)
-    crew.use([&](std::size_t seat) { lock(*seats[seat].link); });
+    workers.use([&](std::size_t slot) { lock(*slots[slot].link); });
 }
 
 void RunnerPool::unlock() {
   if (std::exchange(keepsLock, false) && present() > 0)
-    crew.use([&](std::size_t seat) { seats[seat].link->unlock(); });
+    workers.use([&](std::size_t slot) { slots[slot].link->unlock(); });
 }
 
 Prepare RunnerPool::requestFor(const Machine &host) {
@@ -94,46 +94,46 @@ Prepare RunnerPool::requestFor(const Machine &host) {
       .second;
 }
 
-void RunnerPool::use(const Crew::SeatAction &work) {
+void RunnerPool::use(const WorkerSlots::SlotAction &work) {
   if (const std::scoped_lock guard(mutex); !mixUp.empty())
     throw EnvironmentError(mixUp);
-  crew.use([&](std::size_t index) {
-    Seat &seat = seats[index];
+  workers.use([&](std::size_t index) {
+    Slot &slot = slots[index];
     // Before the lock, for which a compile worker on the runner's machine would wait.
     std::optional<Prepare> request;
-    if (seat.problem != problem)
-      request = requestFor(seat.link->device().host);
-    lock(*seat.link);
+    if (slot.problem != problem)
+      request = requestFor(slot.link->device().host);
+    lock(*slot.link);
     if (request)
-      seat.prepared = seat.link->prepare(std::move(*request));
-    seat.problem = problem;
+      slot.prepared = slot.link->prepare(std::move(*request));
+    slot.problem = problem;
     work(index);
     if (!keepsLock)
-      seat.link->unlock();
+      slot.link->unlock();
   });
 }
 
 Prepared RunnerPool::prepare(ProblemSource source) {
   problemSource = std::move(source);
   requests.clear();
-  witnesses.clear();
+  knownGood.clear();
   ++problem;
   requestFor(first.host);
   Prepared prepared;
-  use([&](std::size_t seat) { prepared = seats[seat].prepared; });
+  use([&](std::size_t slot) { prepared = slots[slot].prepared; });
   return prepared;
 }
 
 /// One witness alone may be a kernel that only crashes now and then.
-void RunnerPool::requireHealthy(const Seat &seat) {
+void RunnerPool::requireHealthy(const Slot &slot) {
   std::unique_lock guard(mutex);
-  const std::vector<Kernel> known = witnesses;
+  const std::vector<Kernel> known = knownGood;
   guard.unlock();
-  if (known.size() < (seat.hasPassed || size() == 1 ? 2U : 1U))
+  if (known.size() < (slot.hasPassed || size() == 1 ? 2U : 1U))
     return;
   std::string reason;
   for (const Kernel &kernel : known) {
-    const RunnerLink::Result result = seat.link->run(Measure{kernel, Micros()});
+    const RunnerLink::Result result = slot.link->run(Measure{kernel, Micros()});
     const auto *failure = std::get_if<Failure>(&result.answer);
     if (!failure || failure->status != Status::Crashed)
       return;
@@ -141,23 +141,23 @@ void RunnerPool::requireHealthy(const Seat &seat) {
   }
   throw EnvironmentError(
       fmt::format("{} on {} seems broken, since kernels that have passed crash on it: {}",
-                  first.name, seat.link->device().hostName, reason));
+                  first.name, slot.link->device().hostName, reason));
 }
 
 RunnerLink::Result RunnerPool::run(const Message &request) {
   RunnerLink::Result result;
-  use([&](std::size_t seat) {
-    result = seats[seat].link->run(request);
+  use([&](std::size_t slot) {
+    result = slots[slot].link->run(request);
     const auto *measure = std::get_if<Measure>(&request);
     const auto *failure = std::get_if<Failure>(&result.answer);
     if (failure && failure->status == Status::Crashed)
-      requireHealthy(seats[seat]);
-    seats[seat].hasPassed |= !failure;
+      requireHealthy(slots[slot]);
+    slots[slot].hasPassed |= !failure;
     const std::scoped_lock guard(mutex);
-    counts[seat].kernels += measure ? 1 : 0;
-    if (measure && !failure && witnesses.size() < 2 &&
-        (witnesses.empty() || witnesses[0].code != measure->kernel.code))
-      witnesses.push_back(measure->kernel);
+    counts[slot].kernels += measure ? 1 : 0;
+    if (measure && !failure && knownGood.size() < 2 &&
+        (knownGood.empty() || knownGood[0].code != measure->kernel.code))
+      knownGood.push_back(measure->kernel);
   });
   return result;
 }

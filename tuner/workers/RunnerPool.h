@@ -1,11 +1,11 @@
 #pragma once
 
-#include "tuner/workers/Crew.h"
 #include "tuner/workers/RunnerLink.h"
+#include "tuner/workers/WorkerSlots.h"
 
 namespace tiletune {
 
-/// What the runners in one seat have done.
+/// What the runners in one slot have done.
 struct RunnerTally {
   std::string hostName; ///< The last; empty if no runner has come.
   std::size_t kernels = 0;
@@ -16,8 +16,8 @@ struct RunnerTally {
 /// call `run`.
 class RunnerPool {
 public:
-  /// Opens the device of the runner in one seat.
-  using Opener = std::function<void(RunnerLink &, std::size_t seat)>;
+  /// Opens the device of the runner in one slot.
+  using Opener = std::function<void(RunnerLink &, std::size_t slot)>;
   /// Makes the request for a runner whose host is this machine.
   using ProblemSource = std::function<Prepare(const Machine &host)>;
 
@@ -25,8 +25,8 @@ public:
   RunnerPool(const WorkerSettings &settings, std::size_t size, Opener open, bool timing = true);
 
   const DeviceInfo &device() const { return first; }
-  std::size_t size() const { return crew.size(); }
-  std::size_t present() const { return crew.present(); }
+  std::size_t size() const { return workers.size(); }
+  std::size_t present() const { return workers.present(); }
   std::vector<RunnerTally> tallies() const;
   /// The time spent in a queue, or behind another run, so far.
   Seconds waited() const { return settings.waits->total(); }
@@ -44,19 +44,19 @@ public:
   RunnerLink::Result run(const Message &request);
 
 private:
-  struct Seat {
+  struct Slot {
     std::unique_ptr<RunnerLink> link;
     std::size_t problem = 0; ///< The number of the last that it was given.
     Prepared prepared;
     bool hasPassed = false; ///< Any kernel.
   };
 
-  void fill(std::size_t seat);
+  void fill(std::size_t slot);
   void lock(RunnerLink &link);
-  void requireHealthy(const Seat &seat);
+  void requireHealthy(const Slot &slot);
   Prepare requestFor(const Machine &host);
   /// Does `work` on a runner that has the problem and the lock.
-  void use(const Crew::SeatAction &work);
+  void use(const WorkerSlots::SlotAction &work);
 
   WorkerSettings settings;
   Opener open;
@@ -66,7 +66,7 @@ private:
   mutable std::mutex mutex;
   DeviceInfo first;
   std::vector<RunnerTally> counts;
-  std::vector<Kernel> witnesses; ///< The first two that passed on this problem.
+  std::vector<Kernel> knownGood; ///< The first two that passed on this problem.
   std::string mixUp;             ///< Why the run has to stop.
 
   std::mutex building;
@@ -74,8 +74,8 @@ private:
   std::size_t problem = 0;
   std::vector<std::pair<Machine, Prepare>> requests;
 
-  std::vector<Seat> seats;
-  Crew crew;
+  std::vector<Slot> slots;
+  WorkerSlots workers;
 };
 
 } // namespace tiletune

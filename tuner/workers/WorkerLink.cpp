@@ -19,11 +19,11 @@ bool isAboutCandidates(const Message &request) {
 } // namespace
 
 WorkerLink::WorkerLink(const WorkerSettings &settings, const std::string &program)
-    : local(settings.site.command(program)),
+    : local(settings.command.words(program)),
       longestSilence(std::clamp(settings.timeout, 10 * heartbeatInterval, 60 * heartbeatInterval)) {
-  if (!settings.site.isRemote())
+  if (!settings.command.isRemote())
     return;
-  const std::vector<std::string> command = settings.site.command(program);
+  const std::vector<std::string> command = settings.command.words(program);
   launcherName = command[0];
   const std::string name = fmt::format("`{}`", fmt::join(command, " "));
   relay.emplace(command, Launcher{name, [&](const std::string &words) {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/Worker.h"
-#include "tuner/workers/Site.h"
+#include "core/process/Worker.h"
 #include "tuner/workers/WaitClock.h"
+#include "tuner/workers/WorkerCommand.h"
 
 #include <memory>
 
@@ -10,7 +10,7 @@ namespace tiletune {
 
 /// What the workers of one kind have in common. The functions are called on any thread.
 struct WorkerSettings {
-  Site site;
+  WorkerCommand command;
   Seconds timeout{30}; ///< For one candidate.
   std::function<void(const std::string &)> say = [](const std::string &) {};
   std::function<void(const std::string &)> warn = [](const std::string &) {};

@@ -1,7 +1,7 @@
 #include "tests/gpu/check/Archive.h"
 
 #include "core/Error.h"
-#include "core/Process.h"
+#include "core/process/Process.h"
 
 #include <SQLiteCpp/Database.h>
 

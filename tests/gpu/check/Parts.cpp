@@ -3,7 +3,7 @@
 #include "core/Error.h"
 #include "core/Text.h"
 #include "tests/gpu/check/Checks.h"
-#include "tuner/Budget.h"
+#include "tuner/loop/Budget.h"
 
 #include <algorithm>
 #include <map>

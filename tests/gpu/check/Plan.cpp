@@ -1,7 +1,7 @@
 #include "tests/gpu/check/Plan.h"
 
 #include "core/Error.h"
-#include "core/Process.h"
+#include "core/process/Process.h"
 
 #include <algorithm>
 #include <fstream>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/Process.h"
+#include "core/process/Process.h"
 #include "tests/gpu/check/Plan.h"
 
 #include <functional>

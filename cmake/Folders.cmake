@@ -1,0 +1,20 @@
+# add_folder(FOLDER [USES FOLDER...] [PUBLIC LIBRARY...] [PRIVATE LIBRARY...] [SOURCES FILE...]
+#            [EXCLUDE FILE...] [RECURSE])
+# Makes a static library of the sources in FOLDER, which is relative to the repository's root. The
+# target of tuner/space is tiletune-tuner-space. ARCHITECTURE.md says what each folder may use.
+function(add_folder folder)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "RECURSE" "" "USES;PUBLIC;PRIVATE;SOURCES;EXCLUDE")
+  set(glob GLOB)
+  if(arg_RECURSE)
+    set(glob GLOB_RECURSE)
+  endif()
+  file(${glob} sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
+  foreach(name IN LISTS arg_EXCLUDE ITEMS main.cpp)
+    list(REMOVE_ITEM sources ${PROJECT_SOURCE_DIR}/${folder}/${name})
+  endforeach()
+  list(TRANSFORM arg_USES PREPEND tiletune-)
+  string(REPLACE / - used "${arg_USES}")
+  string(REPLACE / - target tiletune-${folder})
+  add_library(${target} STATIC ${sources} ${arg_SOURCES})
+  target_link_libraries(${target} PUBLIC ${used} ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+endfunction()

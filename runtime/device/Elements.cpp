@@ -1,0 +1,81 @@
+#include "runtime/device/Elements.h"
+
+#include <fmt/format.h>
+
+#include <Eigen/Core>
+#include <cstring>
+
+namespace tiletune {
+namespace {
+
+/// Calls `action` with a zero of the C++ type that holds an element.
+template <typename Action>
+auto withType(ElementType type, const Action &action) {
+  switch (type) {
+  case ElementType::I1:
+    return action(std::uint8_t{});
+  case ElementType::I8:
+    return action(std::int8_t{});
+  case ElementType::I16:
+    return action(std::int16_t{});
+  case ElementType::I32:
+    return action(std::int32_t{});
+  case ElementType::I64:
+    return action(std::int64_t{});
+  case ElementType::F16:
+    return action(Eigen::half(0.0F));
+  case ElementType::BF16:
+    return action(Eigen::bfloat16(0.0F));
+  case ElementType::F32:
+    return action(float{});
+  case ElementType::F64:
+    break;
+  }
+  return action(double{});
+}
+
+template <typename T>
+T load(const std::byte *element) {
+  T value;
+  std::memcpy(static_cast<void *>(&value), element, sizeof value);
+  return value;
+}
+
+} // namespace
+
+double readElement(ElementType type, const std::byte *element) {
+  return withType(type, [&]<typename T>(T) { return static_cast<double>(load<T>(element)); });
+}
+
+void writeElement(ElementType type, std::byte *element, double value) {
+  withType(type, [&]<typename T>(T) {
+    if constexpr (std::is_integral_v<T>)
+      value = std::clamp(std::floor(value), static_cast<double>(std::numeric_limits<T>::min()),
+                         std::min(largestOf(type), std::nextafter(0x1p63, 0)));
+    const auto rounded = static_cast<T>(value);
+    std::memcpy(element, &rounded, sizeof rounded);
+  });
+}
+
+double largestOf(ElementType type) {
+  if (type == ElementType::I1)
+    return 1;
+  return withType(type,
+                  []<typename T>(T) { return static_cast<double>(std::numeric_limits<T>::max()); });
+}
+
+double smallestOf(ElementType type) {
+  const std::array<std::byte, sizeof(double)> lowestBit = {std::byte{1}};
+  return readElement(type, lowestBit.data());
+}
+
+std::string describeElement(ElementType type, const std::byte *element) {
+  return withType(type, [&]<typename T>(T) {
+    if constexpr (std::is_arithmetic_v<T>)
+      return fmt::format("{}", load<T>(element));
+    else
+      return fmt::format("{:.5g}", static_cast<float>(load<T>(element)));
+  });
+}
+
+} // namespace tiletune

@@ -1,0 +1,70 @@
+#include "runtime/verify/Comparison.h"
+
+#include "runtime/device/Elements.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+namespace tiletune {
+namespace {
+
+bool isClose(double got, double want, Tolerance tolerance, double largest) {
+  if (std::isnan(got) || std::isnan(want))
+    return std::isnan(got) && std::isnan(want);
+  if (got == want)
+    return true;
+  if (tolerance.relative == 0 && tolerance.absolute == 0)
+    return false;
+  // One order of evaluation may just overflow where another just does not.
+  got = std::clamp(got, -largest, largest);
+  want = std::clamp(want, -largest, largest);
+  return std::abs(got - want) <= tolerance.absolute + (tolerance.relative * std::abs(want));
+}
+
+std::string describeIndex(std::size_t flat, const std::vector<std::int64_t> &shape) {
+  std::vector<std::size_t> index(shape.size());
+  for (std::size_t i = shape.size(); i-- > 0; flat /= static_cast<std::size_t>(shape[i]))
+    index[i] = flat % static_cast<std::size_t>(shape[i]);
+  return fmt::format("[{}]", fmt::join(index, ", "));
+}
+
+} // namespace
+
+std::optional<std::string> findMismatch(const Operand &operand, Bytes got, Bytes want, Bytes before,
+                                        std::optional<Tolerance> tolerance) {
+  constexpr std::size_t blockBytes = 4096;
+  const ElementType type = operand.type;
+  const std::size_t size = sizeOf(type);
+  const double largest = largestOf(type);
+  const auto passes = [&](std::size_t i) {
+    return std::memcmp(&got[i], &want[i], size) == 0 ||
+           (tolerance && (isFloat(type) || tolerance->absolute > 0) &&
+            isClose(readElement(type, &got[i]), readElement(type, &want[i]), *tolerance, largest));
+  };
+  std::size_t wrong = 0;
+  std::size_t first = 0;
+  for (std::size_t block = 0; block < want.size(); block += blockBytes) {
+    const std::size_t end = std::min(block + blockBytes, want.size());
+    if (std::memcmp(&got[block], &want[block], end - block) == 0)
+      continue;
+    for (std::size_t i = block; i < end; i += size)
+      if (!passes(i) && wrong++ == 0)
+        first = i;
+  }
+  if (wrong == 0)
+    return std::nullopt;
+  const bool untouched = std::memcmp(&got[first], &before[first], size) == 0;
+  const bool near = tolerance && isFloat(type) &&
+                    isClose(readElement(type, &got[first]), readElement(type, &want[first]),
+                            {8 * tolerance->relative, 8 * tolerance->absolute}, largest);
+  return fmt::format("{} of {} elements differ; {} {} where {} is right{}", wrong,
+                     operand.elements(), describeIndex(first / size, operand.shape),
+                     untouched ? "was not written," : "is " + describeElement(type, &got[first]),
+                     describeElement(type, &want[first]),
+                     near ? R"( (if that is rounding, give a "tolerance"))" : "");
+}
+
+} // namespace tiletune

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "runtime/verify/Reference.h"
+
+namespace tiletune {
+
+/// Widens the errors that right kernels may have by what tensor cores add.
+void allowForTensorCores(Arithmetic &arithmetic);
+
+/// Gives each written operand of each dataset its tolerance, and warns if none is strict. The
+/// datasets are of both signs, negative and positive, then perhaps of units. `evaluate` runs the
+/// payload.
+void chooseTolerances(Reference &reference, const Prepare &request,
+                      const std::function<Contents(const Contents &)> &evaluate,
+                      const Notify &notify);
+
+} // namespace tiletune

@@ -1,0 +1,191 @@
+#include "runtime/verify/Verifier.h"
+
+#include "core/Error.h"
+#include "core/Text.h"
+#include "runtime/verify/Comparison.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cassert>
+
+namespace tiletune {
+namespace {
+
+constexpr const char *roomIsNeeded = "the memory of the test data is needed for a kernel";
+
+} // namespace
+
+Verifier::Verifier(Device &device, Reference computed, bool hasGuards,
+                   std::function<void(const std::string &)> warn)
+    : device(device), reference(std::move(computed)), hasGuards(hasGuards), warn(std::move(warn)),
+      buffers(reference.operands.size()) {
+  for (std::size_t i = 0; i < buffers.size(); ++i) {
+    const Operand &operand = reference.operands[i];
+    if (operand.kind == Operand::Kind::Scalar)
+      continue;
+    buffers[i] = allocate(operand.bytes(), ResidentDatasets::saltOf(i));
+    if (!buffers[i])
+      throw EnvironmentError(
+          fmt::format("{} has no room for {}, of {}; free its memory or tune a smaller problem",
+                      device.info().name, describeOperand(i),
+                      formatBytes(static_cast<double>(operand.bytes()))));
+  }
+}
+
+void Verifier::compareOnDevice(const Kernel &comparison) {
+  assert(hasGuards);
+  comparisonKernel = comparison;
+  try {
+    resident = std::make_unique<ResidentDatasets>(device, reference, comparison);
+  } catch (const KernelFailure &failure) {
+    warnOfHostComparison(failure.what());
+  } catch (const DeviceFull &error) {
+    warnOfHostComparison(error.what());
+  }
+}
+
+bool Verifier::makeRoom() {
+  if (!resident)
+    return false;
+  resident.reset();
+  warnOfHostComparison(roomIsNeeded);
+  return true;
+}
+
+void Verifier::warnOfHostComparison(const std::string &reason) const {
+  warn(fmt::format("the host compares the results, which makes each trial slower, since {} "
+                   "cannot: {}",
+                   device.info().name, reason));
+}
+
+std::unique_ptr<GuardedBuffer> Verifier::allocate(std::size_t bytes, unsigned salt) {
+  return GuardedBuffer::allocate(device, bytes, hasGuards ? std::optional(salt) : std::nullopt);
+}
+
+std::unique_ptr<GuardedBuffer> Verifier::allocateWorkspace(std::size_t bytes) {
+  std::unique_ptr<GuardedBuffer> workspace = allocate(bytes, 0);
+  if (workspace)
+    return workspace;
+  // If even a modest workspace does not fit, something else has filled the device.
+  if (bytes < std::size_t{1} << 30)
+    throw DeviceFull(device.info().name + " has no room for a workspace; free its memory");
+  throw OutOfMemory(fmt::format("a workspace of {} exceeds the device's free memory",
+                                formatBytes(static_cast<double>(bytes))));
+}
+
+VerifiedKernel Verifier::verify(const Kernel &kernel, const std::function<void()> &beforeRun) {
+  if (!resident)
+    return runDatasets(kernel, beforeRun);
+  try {
+    return runDatasets(kernel, beforeRun);
+  } catch (const DeviceFull &) {
+    return verifyWithMoreRoom(kernel, beforeRun);
+  } catch (const OutOfMemory &) {
+    return verifyWithMoreRoom(kernel, beforeRun);
+  } catch (const KernelFailure &failure) {
+    // The verdict stands unless it rests on test data that some kernel has overwritten.
+    if (failure.status != Status::WrongResult || !resident->repair())
+      throw;
+    return runDatasets(kernel, beforeRun);
+  }
+}
+
+VerifiedKernel Verifier::verifyWithMoreRoom(const Kernel &kernel,
+                                            const std::function<void()> &beforeRun) {
+  resident.reset();
+  try {
+    VerifiedKernel verified = runDatasets(kernel, beforeRun);
+    warnOfHostComparison(roomIsNeeded);
+    return verified;
+  } catch (const KernelFailure &) {
+    compareOnDevice(comparisonKernel);
+    throw;
+  }
+}
+
+VerifiedKernel Verifier::runDatasets(const Kernel &kernel, const std::function<void()> &beforeRun) {
+  VerifiedKernel verified{allocateWorkspace(static_cast<std::size_t>(kernel.workspaceBytes))};
+  GuardedBuffer &workspace = *verified.workspace;
+  workspace.resetGuards();
+  // Backwards, so that the buffers are left with the data for timing.
+  for (std::size_t dataset = reference.datasets.size(); dataset-- > 0;) {
+    std::vector<Argument> arguments = reset(dataset);
+    workspace.fill(std::byte{0xff});
+    arguments.push_back({workspace.address(), workspace.size(), false, "the workspace"});
+    verified.runnable = device.load(kernel, std::move(arguments));
+    beforeRun();
+    verified.runnable->run();
+    compare(dataset, workspace);
+  }
+  return verified;
+}
+
+void Verifier::restore() {
+  for (std::size_t i = 0; i < buffers.size(); ++i)
+    if (reference.access[i] == Access::ReadWrite)
+      reset(0, i);
+}
+
+void Verifier::reset(std::size_t dataset, std::size_t operand) {
+  GuardedBuffer &buffer = *buffers[operand];
+  if (resident) {
+    resident->reset(dataset, operand, buffer);
+  } else {
+    buffer.resetGuards();
+    buffer.write(reference.datasets[dataset].operands[operand].before->bytes());
+  }
+}
+
+std::vector<Argument> Verifier::reset(std::size_t dataset) {
+  std::vector<Argument> arguments;
+  for (std::size_t i = 0; i < buffers.size(); ++i) {
+    const Expectation &operand = reference.datasets[dataset].operands[i];
+    if (buffers[i])
+      reset(dataset, i);
+    arguments.push_back(makeArgument(reference.operands[i], operand.before->bytes(),
+                                     buffers[i] ? buffers[i]->address() : 0));
+    arguments.back().name = describeOperand(i);
+    arguments.back().isInput = reference.access[i] == Access::Read;
+    arguments.back().expected = operand.after->bytes();
+  }
+  return arguments;
+}
+
+/// The host looks only at the buffers that the device has not found right, to say what is wrong.
+void Verifier::compare(std::size_t dataset, GuardedBuffer &workspace) {
+  std::vector<std::size_t> suspects;
+  for (std::size_t i = 0; i < buffers.size(); ++i)
+    if (buffers[i] && !(resident && resident->isRight(dataset, i, *buffers[i])))
+      suspects.push_back(i);
+  const auto checkGuards = [](GuardedBuffer &buffer, const std::string &name) {
+    if (const std::optional<std::string> place = buffer.findStrayWrite())
+      throw KernelFailure(Status::WrongResult, fmt::format("wrote {} {}", *place, name));
+  };
+  checkGuards(workspace, "the workspace");
+  for (const std::size_t i : suspects)
+    checkGuards(*buffers[i], describeOperand(i));
+  for (const std::size_t i : suspects) {
+    const Expectation &expected = reference.datasets[dataset].operands[i];
+    if (const std::optional<std::string> mismatch =
+            findMismatch(reference.operands[i], buffers[i]->read(), expected.after->bytes(),
+                         expected.before->bytes(), expected.tolerance))
+      throw KernelFailure(
+          Status::WrongResult,
+          fmt::format("{} {} on {}: {}", describeOperand(i),
+                      reference.access[i] == Access::Read ? "is an input but changed" : "is wrong",
+                      nameOf(reference.datasets[dataset].distribution.kind), *mismatch));
+  }
+  if (resident && !suspects.empty())
+    resident->repair();
+}
+
+std::string Verifier::describeOperand(std::size_t index) const {
+  const auto firstResult = static_cast<std::size_t>(
+      std::ranges::find(reference.operands, Operand::Kind::Result, &Operand::kind) -
+      reference.operands.begin());
+  return index < firstResult ? fmt::format("argument {}", index)
+                             : fmt::format("result {}", index - firstResult);
+}
+
+} // namespace tiletune

@@ -1,0 +1,64 @@
+// tune init PAYLOAD
+
+#include "core/Error.h"
+#include "core/Text.h"
+#include "core/io/AtomicWrite.h"
+#include "core/process/Worker.h"
+#include "tuner/cli/Options.h"
+#include "tuner/cli/output/JsonOutput.h"
+#include "tuner/init/Plan.h"
+#include "tuner/space/MlirText.h"
+#include "tuner/space/SpaceFile.h"
+
+#include <fmt/format.h>
+
+namespace tiletune {
+namespace {
+
+PayloadOutline readOutline(const Options &options) {
+  const Source source = readMlirFile(options.space);
+  if (const std::size_t hole = maskOf(source).find("${"); hole != std::string::npos)
+    throw InputError(placeIn(source, hole) + ": init needs plain MLIR; put a value here for now");
+  const Reply reply =
+      Worker(workerCommand("tune-compile"))
+          .call(Compile{Compile::Mode::Outline, {source}, options.entry}, {Seconds(120)});
+  if (const auto *end = std::get_if<WorkerEnd>(&reply))
+    throw InputError(fmt::format("{}: reading it, the compiler {}", source.name, end->description));
+  if (const auto *failure = std::get_if<CompileFailure>(&std::get<Message>(reply))) {
+    const Diagnostic &error = failure->diagnostics.at(0);
+    const bool ambiguous = error.message.find("several functions") != std::string::npos;
+    throw InputError(fmt::format("{}:{}:{}: {}{}", source.name, error.line, error.column,
+                                 error.message, ambiguous ? ", or here with --entry" : ""));
+  }
+  return std::get<PayloadOutline>(std::get<Message>(reply));
+}
+
+} // namespace
+
+int runInit(const Options &options) {
+  const PayloadOutline outline = readOutline(options);
+  const std::filesystem::path payload = options.space;
+  const std::string stem = payload.stem();
+  const auto beside = [&](const char *ending) {
+    return (payload.parent_path() / (stem + ending)).string();
+  };
+  if (beside(".json") == options.space)
+    throw InputError(options.space + " would be overwritten by its own space file; name it .mlir");
+  writeFiles({{beside(".json"), writeSpace(outline, payload.filename(), stem, options.entry)},
+              {beside(".cpu.mlir"), writeSchedule(outline, Target::Cpu)},
+              {beside(".cuda.mlir"), writeSchedule(outline, Target::Cuda)}},
+             options.force);
+  if (planNests(outline).empty())
+    fmt::print(
+        stderr,
+        "warning: the payload has no linalg op with loops to tile, so the schedules are empty\n");
+  if (options.json)
+    printJson(
+        {{"space", beside(".json")}, {"schedules", {beside(".cpu.mlir"), beside(".cuda.mlir")}}});
+  else
+    fmt::print("wrote {0}, {1} and {2}\nnext: tune --space {0}\n", printable(beside(".json")),
+               printable(beside(".cpu.mlir")), printable(beside(".cuda.mlir")));
+  return Success;
+}
+
+} // namespace tiletune

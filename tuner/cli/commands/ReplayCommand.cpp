@@ -1,0 +1,139 @@
+// tune replay FILE
+
+#include "core/Error.h"
+#include "core/Text.h"
+#include "tuner/cli/Options.h"
+#include "tuner/cli/output/Console.h"
+#include "tuner/cli/output/JsonOutput.h"
+#include "tuner/formats/RecordFile.h"
+#include "tuner/loop/Replay.h"
+#include "tuner/search/TransferModel.h"
+
+#include <fmt/format.h>
+
+namespace tiletune {
+namespace {
+
+std::size_t trialsOf(const Options &options) {
+  const Budget budget = parseBudget(options.budget.value_or("200"));
+  if (!std::holds_alternative<std::size_t>(budget))
+    throw InputError("--budget: a replay takes no time, so give a number of trials, such as 200");
+  return std::get<std::size_t>(budget);
+}
+
+/// 25, 50, 100, 200, 500, 1000, 2000, 5000 and so on, up to and with the budget.
+std::set<std::size_t> checkpoints(std::size_t budget) {
+  std::set<std::size_t> points = {25, 50, budget};
+  for (std::size_t decade = 100; decade < budget; decade *= 10)
+    points.insert({decade, 2 * decade, 5 * decade});
+  points.erase(points.upper_bound(budget), points.end());
+  return points;
+}
+
+class ReplayCommand {
+public:
+  explicit ReplayCommand(const Options &options) : options(options) {}
+
+  int run() {
+    const std::vector<PastRun> history = readHistory();
+    ReplayOptions replay{strategy, budget, options.batch, options.noise, options.seed, history};
+    Json runs = Json::array();
+    std::map<std::size_t, double> sums;
+    for (std::size_t i = 0; i < options.seeds; ++i, ++replay.seed) {
+      const RowOrder order = space.replay(replay);
+      for (const std::size_t trials : checkpoints(budget))
+        sums[trials] += space.score(order, trials);
+      runs.push_back({{"seed", replay.seed}, {"order", order}});
+    }
+    Json means = Json::object();
+    for (const auto &[trials, sum] : sums)
+      means[std::to_string(trials)] = sum / static_cast<double>(options.seeds);
+    if (options.json)
+      std::puts(dumpJson({{"runs", runs}, {"mean_fraction_of_optimum", means}}).c_str());
+    else
+      print(means);
+    if (!space.optimum())
+      console.say("tune: every configuration in " + options.space + " failed");
+    return space.optimum() ? Success : AnswerIsNo;
+  }
+
+private:
+  std::vector<Recording> read(const std::string &file) {
+    return readRecordFile(file, {options.timeUnit, [&](const std::string &text) {
+                                   console.say("warning: " + text);
+                                 }});
+  }
+
+  RecordedSpace readSpace() {
+    const std::vector<Recording> recordings = read(options.space);
+    if (recordings.size() > 1)
+      throw InputError(fmt::format("{} holds {} problems or devices, and a replay takes one; "
+                                   "narrow `tune export` with --set or --target",
+                                   options.space, recordings.size()));
+    rows = recordings[0].trials.size();
+    return RecordedSpace(recordings[0]);
+  }
+
+  std::vector<PastRun> readHistory() {
+    if (const auto repeats = static_cast<double>(rows) - space.valid().size(); repeats > 0)
+      console.warn(
+          fmt::format("{} rows repeat a configuration; only its first row counts", repeats));
+    std::vector<PastRun> history;
+    for (const std::string &file : options.files) {
+      for (const Recording &recording : read(file)) {
+        if (PastRun run = usablePart(toPastRun(recording), space.valid().space()); !run.empty())
+          history.push_back(std::move(run));
+        else
+          explainUnusable(recording);
+      }
+    }
+    if (!history.empty() && (options.noWarmStart || !learnsFromHistory(strategy))) {
+      console.warn("--prior has no effect with " +
+                   (options.noWarmStart ? "--no-warm-start" : "the strategy " + strategy));
+      history.clear();
+    }
+    if (history.size() > mostPastRuns) {
+      console.warn(fmt::format("only the first {} priors are used", mostPastRuns));
+      history.resize(mostPastRuns);
+    }
+    std::size_t trials = 0;
+    for (const PastRun &run : history)
+      trials += run.size();
+    if (trials > 0)
+      console.say(fmt::format("warm start: {} trials of {} prior{}", trials, history.size(),
+                              history.size() == 1 ? "" : "s"));
+    return history;
+  }
+
+  void explainUnusable(const Recording &prior) {
+    for (const auto &[name, values] : space.valid().space().parameters)
+      if (values.size() > 1 && !lookup(prior.trials[0].config, name))
+        throw InputError(fmt::format("--prior {}: it has no parameter '{}', so it is not of the "
+                                     "space in {}",
+                                     prior.file, name, options.space));
+    console.say("warning: " + prior.file + " has too few timed trials to learn from");
+  }
+
+  void print(const Json &means) const {
+    const std::optional<Micros> optimum = space.optimum();
+    fmt::print("{}: {} configurations, {}\n{}, {} seed{}\n  trials  fraction of the optimum\n",
+               printable(options.space), space.valid().size(),
+               optimum ? "the best at " + formatTime(*optimum) : "none with a time", strategy,
+               options.seeds, options.seeds == 1 ? "" : "s");
+    for (const auto &item : means.items())
+      fmt::print("  {:>6}  {:.3f}\n", item.key(), item.value().get<double>());
+  }
+
+  const Options &options;
+  Console console;
+  const std::size_t budget = trialsOf(options);
+  std::size_t rows = 0;
+  const RecordedSpace space = readSpace();
+  const std::string strategy = resolveStrategy(options.strategy, space.valid(), budget);
+};
+
+} // namespace
+
+int runReplay(const Options &options) { return ReplayCommand(options).run(); }
+
+} // namespace tiletune

@@ -1,0 +1,179 @@
+#include "tuner/cli/output/SummaryText.h"
+
+#include "core/Text.h"
+#include "tuner/cli/output/TrialText.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace tiletune {
+namespace {
+
+constexpr std::size_t shownTies = 5;
+constexpr std::size_t shownReasons = 5;
+
+std::string rateOf(double perSecond, const char *unit) {
+  return fmt::format("{:.{}f} {}", perSecond / 1e9, perSecond < 1e10 ? 2 : 1, unit);
+}
+
+std::string configOf(const Trial &trial) {
+  return fmt::format("{} (trial {})",
+                     trial.config.empty() ? "no parameters" : describe(trial.config), trial.id);
+}
+
+class SummaryWriter {
+public:
+  explicit SummaryWriter(const Summary &summary) : summary(summary), study(summary.study) {}
+
+  std::string write() {
+    for (const Trial &trial : summary.verdicts)
+      text += describeBriefly(trial);
+    text += headingOf(study) + "\n";
+    if (summary.passed == 0)
+      line(summary.isCheck ? "passed" : "best",
+           summary.tried == 0 ? "nothing was tried" : "none: no candidate passed");
+    else if (summary.best)
+      writeBest(*summary.best);
+    else
+      line("passed", fmt::format("{} distinct kernel{}; nothing was timed", summary.passed,
+                                 summary.passed == 1 ? "" : "s"));
+    if (summary.defaultOriginal)
+      writeDefault(*summary.defaultOriginal);
+    writeCounts();
+    if (!summary.isCheck)
+      line("search", summary.strategy + (summary.sources.empty() ? ""
+                                                                 : ", with a warm start: " +
+                                                                       describe(summary.sources)));
+    writeReasons();
+    return text;
+  }
+
+private:
+  void line(std::string_view label, const std::string &content) {
+    text += fmt::format("  {:<10}{}\n", label, printable(content));
+  }
+
+  void writeBest(const Trial &best) {
+    line("best", configOf(best));
+    line("time", describeSpeed(best, study) +
+                     (best.finals == 0 ? "; verified, not yet retimed" : "; verified"));
+    if (best.median() < 2 * study.floor)
+      line("", fmt::format("an empty kernel takes {}, so this is mostly overhead",
+                           formatTime(study.floor)));
+    if (study.copyRate > 0)
+      line("copy rate",
+           fmt::format("{:.0f}% of the {} that {} reaches on as many bytes",
+                       100 * study.bytes / Seconds(best.median()).count() / study.copyRate,
+                       rateOf(study.copyRate, "GB/s"),
+                       study.target == "cuda" ? "cuMemcpyDtoD" : "memcpy"));
+    if (summary.ties.empty())
+      line("ties", "none");
+    for (std::size_t i = 0; i < std::min(summary.ties.size(), shownTies); ++i)
+      line(i == 0 ? "ties" : "",
+           formatTime(summary.ties[i].median()) + ": " + configOf(summary.ties[i]));
+    if (summary.ties.size() > shownTies)
+      line("", fmt::format("and {} more", summary.ties.size() - shownTies));
+  }
+
+  void writeDefault(const Trial &usual) {
+    if (!usual.time || !summary.best) {
+      line("default", fmt::format("{}: {}", nameOf(usual.status), configOf(usual)));
+    } else if (usual.id == summary.best->id) {
+      line("default", "is the best: gain 1.00x");
+    } else {
+      line("default", fmt::format("{}; gain {:.2f}x{}", formatTime(usual.median()),
+                                  usual.median() / summary.best->median(),
+                                  summary.best->clearlyBeats(usual) ? "" : ", which is a tie"));
+    }
+  }
+
+  void writeCounts() {
+    const char *about = summary.validIsEstimate ? "about " : "";
+    line("space",
+         fmt::format("{0:.15g} declared = {1}{2:.15g} valid + {1}{3:.15g} ruled out by constraints",
+                     summary.declared, about, summary.valid, summary.declared - summary.valid));
+    about = summary.inShardIsEstimate ? "about " : "";
+    if (!summary.shard.isWhole())
+      line("shard", fmt::format("{}/{} has {}{:.15g} of the valid ones", summary.shard.index,
+                                summary.shard.count, about, summary.inShard));
+    std::vector<std::string> counts;
+    counts.reserve(summary.statuses.size());
+    for (const auto &[status, count] : summary.statuses)
+      counts.push_back(fmt::format("{} {}", count, nameOf(status)));
+    line("tried",
+         fmt::format("{}{}{}; {} from the database; {}{:.15g} not tried{}", summary.tried,
+                     counts.empty() ? "" : " = ", fmt::join(counts, " + "), summary.reused, about,
+                     std::max(0.0, summary.inShard - static_cast<double>(summary.tried)),
+                     summary.interrupted ? "; interrupted, and a rerun continues" : ""));
+  }
+
+  void writeReasons() {
+    for (std::size_t i = 0; i < std::min(summary.reasons.size(), shownReasons); ++i) {
+      const auto &[count, example] = summary.reasons[i];
+      line(i == 0 ? "reasons" : "",
+           fmt::format("{} {}{}, as trial {}: {}", count, nameOf(example.status),
+                       example.stage.empty() ? "" : " in " + example.stage, example.id,
+                       abbreviate(example.reason.substr(0, example.reason.find('\n')), 400)));
+    }
+    if (summary.reasons.size() > shownReasons)
+      line("", fmt::format("and {} other reasons; see `tune trials`",
+                           summary.reasons.size() - shownReasons));
+  }
+
+  const Summary &summary;
+  const Study &study;
+  std::string text;
+};
+
+} // namespace
+
+std::string describe(const Summary &summary) { return SummaryWriter(summary).write(); }
+
+std::string describe(const std::vector<WarmStartSource> &sources) {
+  std::size_t trials = 0;
+  for (const WarmStartSource &source : sources)
+    trials += source.trials;
+  return fmt::format("{} trials of {}{}", trials, headingOf(sources.at(0).study),
+                     sources.size() == 1 ? "" : fmt::format(" and {} more", sources.size() - 1));
+}
+
+std::string describe(const std::vector<RunnerTally> &runners) {
+  std::vector<std::size_t> kernels;
+  std::size_t losses = 0;
+  for (const RunnerTally &runner : runners) {
+    if (!runner.hostName.empty())
+      kernels.push_back(runner.kernels);
+    losses += runner.losses;
+  }
+  return fmt::format("runners: {} of {} came; kernels run: {}; lost on the way: {}\n",
+                     kernels.size(), runners.size(), fmt::join(kernels, " + "), losses);
+}
+
+std::string headingOf(const Study &study) {
+  const std::string threads = study.threads == 0 ? ""
+                                                 : fmt::format("{} thread{}, ", study.threads,
+                                                               study.threads == 1 ? "" : "s");
+  std::string conditions =
+      study.target + ", " +
+      (study.source == "emulated" ? study.arch : threads + study.cache + " cache");
+  if (study.isImported())
+    conditions = study.source;
+  return printable(fmt::format("{}{}{} on {} ({}){}", study.space, study.problem.empty() ? "" : " ",
+                               describe(study.problem), study.device, conditions,
+                               study.stale ? ", stale" : ""));
+}
+
+std::string describeSpeed(const Trial &trial, const Study &study) {
+  const Estimate time = trial.time.value_or(Estimate());
+  std::string text = fmt::format("{} ({} to {})", formatTime(time.median), formatTime(time.low),
+                                 formatTime(time.high));
+  const double seconds = Seconds(time.median).count();
+  if (study.bytes > 0 && seconds > 0)
+    text += ", " + rateOf(study.bytes / seconds, "GB/s");
+  if (study.flops > 0 && seconds > 0)
+    text += ", " + rateOf(study.flops / seconds, "GFLOP/s");
+  return text;
+}
+
+} // namespace tiletune

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "tuner/export/Recompile.h"
+
+#include <map>
+
+namespace tiletune {
+
+/// The files, by name, that reproduce a trial with the stock tools. `account` describes the trial.
+std::map<std::string, std::string> reproFiles(const Recompiled &rebuilt,
+                                              const std::string &account);
+
+} // namespace tiletune

@@ -1,0 +1,151 @@
+#include "tuner/loop/CandidateCompiler.h"
+
+#include "core/ComparisonKernel.h"
+#include "core/Error.h"
+#include "tuner/search/Order.h"
+
+#include <fmt/format.h>
+
+namespace tiletune {
+
+std::vector<Value::List> CandidateCompiler::variablesOf(std::span<const Config> configs) const {
+  std::vector<Value::List> variables;
+  variables.reserve(configs.size());
+  for (const Config &config : configs)
+    variables.push_back(problem.space.variables(config));
+  return variables;
+}
+
+CandidateCompiler::Results CandidateCompiler::compile(const std::vector<Value::List> &variables,
+                                                      Compile::Mode mode, const Machine &target) {
+  return pool.compile(variables.size(), [&](std::size_t i) {
+    Compile request{mode, {}, file.entry, problem.arguments, target, emulatorHost};
+    for (const Template &source : file.sources)
+      request.sources.push_back(source.render(variables[i]));
+    return request;
+  });
+}
+
+std::string CandidateCompiler::describe(Diagnostic diagnostic, const Value::List &variables) const {
+  if (diagnostic.file.empty())
+    return diagnostic.message;
+  if (diagnostic.line == 0)
+    return diagnostic.file + ": " + diagnostic.message;
+  for (const Template &source : file.sources) {
+    if (source.source().name == diagnostic.file) {
+      source.relocate(diagnostic, variables);
+      break;
+    }
+  }
+  return fmt::format("{}:{}:{}: {}", diagnostic.file, diagnostic.line, diagnostic.column,
+                     diagnostic.message);
+}
+
+Failure CandidateCompiler::describe(const CompileFailure &failure,
+                                    const Value::List &variables) const {
+  std::string reason;
+  for (const Diagnostic &diagnostic : failure.diagnostics)
+    reason += (reason.empty() ? "" : "\nnote: ") + describe(diagnostic, variables);
+  return {failure.status, failure.stage, reason};
+}
+
+/// A transform that declines its values is not broken, and neither is one that crashes on them.
+Config CandidateCompiler::findUnbroken(const ValidSet &valid, const Config &first) {
+  constexpr std::size_t mostProbes = 200;
+  const Order order = randomOrder(valid, 0);
+  std::vector<Config> batch = {first};
+  std::string firstReason;
+  for (std::size_t probes = 0; !batch.empty() && probes <= mostProbes;) {
+    const Results results = compile(variablesOf(batch), Compile::Mode::ScheduleOnly, machine);
+    for (std::size_t i = 0; i < batch.size(); ++i, ++probes) {
+      const auto *failure = std::get_if<CompileFailure>(&results[i]);
+      if (!failure || failure->status != Status::CompileError)
+        return batch[i];
+      if (probes == 0)
+        firstReason = describe(*failure, problem.space.variables(first)).reason;
+    }
+    batch.clear();
+    for (std::optional<Config> config; batch.size() < 8 && (config = order());)
+      batch.push_back(*config);
+  }
+  if (valid.size() <= 1)
+    throw InputError(firstReason);
+  throw InputError(fmt::format("{}\n{} fail; this is the error for {}", firstReason,
+                               valid.size() <= mostProbes
+                                   ? fmt::format("all {} configurations", valid.size())
+                                   : fmt::format("all of {} sampled configurations", mostProbes),
+                               tiletune::describe(problem.space.bindings(first))));
+}
+
+Prepare CandidateCompiler::toReference(CompilePool::Result result) const {
+  if (const auto *failure = std::get_if<CompileFailure>(&result))
+    throw InputError(
+        describe(*failure, referenceValues).reason +
+        "\nthis came of compiling the payload for the CPU without its schedule, as the "
+        "reference that candidates are verified against");
+  auto &compiled = std::get<Compiled>(result);
+  return {std::move(compiled.signature), std::move(compiled.kernel), problem.arguments,
+          file.tolerance};
+}
+
+Signature CandidateCompiler::findReference(const ValidSet &valid, const Config &first,
+                                           const Machine &host) {
+  const Config unbroken = findUnbroken(valid, first);
+  Results results = compile({referenceValues}, Compile::Mode::Reference, host);
+  // The default's values may be ones with which a schedule in the payload's file does not parse.
+  if (std::holds_alternative<CompileFailure>(results[0])) {
+    referenceValues = problem.space.variables(unbroken);
+    results = compile({referenceValues}, Compile::Mode::Reference, host);
+  }
+  reference = toReference(std::move(results[0]));
+  referenceHost = host;
+  return reference.signature;
+}
+
+Prepare CandidateCompiler::buildReference(const Machine &host) {
+  Prepare request =
+      host == referenceHost
+          ? reference
+          : toReference(compile({referenceValues}, Compile::Mode::Reference, host)[0]);
+  if (machine.target == Target::Cuda && !emulatorHost)
+    request.comparison = buildComparison();
+  return request;
+}
+
+/// `--timeout` may be too short for it, and the host can compare too.
+std::optional<Kernel> CandidateCompiler::buildComparison() {
+  Results results = pool.compile(1, [&](std::size_t) {
+    return Compile{.sources = {{"compare.mlir", std::string(comparisonKernelSource())}},
+                   .machine = machine};
+  });
+  if (auto *compiled = std::get_if<Compiled>(results.data()))
+    return std::move(compiled->kernel);
+  warn("the host compares the results, which makes each trial slower, since the kernel for that "
+       "did not compile: " +
+       describe(std::get<CompileFailure>(results[0]), {}).reason);
+  return std::nullopt;
+}
+
+std::vector<Build> CandidateCompiler::build(std::span<const Config> configs) {
+  const std::vector<Value::List> variables = variablesOf(configs);
+  std::vector<Build> builds;
+  for (auto &result : compile(variables, Compile::Mode::Candidate, machine)) {
+    const Value::List &config = variables[builds.size()];
+    if (const auto *failure = std::get_if<CompileFailure>(&result)) {
+      builds.emplace_back(describe(*failure, config));
+      continue;
+    }
+    auto &compiled = std::get<Compiled>(result);
+    for (const Diagnostic &warning : compiled.warnings)
+      warn(describe(warning, config));
+    if (compiled.signature.operands == reference.signature.operands)
+      builds.emplace_back(std::move(compiled.kernel));
+    else
+      builds.emplace_back(Failure{Status::CompileError, "parse",
+                                  "a parameter changes the payload's arguments or results; what "
+                                  "does that belongs under \"problems\""});
+  }
+  return builds;
+}
+
+} // namespace tiletune

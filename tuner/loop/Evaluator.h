@@ -1,0 +1,52 @@
+#pragma once
+
+#include "core/Protocol.h"
+#include "tuner/space/Space.h"
+
+namespace tiletune {
+
+/// What a problem's kernels have in common.
+struct Work {
+  double bytes = 0;
+  double flops = 0;
+  Micros floor{}; ///< The time of a kernel that does nothing.
+};
+
+using Build = std::variant<Kernel, Failure>;
+
+struct Evaluation {
+  Outcome outcome;
+  std::string note;
+};
+
+/// The one of several kernels that failed.
+struct FailedKernel {
+  std::size_t index = 0;
+  Failure failure;
+};
+
+/// Turns one problem's configurations into outcomes. A bad candidate is a value; bad input and a
+/// broken environment throw. Where there are several runners, `build` and `measure` are called on
+/// several threads at once.
+class Evaluator {
+public:
+  virtual ~Evaluator() = default;
+
+  /// Gets the machine for this run alone, until `release`. The other calls need it.
+  virtual void acquire() = 0;
+  virtual void release() = 0;
+  /// The time spent waiting for the machine so far.
+  virtual Seconds waited() const = 0;
+
+  /// How many kernels it could measure at once, now.
+  virtual std::size_t runners() const { return 1; }
+
+  /// Comes once, before any kernel is built or run.
+  virtual Work prepare() = 0;
+  virtual std::vector<Build> build(std::span<const Config> configs) = 0;
+  /// Verifies, then times briefly unless this is a check. `best` is the time to beat.
+  virtual Evaluation measure(const Kernel &kernel, std::optional<Micros> best) = 0;
+  virtual std::variant<Retimed, FailedKernel> retime(const Retime &request) = 0;
+};
+
+} // namespace tiletune

@@ -1,0 +1,143 @@
+#include "tuner/loop/Finals.h"
+
+#include "core/Error.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace tiletune {
+namespace {
+
+/// `seen` holds those that have had their chance in an earlier round.
+std::vector<Trial> chooseFinalists(const FinalsPlan &plan, const TrialIndex &index,
+                                   StudyStore &store, const std::set<RowId> &seen) {
+  std::vector<Trial> finalists;
+  const auto admit = [&](const Trial &trial) {
+    if (trial.time && std::ranges::find(finalists, trial.id, &Trial::id) == finalists.end())
+      finalists.push_back(trial);
+  };
+  const std::vector<const Trial *> ranked = index.ranked();
+  if (ranked.empty())
+    return {};
+  for (const Trial *trial : ranked)
+    if (finalists.size() < plan.places && !seen.contains(trial->id) &&
+        trial->median() < 1.5 * ranked[0]->median())
+      admit(*trial);
+  const RowId winner = store.study().winner;
+  for (const RowId id : {plan.defaultTrial, plan.incumbent, winner, findBest(index, winner)->id})
+    if (id != 0)
+      admit(store.trial(id));
+  return finalists;
+}
+
+void recordResult(const FinalsPlan &plan, std::vector<Trial> finalists, const Retimed &retimed,
+                  double copyBytes, TrialIndex &index, StudyStore &store) {
+  std::vector<std::pair<RowId, Measurement>> samples;
+  for (Trial &trial : finalists) {
+    samples.emplace_back(trial.id, retimed.kernels.at(samples.size()));
+    trial.time = estimate(samples.back().second.samples);
+  }
+  auto winner = std::ranges::min_element(finalists, {}, &Trial::median);
+  if (const auto holder = std::ranges::find(finalists, plan.incumbent, &Trial::id);
+      holder != finalists.end() && !winner->clearlyBeats(*holder))
+    winner = holder;
+  const double copyRate = retimed.copy.samples.empty()
+                              ? 0
+                              : copyBytes / Seconds(estimate(retimed.copy.samples).median).count();
+  store.recordFinals(samples, winner->id, copyRate);
+  for (const Trial &trial : finalists)
+    index.put(store.trial(trial.id));
+}
+
+/// Where the three fastest kernels all crash, though each has passed before, they are not to blame.
+void requireWorkingDevice(const Failure &crash, const TrialIndex &index, StudyStore &store,
+                          Evaluator &evaluator) {
+  constexpr std::size_t knownGood = 3;
+  const auto crashes = [&](const Trial *trial) {
+    const Outcome outcome = evaluator.measure(store.kernel(trial->kernel), Micros()).outcome;
+    const auto *failure = std::get_if<Failure>(&outcome);
+    return failure && failure->status == Status::Crashed;
+  };
+  const std::vector<const Trial *> ranked = index.ranked();
+  if (ranked.size() >= knownGood &&
+      std::ranges::all_of(std::span(ranked).first(knownGood), crashes))
+    throw EnvironmentError("the device seems broken, since kernels that have passed crash on it: " +
+                           crash.reason);
+}
+
+/// A kernel that has finished in time before is not blamed for a missed deadline.
+void excuseStall(const Trial &trial, const Failure &timeout, std::set<RowId> &stalled) {
+  if (!stalled.insert(trial.id).second)
+    throw EnvironmentError(fmt::format(
+        "trial {} has passed before, but timed out twice while it was retimed: {}; its result is "
+        "kept. Raise --timeout, or run the stored trials again with --retry ok",
+        trial.id, timeout.reason));
+}
+
+} // namespace
+
+void holdFinals(const FinalsPlan &plan, TrialIndex &index, StudyStore &store, Evaluator &evaluator,
+                const std::function<void(const Trial &)> &onFailure) {
+  constexpr int mostRounds = 3;
+  std::set<RowId> seen;
+  std::set<RowId> stalled;
+  for (int round = 1; round <= mostRounds;) {
+    const std::vector<Trial> finalists = chooseFinalists(plan, index, store, seen);
+    if (finalists.empty())
+      return;
+    Retime request{{}, store.study().bytes, plan.allowance / (round == 1 ? 1 : 4), plan.seed};
+    for (const Trial &trial : finalists)
+      request.kernels.push_back(store.kernel(trial.kernel));
+    const std::variant<Retimed, FailedKernel> result = evaluator.retime(request);
+    if (const auto *failed = std::get_if<FailedKernel>(&result)) {
+      const Trial &failed = finalists.at(failed->index);
+      if (failed->failure.status == Status::TimedOut) {
+        excuseStall(failed, failed->failure, stalled);
+        continue;
+      }
+      if (failed->failure.status == Status::Crashed)
+        requireWorkingDevice(failed->failure, index, store, evaluator);
+      onFailure(demote(failed, failed->failure, index, store));
+      continue;
+    }
+    recordResult(plan, finalists, std::get<Retimed>(result), request.copyBytes, index, store);
+    for (const Trial &trial : finalists)
+      seen.insert(trial.id);
+    const Trial &best = *findBest(index, store.study().winner);
+    if (std::ranges::none_of(index.ranked(), [&](const Trial *trial) {
+          return !seen.contains(trial->id) && trial->clearlyBeats(best);
+        }))
+      return;
+    ++round;
+  }
+}
+
+const Trial *findBest(const TrialIndex &index, RowId winner) {
+  if (const Trial *trial = index.findById(winner); trial && trial->time)
+    return trial;
+  const std::vector<const Trial *> ranked = index.ranked();
+  return ranked.empty() ? nullptr : *std::ranges::max_element(ranked, {}, &Trial::finals);
+}
+
+std::vector<Trial> findTies(const TrialIndex &index, const Trial &best) {
+  std::vector<Trial> ties;
+  for (const Trial *trial : index.ranked())
+    if (trial->id != best.id && trial->finals == best.finals && !best.clearlyBeats(*trial) &&
+        !trial->clearlyBeats(best))
+      ties.push_back(*trial);
+  return ties;
+}
+
+Trial demote(Trial trial, const Failure &failure, TrialIndex &index, StudyStore &store) {
+  trial.status = failure.status;
+  trial.stage = failure.stage;
+  trial.reason = failure.reason;
+  trial.note = "it had passed once, and failed when it was run again";
+  trial.coverage = 0;
+  trial = store.record(trial, nullptr, {}, /*replace=*/true);
+  index.put(trial);
+  return trial;
+}
+
+} // namespace tiletune

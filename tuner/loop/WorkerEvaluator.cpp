@@ -1,0 +1,33 @@
+#include "tuner/loop/WorkerEvaluator.h"
+
+#include "core/Error.h"
+
+namespace tiletune {
+
+Work WorkerEvaluator::prepare() {
+  const double flops = builder.findReference(valid, first, pool.device().host).flops;
+  const Prepared prepared =
+      pool.prepare(std::bind_front(&CandidateCompiler::buildReference, &builder));
+  return {problem.bytes.value_or(prepared.bytes), problem.flops.value_or(flops), prepared.floor};
+}
+
+Evaluation WorkerEvaluator::measure(const Kernel &kernel, std::optional<Micros> best) {
+  RunnerLink::Result result = pool.run(Measure{kernel, best});
+  if (const auto *failure = std::get_if<Failure>(&result.answer))
+    return {*failure, result.note};
+  if (const auto *checked = std::get_if<Checked>(&std::get<Message>(result.answer)))
+    return {*checked, result.note};
+  return {std::get<Measurement>(std::get<Message>(result.answer)), result.note};
+}
+
+std::variant<Retimed, FailedKernel> WorkerEvaluator::retime(const Retime &request) {
+  RunnerLink::Result result = pool.run(request);
+  const auto *failure = std::get_if<Failure>(&result.answer);
+  if (!failure)
+    return std::get<Retimed>(std::get<Message>(result.answer));
+  if (std::cmp_less(result.index, request.kernels.size()))
+    return FailedKernel{static_cast<std::size_t>(result.index), *failure};
+  throw EnvironmentError("timing the device's own copy failed: " + failure->reason);
+}
+
+} // namespace tiletune

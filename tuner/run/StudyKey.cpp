@@ -1,0 +1,84 @@
+#include "tuner/run/StudyKey.h"
+
+#include "core/Digest.h"
+#include "core/Error.h"
+#include "core/Json.h"
+#include "core/Text.h"
+#include "core/Version.h"
+#include "core/process/Process.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+namespace tiletune {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::string gitCommitOf(const std::filesystem::path &file) {
+  try {
+    const ProcessResult result =
+        runCommand({"git", "-C", std::filesystem::absolute(file).parent_path(), "rev-parse",
+                    "--verify", "HEAD"},
+                   5s);
+    return result.status.succeeded() ? std::string(trim(result.output)) : "";
+  } catch (const EnvironmentError &) {
+    return "";
+  }
+}
+
+std::string findExtraPins(const Problem &problem) {
+  Bindings pins;
+  for (std::size_t i = 0; i < problem.space.parameters.size(); ++i) {
+    const auto &[name, values] = problem.space.parameters[i];
+    if (values.size() == 1 &&
+        std::ranges::count(problem.fileSpace.parameters.at(i).values, values[0]) == 0)
+      pins.push_back({name, values[0]});
+  }
+  return pins.empty() ? "" : dumpBindings(pins);
+}
+
+} // namespace
+
+Study describeStudy(const SpaceFile &file, const Problem &problem, const Value::List &reference,
+                    const Conditions &conditions) {
+  const auto &[device, machine, toolchain, cache, emulated] = conditions;
+  const Bindings &sizes = problem.space.problem;
+  Study study{.space = file.name,
+              .spaceDigest = file.digest,
+              .problem = sizes,
+              .target = std::string(nameOf(machine.target)),
+              .device = emulated ? emulatorName : device.name,
+              .arch = machine.arch,
+              .driver = emulated ? "" : device.driver,
+              .toolchain = toolchain.versions + ", verifier " + std::string(verifierVersion()),
+              .cache = std::string(nameOf(emulated ? CacheMode::Cold : cache)),
+              .threads = device.threads,
+              .source = emulated ? "emulated" : "measured",
+              .spaceFile = std::filesystem::absolute(file.path).lexically_normal().string()};
+  study.multiprocessors = emulated ? 0 : device.multiprocessors;
+  study.extraPins = findExtraPins(problem);
+  // Where the payload has parameters, they decide what the reference is.
+  const std::string fillings = file.sources.at(0).payloadFillings(sizes.size(), reference);
+  study.key = digest({study.space, file.kernelDigest, fillings, canonicalKey(sizes), study.target,
+                      study.device, study.arch, machine.triple, machine.features, study.driver,
+                      study.toolchain, study.cache, std::to_string(study.threads), study.source,
+                      std::to_string(study.multiprocessors)});
+  return study;
+}
+
+Recipe describeRecipe(const SpaceFile &file, const Problem &problem, const Machine &machine) {
+  Recipe recipe{{}, file.entry, problem.arguments, machine};
+  for (const Template &source : file.sources)
+    recipe.sources.push_back(source.source());
+  return recipe;
+}
+
+Run describeRun(const SpaceFile &file, const std::vector<std::string> &command) {
+  return {.version = std::string(releaseVersion()),
+          .command = dumpJson(command),
+          .gitCommit = gitCommitOf(file.path)};
+}
+
+} // namespace tiletune
