@@ -2,6 +2,7 @@
 
 #include "core/Error.h"
 #include "core/Statistics.h"
+#include "core/TargetTable.h"
 #include "runtime/cpu/CpuDevice.h"
 #include "runtime/cuda/CudaDevice.h"
 #include "runtime/emulator/EmulatedDevice.h"
@@ -15,6 +16,30 @@
 #include <utility>
 
 namespace tiletune {
+namespace {
+
+struct DeviceOpener {
+  Target target;
+  std::unique_ptr<Device> (*open)(const OpenDevice &);
+};
+
+constexpr auto deviceOpeners = std::to_array<DeviceOpener>({
+    {Target::Cpu, [](const OpenDevice &request) { return openCpuDevice(request.threads); }},
+    {Target::Cuda,
+     [](const OpenDevice &request) {
+       return request.emulatedArch.empty() ? openCudaDevice(request.gpu)
+                                           : openEmulatedDevice(request.emulatedArch);
+     }},
+});
+
+std::unique_ptr<Device> openDevice(const OpenDevice &request) {
+  const auto *opener = std::ranges::find(deviceOpeners, request.target, &DeviceOpener::target);
+  if (opener == deviceOpeners.end())
+    throw EnvironmentError("a runner was asked for a target that it has no device for");
+  return opener->open(request);
+}
+
+} // namespace
 
 using namespace std::chrono_literals;
 
@@ -25,7 +50,7 @@ Message Runner::handle(const Message &request, const Notify &notifyParent) {
   try {
     return dispatch(request);
   } catch (const KernelFailure &failure) {
-    return Failure{failure.status, progress.stage, failure.what()};
+    return Failure{failure.status, failure.stage ? failure.stage : progress.stage, failure.what()};
   } catch (const DeviceFailure &failure) {
     return DeviceLost{failure.what()};
   }
@@ -61,13 +86,8 @@ DeviceInfo Runner::open(const OpenDevice &request) {
   cache = request.cache;
   timing = request.timing;
   profiled = request.profiled;
-  if (request.target == Target::Cpu) {
-    device = openCpuDevice(request.threads);
-  } else {
-    device = request.emulatedArch.empty() ? openCudaDevice(request.gpu)
-                                          : openEmulatedDevice(request.emulatedArch);
-    host = openCpuDevice(0);
-  }
+  device = openDevice(request);
+  host = infoOf(request.target).isGpu ? openCpuDevice(0) : nullptr;
   DeviceInfo info = device->info();
   info.host = (host ? host : device)->info().machine;
   utsname system = {};
@@ -78,7 +98,7 @@ DeviceInfo Runner::open(const OpenDevice &request) {
 
 Prepared Runner::prepare(Prepare request) {
   verifier.reset();
-  if (device->info().machine.target == Target::Cuda)
+  if (infoOf(device->info().machine.target).isGpu)
     allowForTensorCores(request.signature.arithmetic);
   report("reference", 0);
   Device &cpu = host ? *host : *device;
@@ -178,9 +198,9 @@ Sampler Runner::samplerFor(Runnable &runnable, int index) {
       notify(Warning{"the device was throttled or disturbed; such samples are taken again"});
       std::this_thread::sleep_for(attempt * 50ms);
     }
-    throw EnvironmentError(device->info().name +
-                           " gave ten void samples in a row; unset CUDA_LAUNCH_BLOCKING, and under "
-                           "a profiler use `tune check --profile`");
+    throw EnvironmentError(device->info().name + " gave ten samples in a row that had to be "
+                                                 "discarded; unset CUDA_LAUNCH_BLOCKING, and under "
+                                                 "a profiler use `tune check --profile`");
   };
 }
 
@@ -200,14 +220,15 @@ void Runner::reportDisturbances() {
     notify(Warning{fmt::format("the SM clock has varied from {} to {} MHz between candidates, so "
                                "only the finalists' times compare fairly",
                                std::exchange(lowestClock, highestClock), highestClock)});
-  if (steadyNow() < nextInquiry)
+  if (steadyNow() < nextDisturbanceCheck)
     return;
   for (std::string &text : device->disturbances())
     notify(Warning{std::move(text)});
-  nextInquiry = steadyNow() + 1s;
+  nextDisturbanceCheck = steadyNow() + 1s;
 }
 
-/// Each report restarts the parent's deadline, but also wakes the parent, so repeats are rationed.
+/// Each report restarts the parent's deadline, but also wakes the parent, so repeats are
+/// rate-limited.
 void Runner::report(const char *stage, int index) {
   if (progress.stage == stage && progress.index == index && steadyNow() < lastReport + 20ms)
     return;

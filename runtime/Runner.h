@@ -43,7 +43,7 @@ private:
   std::map<int, std::vector<double>> clocks; ///< In MHz, for each sample of this request.
   double lowestClock = INFINITY;
   double highestClock = 0;
-  Seconds nextInquiry{};
+  Seconds nextDisturbanceCheck{};
 
   Notify notify;
   Progress progress;

@@ -29,7 +29,7 @@ void CacheEvictor::evict(std::span<const Argument> arguments) {
   std::size_t total = 0;
   for (const Argument &argument : arguments)
     total += argument.bytes;
-  // Flushing is exact but visits every line. Of far more than fits in the cache, little is there.
+  // Flushing is exact but visits every line. Little of a far larger buffer is in the cache.
   if (!canFlush() || total > 4 * cacheBytes) {
     sweep();
     return;

@@ -11,13 +11,6 @@
 namespace tiletune {
 namespace {
 
-/// The pool of the kernel that this thread is running. Null on the pool's own threads.
-thread_local ThreadPool *currentPool = nullptr;
-
-void parallelFor(std::int64_t count, ThreadPool::Body body, void *context) {
-  currentPool->run(count, body, context);
-}
-
 void *pointerTo(Address address) {
   return reinterpret_cast<void *>(address); // NOLINT(performance-no-int-to-ptr)
 }
@@ -32,7 +25,7 @@ public:
   }
 
   void run() override {
-    currentPool = &pool;
+    setKernelThreadPool(&pool);
     entry(pointers.data());
   }
 
@@ -76,9 +69,7 @@ public:
   std::unique_ptr<Memory> allocate(std::size_t bytes) override { return allocateOnHost(bytes); }
 
   std::unique_ptr<Runnable> load(const Kernel &kernel, std::vector<Argument> arguments) override {
-    auto code = std::make_shared<NativeCode>(
-        kernel.code,
-        NativeCode::Imports{{parallelForSymbol, reinterpret_cast<void *>(parallelFor)}});
+    auto code = std::make_shared<NativeCode>(kernel.code);
     auto *entry = reinterpret_cast<void (*)(void **)>(code->find(cpuEntrySymbol));
     return bind(std::move(arguments), [code, entry](void **operands) { entry(operands); });
   }

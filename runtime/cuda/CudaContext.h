@@ -19,11 +19,7 @@ struct CudaContext {
     check(driver.createStream(&stream, CU_STREAM_DEFAULT), "making a stream");
   }
 
-  int attribute(CUdevice_attribute which) const {
-    int value = 0;
-    check(driver.getDeviceAttribute(&value, which, device), "querying the GPU");
-    return value;
-  }
+  int attribute(CUdevice_attribute which) const { return driver.attribute(which, device); }
 
   /// A kernel's faults arrive here, not at its launch.
   void finish() const { check(driver.synchronize(stream), "running on the GPU"); }

@@ -1,6 +1,7 @@
 #include "runtime/cuda/CudaDevice.h"
 
-#include "runtime/cuda/CudaStopwatch.h"
+#include "runtime/cuda/CudaProgram.h"
+#include "runtime/cuda/CudaTimer.h"
 #include "runtime/cuda/NvmlMonitor.h"
 #include "runtime/device/LaunchLimits.h"
 
@@ -54,85 +55,45 @@ private:
 
 class CudaRunnable final : public Runnable {
 public:
-  CudaRunnable(const CudaContext &context, CudaStopwatch &stopwatch, std::function<void()> enqueue)
-      : context(context), stopwatch(stopwatch), enqueue(std::move(enqueue)) {}
+  CudaRunnable(const CudaContext &context, CudaTimer &timer, std::function<void()> enqueue)
+      : context(context), timer(timer), enqueue(std::move(enqueue)) {}
 
   void run() override {
     enqueue();
     context.finish();
   }
 
-  std::optional<Micros> time(CacheMode cache) override { return stopwatch.time(enqueue, cache); }
-  double clockMhz() const override { return stopwatch.clockMhz(); }
+  std::optional<Micros> time(CacheMode cache) override { return timer.time(enqueue, cache); }
+  double clockMhz() const override { return timer.clockMhz(); }
 
 private:
   const CudaContext &context;
-  CudaStopwatch &stopwatch;
+  CudaTimer &timer;
   std::function<void()> enqueue;
 };
 
-/// A loaded cubin and the launches that make up one run of it.
-class CudaProgram {
+/// A program with its arguments.
+class BoundProgram {
 public:
-  CudaProgram(const CudaContext &context, std::shared_ptr<CUmod_st> module, const Kernel &kernel,
-              std::vector<Argument> arguments)
-      : context(context), arguments(std::move(arguments)), module(std::move(module)) {
-    for (const Launch &launch : kernel.launches) {
-      Step &step = steps.emplace_back(Step{launch, findFunction(launch)});
-      for (const int operand : launch.operands)
-        step.parameters.push_back(&this->arguments.at(operand).value);
-    }
+  BoundProgram(CudaProgram program, std::vector<Argument> arguments)
+      : program(std::move(program)), arguments(std::move(arguments)) {
+    for (Argument &argument : this->arguments)
+      values.push_back(&argument.value);
   }
 
-  void enqueue() {
-    for (Step &step : steps) {
-      const auto &[grid, block] = std::tie(step.launch.grid, step.launch.block);
-      const CUresult result = context.driver.launch(
-          step.function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
-          step.launch.dynamicSharedBytes, context.stream, step.parameters.data(), nullptr);
-      if (result == CUDA_ERROR_OUT_OF_MEMORY)
-        throw OutOfMemory(
-            "launching the kernel: the GPU has no room for the local memory of its "
-            "threads (CUDA error 2); if another program had filled the GPU, run again "
-            "with --retry over_limit");
-      checkKernelStep(result, "launching the kernel");
-    }
+  void enqueue(CUstream stream) const {
+    const CUresult result = program.enqueue(values, stream);
+    if (result == CUDA_ERROR_OUT_OF_MEMORY)
+      throw OutOfMemory("launching the kernel: the GPU has no room for the local memory of its "
+                        "threads (CUDA error 2); if another program had filled the GPU, run again "
+                        "with --retry over_limit");
+    checkKernelStep(result, "launching the kernel");
   }
 
 private:
-  struct Step {
-    Launch launch;
-    CUfunction function;
-    std::vector<void *> parameters;
-  };
-
-  CUfunction findFunction(const Launch &launch) const {
-    constexpr const char *what = "loading the kernel";
-    const CudaDriver &driver = context.driver;
-    CUfunction function = nullptr;
-    checkKernelStep(driver.getFunction(&function, module.get(), launch.function.c_str()), what);
-    int most = 0;
-    check(driver.getFunctionAttribute(&most, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function),
-          what);
-    if (const std::int64_t threads = launch.block[0] * launch.block[1] * launch.block[2];
-        threads > most)
-      throw KernelFailure(
-          Status::OverLimit,
-          fmt::format("a block has {} threads; with {} registers each, the device's "
-                      "limit is {}",
-                      threads, launch.registers, most));
-    if (launch.dynamicSharedBytes > 0)
-      checkKernelStep(driver.setFunctionAttribute(function,
-                                                  CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                                  static_cast<int>(launch.dynamicSharedBytes)),
-                      what);
-    return function;
-  }
-
-  const CudaContext &context;
+  CudaProgram program;
   std::vector<Argument> arguments;
-  std::shared_ptr<CUmod_st> module;
-  std::vector<Step> steps;
+  std::vector<void *> values;
 };
 
 /// "580.65.06 (CUDA 13.0)". The driver API tells only the second part.
@@ -169,7 +130,7 @@ DeviceInfo describeGpu(const CudaContext &context) {
   return info;
 }
 
-LaunchLimits limitsOf(const CudaContext &context) {
+LaunchLimits launchLimitsOf(const CudaContext &context) {
   return {{context.attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X),
            context.attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y),
            context.attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)},
@@ -207,9 +168,9 @@ public:
   std::unique_ptr<Runnable> load(const Kernel &kernel, std::vector<Argument> arguments) override {
     for (const Launch &launch : kernel.launches)
       checkLimits(launch, limits);
-    auto program =
-        std::make_shared<CudaProgram>(context, moduleOf(kernel.code), kernel, std::move(arguments));
-    return bind([program] { program->enqueue(); });
+    auto program = std::make_shared<BoundProgram>(
+        CudaProgram(context.driver, moduleOf(kernel.code), kernel.launches), std::move(arguments));
+    return bind([this, program] { program->enqueue(context.stream); });
   }
 
   std::unique_ptr<Runnable> loadCopy(Address to, Address from, std::size_t bytes) override {
@@ -219,33 +180,30 @@ public:
   }
 
   std::unique_ptr<Runnable> loadNothing() override {
-    return bind([this] { stopwatch.enqueueNothing(); });
+    return bind([this] { timer.enqueueNothing(); });
   }
 
 private:
   /// Code that is still loaded is not loaded again for other arguments.
-  std::shared_ptr<CUmod_st> moduleOf(const std::string &code) {
+  CudaModule moduleOf(const std::string &code) {
     std::erase_if(modules, [](const auto &entry) { return entry.second.expired(); });
-    std::shared_ptr<CUmod_st> module = modules[code].lock();
-    if (!module) {
-      CUmodule loaded = nullptr;
-      checkKernelStep(context.driver.loadModule(&loaded, code.data()), "loading the cubin");
-      modules[code] = module = {loaded, context.driver.unloadModule};
-    }
+    CudaModule module = modules[code].lock();
+    if (!module)
+      modules[code] = module = loadCubin(context.driver, code);
     return module;
   }
 
   std::unique_ptr<Runnable> bind(std::function<void()> enqueue) {
-    return std::make_unique<CudaRunnable>(context, stopwatch, std::move(enqueue));
+    return std::make_unique<CudaRunnable>(context, timer, std::move(enqueue));
   }
 
   CudaContext context;
   DeviceInfo description = describeGpu(context);
-  LaunchLimits limits = limitsOf(context);
-  CudaStopwatch stopwatch{context};
+  LaunchLimits limits = launchLimitsOf(context);
+  CudaTimer timer{context};
   std::array<std::uint8_t, 16> uuid = uuidOf(context);
   NvmlMonitor monitor{uuid};
-  std::map<std::string, std::weak_ptr<CUmod_st>> modules; ///< By their code.
+  std::map<std::string, CudaModule::weak_type> modules; ///< By their code.
   std::vector<std::byte> staging;
 };
 

@@ -11,53 +11,53 @@
 namespace tiletune {
 namespace {
 
-enum class Blame : std::uint8_t { Machine, Limit, Kernel, Sticky };
+enum class Cause : std::uint8_t { Machine, Limit, Kernel, Sticky };
 
 struct KnownError {
   int code;
-  Blame blame;
+  Cause cause;
   const char *meaning;
 };
 
 // A stub library cannot even name an error, so the meanings are kept here.
 constexpr auto knownErrors = std::to_array<KnownError>({
-    {1, Blame::Kernel, "an invalid value"},
-    {2, Blame::Machine, "the GPU is out of memory; is another program using it?"},
-    {34, Blame::Machine,
+    {1, Cause::Kernel, "an invalid value"},
+    {2, Cause::Machine, "the GPU is out of memory; is another program using it?"},
+    {34, Cause::Machine,
      "libcuda.so.1 is the Toolkit's stub; take its folder off the library path"},
-    {36, Blame::Machine, "the driver is too old; update it"},
-    {46, Blame::Machine, "the GPU is busy or in an exclusive compute mode"},
-    {100, Blame::Machine, "no GPU is visible; check nvidia-smi and CUDA_VISIBLE_DEVICES"},
-    {101, Blame::Machine, "there is no such GPU; check --devices and CUDA_VISIBLE_DEVICES"},
-    {200, Blame::Machine, "the driver refuses the cubin; it may be older than ptxas"},
-    {209, Blame::Machine, "the code is for another architecture"},
-    {214, Blame::Machine, "an uncorrectable memory error; the GPU needs a reset"},
-    {218, Blame::Machine, "the driver refuses the PTX"},
-    {221, Blame::Machine, "the driver's PTX compiler library is missing"},
-    {222, Blame::Machine, "the driver is older than the toolchain; update it"},
-    {223, Blame::Machine, "compiling PTX is disabled; unset CUDA_DISABLE_PTX_JIT"},
-    {226, Blame::Sticky, "a contained error"},
-    {700, Blame::Sticky, "an illegal memory access"},
-    {701, Blame::Limit, "too many registers or threads for one block"},
-    {702, Blame::Sticky, "the display's watchdog stopped the kernel"},
-    {710, Blame::Sticky, "an assertion failed"},
-    {714, Blame::Sticky, "a stack error"},
-    {715, Blame::Sticky, "an illegal instruction"},
-    {716, Blame::Sticky, "a misaligned address"},
-    {717, Blame::Sticky, "an address in the wrong memory space"},
-    {718, Blame::Sticky, "an invalid program counter"},
-    {719, Blame::Sticky, "the kernel failed"},
-    {721, Blame::Sticky, "tensor memory was not freed"},
-    {802, Blame::Machine, "the system is not ready; is the fabric manager running?"},
-    {803, Blame::Machine, "libcuda.so.1 does not match the kernel module; reboot or reinstall"},
-    {804, Blame::Machine, "the forward-compatibility library does not support this GPU"},
-    {810, Blame::Sticky, "the MPS server ended this client"},
-    {911, Blame::Sticky, "an external device failed"},
+    {36, Cause::Machine, "the driver is too old; update it"},
+    {46, Cause::Machine, "the GPU is busy or in an exclusive compute mode"},
+    {100, Cause::Machine, "no GPU is visible; check nvidia-smi and CUDA_VISIBLE_DEVICES"},
+    {101, Cause::Machine, "there is no such GPU; check --devices and CUDA_VISIBLE_DEVICES"},
+    {200, Cause::Machine, "the driver refuses the cubin; it may be older than ptxas"},
+    {209, Cause::Machine, "the code is for another architecture"},
+    {214, Cause::Machine, "an uncorrectable memory error; the GPU needs a reset"},
+    {218, Cause::Machine, "the driver refuses the PTX"},
+    {221, Cause::Machine, "the driver's PTX compiler library is missing"},
+    {222, Cause::Machine, "the driver is older than the toolchain; update it"},
+    {223, Cause::Machine, "compiling PTX is disabled; unset CUDA_DISABLE_PTX_JIT"},
+    {226, Cause::Sticky, "a contained error"},
+    {700, Cause::Sticky, "an illegal memory access"},
+    {701, Cause::Limit, "too many registers or threads for one block"},
+    {702, Cause::Sticky, "the display's watchdog stopped the kernel"},
+    {710, Cause::Sticky, "an assertion failed"},
+    {714, Cause::Sticky, "a stack error"},
+    {715, Cause::Sticky, "an illegal instruction"},
+    {716, Cause::Sticky, "a misaligned address"},
+    {717, Cause::Sticky, "an address in the wrong memory space"},
+    {718, Cause::Sticky, "an invalid program counter"},
+    {719, Cause::Sticky, "the kernel failed"},
+    {721, Cause::Sticky, "tensor memory was not freed"},
+    {802, Cause::Machine, "the system is not ready; is the fabric manager running?"},
+    {803, Cause::Machine, "libcuda.so.1 does not match the kernel module; reboot or reinstall"},
+    {804, Cause::Machine, "the forward-compatibility library does not support this GPU"},
+    {810, Cause::Sticky, "the MPS server ended this client"},
+    {911, Cause::Sticky, "an external device failed"},
 });
 
 KnownError classify(CUresult result) {
   const auto *found = std::ranges::find(knownErrors, static_cast<int>(result), &KnownError::code);
-  return found == knownErrors.end() ? KnownError{result, Blame::Machine, "the driver failed"}
+  return found == knownErrors.end() ? KnownError{result, Cause::Machine, "the driver failed"}
                                     : *found;
 }
 
@@ -80,7 +80,7 @@ void check(CUresult result, const char *what) {
   if (result == CUDA_SUCCESS)
     return;
   const KnownError error = classify(result);
-  if (error.blame == Blame::Sticky)
+  if (error.cause == Cause::Sticky)
     throw DeviceFailure(explain(error, what));
   if (result == CUDA_ERROR_OUT_OF_MEMORY)
     throw DeviceFull(explain(error, what));
@@ -89,8 +89,8 @@ void check(CUresult result, const char *what) {
 
 void checkKernelStep(CUresult result, const char *what) {
   const KnownError error = classify(result);
-  if (error.blame == Blame::Limit || error.blame == Blame::Kernel)
-    throw KernelFailure(error.blame == Blame::Limit ? Status::OverLimit : Status::Crashed,
+  if (error.cause == Cause::Limit || error.cause == Cause::Kernel)
+    throw KernelFailure(error.cause == Cause::Limit ? Status::OverLimit : Status::Crashed,
                         explain(error, what));
   check(result, what);
 }
@@ -119,6 +119,12 @@ CudaDriver::CudaDriver() {
   member = reinterpret_cast<PFN_##name##_v##since>(find(#name, since));
   TILETUNE_CUDA_FUNCTIONS(TILETUNE_FIND)
 #undef TILETUNE_FIND
+}
+
+int CudaDriver::attribute(CUdevice_attribute which, CUdevice device) const {
+  int value = 0;
+  check(getDeviceAttribute(&value, which, device), "querying the GPU");
+  return value;
 }
 
 } // namespace tiletune

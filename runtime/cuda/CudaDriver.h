@@ -10,12 +10,16 @@ namespace tiletune {
 // Each function with the version of its signature. Asking for the newest would, for some, give a
 // function with other arguments.
 #define TILETUNE_CUDA_FUNCTIONS(F)                                                                 \
+  F(cuCtxGetCurrent, 4000, getContext)                                                             \
+  F(cuCtxGetDevice, 2000, getContextDevice)                                                        \
+  F(cuCtxGetId, 12000, getContextId)                                                               \
   F(cuCtxSetCurrent, 4000, setContext)                                                             \
   F(cuDeviceGet, 2000, getDevice)                                                                  \
   F(cuDeviceGetAttribute, 2000, getDeviceAttribute)                                                \
   F(cuDeviceGetCount, 2000, countDevices)                                                          \
   F(cuDeviceGetName, 2000, getDeviceName)                                                          \
   F(cuDeviceGetUuid, 11040, getDeviceUuid)                                                         \
+  F(cuDevicePrimaryCtxRelease, 11000, releaseContext)                                              \
   F(cuDevicePrimaryCtxRetain, 7000, retainContext)                                                 \
   F(cuEventCreate, 2000, createEvent)                                                              \
   F(cuEventElapsedTime, 2000, elapsedTime)                                                         \
@@ -34,13 +38,17 @@ namespace tiletune {
   F(cuModuleGetFunction, 2000, getFunction)                                                        \
   F(cuModuleLoadData, 2000, loadModule)                                                            \
   F(cuModuleUnload, 2000, unloadModule)                                                            \
+  F(cuPointerGetAttribute, 4000, getPointerAttribute)                                              \
   F(cuStreamCreate, 2000, createStream)                                                            \
+  F(cuStreamGetCtx, 9020, getStreamContext)                                                        \
   F(cuStreamSynchronize, 2000, synchronize)
 
 /// libcuda.so.1, loaded at run time and initialized.
 struct CudaDriver {
   /// Throws EnvironmentError if there is no driver for CUDA 12 or later, or no GPU.
   CudaDriver();
+
+  int attribute(CUdevice_attribute which, CUdevice device) const;
 
   int version = 0; ///< As in 13000.
 #define TILETUNE_MEMBER(name, since, member) PFN_##name##_v##since member = nullptr;

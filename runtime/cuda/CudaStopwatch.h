@@ -1,53 +1,9 @@
 #pragma once
 
-#include "core/Target.h"
-#include "core/Time.h"
-#include "runtime/cuda/CudaContext.h"
-
-#include <optional>
-
 namespace tiletune {
 
-/// Times work on the context's stream. The stream is held while the work and its two events are
-/// queued, so that the host's delays do not land between the events.
-class CudaStopwatch {
-public:
-  /// Runs each of its own kernels once, which also shows that the GPU works.
-  explicit CudaStopwatch(const CudaContext &context);
-
-  /// Nothing if the GPU was throttled or the hold gave up.
-  std::optional<Micros> time(const std::function<void()> &enqueue, CacheMode cache);
-  /// The SM clock at the end of the last sample.
-  double clockMhz() const;
-  void enqueueNothing() const { launch(nothing); }
-
-private:
-  /// Host memory that the stopwatch's kernels see too. Their PTX knows this layout.
-  struct Mailbox {
-    std::uint32_t released;
-    std::uint32_t gaveUp;
-    std::uint64_t cycles;
-    std::uint64_t nanoseconds;
-  };
-
-  void launch(CUfunction function) const;
-  void flushCache() const;
-  bool wasThrottled();
-
-  const CudaContext &context;
-  volatile Mailbox *mailbox = nullptr;
-  CUdeviceptr mailboxOnDevice = 0;
-  CUfunction hold = nullptr;
-  CUfunction probe = nullptr;
-  CUfunction nothing = nullptr;
-  CUfunction flush = nullptr;
-  CUevent start = nullptr;
-  CUevent stop = nullptr;
-  CUdeviceptr flushBuffer = 0;
-  std::size_t flushBlocks;
-  double ratedHertz;
-  double usualHertz = ratedHertz;
-  int throttledInARow = 0;
-};
+/// The kernels that CudaTimer launches: to block the stream, to read the SM clock, to flush L2 and
+/// to do nothing. The driver compiles this PTX, so the runner needs no ptxas.
+extern const char *const timerPtx;
 
 } // namespace tiletune

@@ -1,7 +1,8 @@
-// Takes the place of CudaDevice.cpp in a build without cuda.h.
+// Takes the place of this folder's other sources in a build without cuda.h.
 
 #include "core/Error.h"
 #include "runtime/cuda/CudaDevice.h"
+#include "runtime/cuda/CudaLauncher.h"
 
 namespace tiletune {
 namespace {
@@ -15,5 +16,9 @@ namespace {
 
 std::vector<std::string> listCudaDevices() { refuse(); }
 std::unique_ptr<Device> openCudaDevice(int) { refuse(); }
+CudaLauncher makeCudaLauncher(const Kernel &, const std::vector<Operand> &,
+                              const CubinRequirements &) {
+  refuse();
+}
 
 } // namespace tiletune

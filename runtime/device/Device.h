@@ -18,9 +18,10 @@ using Address = std::uintptr_t;
 /// The kernel at hand cannot be run or is wrong. The device can still be used.
 class KernelFailure : public std::runtime_error {
 public:
-  KernelFailure(Status status, const std::string &reason)
-      : std::runtime_error(reason), status(status) {}
+  KernelFailure(Status status, const std::string &reason, const char *stage = nullptr)
+      : std::runtime_error(reason), status(status), stage(stage) {}
   Status status;
+  const char *stage; ///< A literal for Failure::stage; null for the stage that the runner is in.
 };
 
 /// The device has no room for what a kernel needs.
@@ -29,7 +30,7 @@ public:
   explicit OutOfMemory(const std::string &reason) : KernelFailure(Status::OverLimit, reason) {}
 };
 
-/// The device has no room even for something modest, which is no kernel's fault.
+/// The device has no room even for a small allocation, which is no kernel's fault.
 class DeviceFull : public EnvironmentError {
 public:
   using EnvironmentError::EnvironmentError;
@@ -71,16 +72,16 @@ public:
   virtual ~Runnable() = default;
   /// Runs once, to its end.
   virtual void run() = 0;
-  /// Runs once and says how long that took; nothing if the sample is void, as when the device was
-  /// throttled. Call `run` first, since a first run may do more than later ones.
+  /// Runs once and says how long that took; nothing if the sample is discarded, as when the device
+  /// was throttled. Call `run` first, since a first run may do more than later ones.
   virtual std::optional<Micros> time(CacheMode cache) = 0;
   /// The SM clock during the last sample; 0 for a CPU.
   virtual double clockMhz() const { return 0; }
-  /// What the last run showed.
+  /// What the emulator found in the last run.
   virtual Checked findings() const { return {}; }
 };
 
-/// The little that differs between devices. Verifying and timing are written above it.
+/// What differs between devices. Verification and timing are written on top of this interface.
 class Device {
 public:
   virtual ~Device() = default;

@@ -7,10 +7,10 @@
 namespace tiletune {
 
 void checkLimits(const Launch &launch, const LaunchLimits &limits) {
-  const auto require = [](const std::string &what, std::int64_t value, std::int64_t most) {
-    if (value > most)
+  const auto require = [](const std::string &what, std::int64_t value, std::int64_t limit) {
+    if (value > limit)
       throw KernelFailure(Status::OverLimit,
-                          fmt::format("{} is {}; the device's limit is {}", what, value, most));
+                          fmt::format("{} is {}; the device's limit is {}", what, value, limit));
   };
   for (std::size_t axis = 0; axis < 3; ++axis) {
     const char name = std::string_view("xyz").at(axis);

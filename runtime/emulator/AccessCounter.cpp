@@ -8,11 +8,11 @@ namespace {
 constexpr std::size_t sectorBytes = 32;
 constexpr std::size_t banks = 32;
 constexpr std::size_t bankBytes = 4;
-/// Later turns of a loop are taken to be like the first ones.
-constexpr std::size_t countedTurns = 32;
+/// Later iterations of a loop are taken to be like the first ones.
+constexpr std::size_t countedIterations = 32;
 
 /// Each lane's address, or 0.
-using Request = std::array<Address, 32>;
+using Request = std::array<Address, warpSize>;
 
 void countGlobal(const Request &request, std::size_t width, GlobalTraffic &traffic) {
   std::set<Address> pieces(request.begin(), request.end());
@@ -43,10 +43,10 @@ void countShared(const Request &request, std::size_t width, AccessCounts &counts
 }
 
 /// An access that is wider than its alignment becomes several requests.
-void count(const std::array<AccessCounter::Access, 32> &lanes, AccessCounts &counts) {
+void count(const std::array<AccessCounter::Access, warpSize> &lanes, AccessCounts &counts) {
   const AccessCounter::Access model = std::ranges::max(lanes, {}, &AccessCounter::Access::bytes);
   for (std::size_t offset = 0, width = 0; offset < model.bytes; offset += width) {
-    width = firstPiece(model.bytes - offset, model.alignment);
+    width = firstAccessBytes(model.bytes - offset, model.alignment);
     Request request{};
     for (std::size_t lane = 0; lane < lanes.size(); ++lane)
       request[lane] = offset < lanes[lane].bytes ? lanes[lane].address + offset : 0;
@@ -60,21 +60,21 @@ void count(const std::array<AccessCounter::Access, 32> &lanes, AccessCounts &cou
 } // namespace
 
 void AccessCounter::record(std::size_t site, unsigned thread, const Access &access) {
-  Requests &requests = bySiteAndWarp[{site, thread / 32}];
-  std::uint8_t &turn = requests.seen[thread % 32];
-  if (turn == countedTurns)
+  Requests &requests = bySiteAndWarp[{site, thread / warpSize}];
+  std::uint8_t &iteration = requests.seen[thread % warpSize];
+  if (iteration == countedIterations)
     return;
-  if (turn == requests.list.size())
+  if (iteration == requests.list.size())
     requests.list.emplace_back();
-  requests.list[turn++][thread % 32] = access;
+  requests.list[iteration++][thread % warpSize] = access;
 }
 
 void AccessCounter::finishBlock(AccessCounts &counts) {
   std::set<unsigned> threads;
   for (const auto &[key, requests] : bySiteAndWarp) {
-    for (unsigned lane = 0; lane < 32; ++lane)
+    for (unsigned lane = 0; lane < warpSize; ++lane)
       if (requests.seen[lane] > 0)
-        threads.insert((32 * key.second) + lane);
+        threads.insert((warpSize * key.second) + lane);
     for (const auto &lanes : requests.list)
       count(lanes, counts);
   }

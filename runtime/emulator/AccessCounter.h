@@ -2,6 +2,7 @@
 
 #include "core/Outcome.h"
 #include "runtime/device/Device.h"
+#include "runtime/emulator/WarpSize.h"
 
 #include <algorithm>
 #include <bit>
@@ -10,7 +11,7 @@
 namespace tiletune {
 
 /// Puts the threads' accesses together into their warps' requests, and counts what those cost.
-/// The nth time that each lane passes one site makes one request.
+/// The nth time that each lane executes one site makes one request.
 class AccessCounter {
 public:
   struct Access {
@@ -27,15 +28,15 @@ public:
 
 private:
   struct Requests {
-    std::array<std::uint8_t, 32> seen{};
-    std::vector<std::array<Access, 32>> list;
+    std::array<std::uint8_t, warpSize> seen{};
+    std::vector<std::array<Access, warpSize>> list;
   };
 
   std::map<std::pair<std::size_t, unsigned>, Requests> bySiteAndWarp;
 };
 
 /// The widest access that a GPU can start with, for `bytes` at `alignment`.
-inline std::uint64_t firstPiece(std::uint64_t bytes, std::uint64_t alignment) {
+inline std::uint64_t firstAccessBytes(std::uint64_t bytes, std::uint64_t alignment) {
   return std::min({std::bit_floor(bytes), alignment, std::uint64_t{16}});
 }
 

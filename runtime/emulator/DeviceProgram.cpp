@@ -13,8 +13,8 @@ Operation findOperation(const std::string &fullName, int capability) {
                                               {"barrier.cta.sync.all", Kind::Barrier},
                                               {"bar.warp.sync", Kind::WarpBarrier},
                                               {"cp.async.commit.group", Kind::CommitCopies},
-                                              {"cp.async.wait.group", Kind::AwaitCopies},
-                                              {"cp.async.wait.all", Kind::AwaitAllCopies},
+                                              {"cp.async.wait.group", Kind::WaitCopies},
+                                              {"cp.async.wait.all", Kind::WaitAllCopies},
                                               {"llvm.trap", Kind::Trap},
                                               {"__assertfail", Kind::Trap}};
   constexpr std::string_view prefix = "llvm.nvvm.";
@@ -43,13 +43,12 @@ Operation findOperation(const std::string &fullName, int capability) {
 
 } // namespace
 
-DeviceProgram::DeviceProgram(const std::string &hostCode, const NativeCode::Imports &hooks,
-                             int capability)
-    : code(hostCode, hooks),
-      facts(static_cast<const hostbuild::Description *>(code.find(hostbuild::descriptionSymbol))),
+DeviceProgram::DeviceProgram(const std::string &hostCode, const Imports &hooks, int capability)
+    : code(hostCode, hooks), descriptor(static_cast<const hostbuild::Description *>(
+                                 code.find(hostbuild::descriptionSymbol))),
       registerFile(static_cast<std::uint32_t *>(code.find(hostbuild::registersSymbol))) {
-  for (std::size_t site = 0; site < facts->siteCount; ++site) {
-    const auto [entry, added] = operations.try_emplace(facts->sites[site]);
+  for (std::size_t site = 0; site < descriptor->siteCount; ++site) {
+    const auto [entry, added] = operations.try_emplace(descriptor->sites[site]);
     if (added)
       entry->second = findOperation(entry->first, capability);
     sites.push_back(&entry->second);

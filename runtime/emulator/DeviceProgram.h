@@ -6,7 +6,7 @@
 
 namespace tiletune {
 
-/// What the emulator does at one site.
+/// What the emulator does at one call site.
 struct Operation {
   enum class Kind : std::uint8_t {
     Missing, ///< The emulator lacks it.
@@ -16,8 +16,8 @@ struct Operation {
     Barrier,
     StartCopy,
     CommitCopies,
-    AwaitCopies,
-    AwaitAllCopies,
+    WaitCopies,
+    WaitAllCopies,
     Trap,
   };
   Kind kind = Kind::Missing;
@@ -34,16 +34,16 @@ public:
   using Entry = void (*)(void **parameters);
 
   /// `capability` is that of the emulated GPU, as in 90. Throws KernelFailure.
-  DeviceProgram(const std::string &hostCode, const NativeCode::Imports &hooks, int capability = 90);
+  DeviceProgram(const std::string &hostCode, const Imports &hooks, int capability);
 
   Entry entry(const std::string &function);
-  const hostbuild::Description &description() const { return *facts; }
+  const hostbuild::Description &description() const { return *descriptor; }
   const Operation &operationAt(std::size_t site) const { return *sites[site]; }
   std::uint32_t *registers() const { return registerFile; }
 
 private:
   NativeCode code;
-  const hostbuild::Description *facts;
+  const hostbuild::Description *descriptor;
   std::uint32_t *registerFile;
   std::map<std::string, Operation> operations;
   std::vector<const Operation *> sites;

@@ -7,6 +7,9 @@
 namespace tiletune {
 namespace {
 
+/// Tells an instruction that the emulator lacks from a fault of the candidate.
+constexpr const char *emulatorGapStage = "emulate";
+
 thread_local EmulatedLaunch *running = nullptr;
 
 std::vector<Region> withVariables(std::vector<Region> regions, const DeviceProgram &program,
@@ -31,8 +34,8 @@ void setCoordinates(std::uint32_t *registers, std::int64_t linear, const Dim3 &s
 
 } // namespace
 
-/// What the device code calls. A fault cannot be thrown through that code, so the thread is left
-/// where it stands.
+/// What the device code calls. A fault cannot be thrown through that code, so the thread's fiber is
+/// suspended and never resumed.
 struct EmulatedLaunch::Hooks {
   template <typename Action>
   static void guarded(const Action &action) {
@@ -75,7 +78,7 @@ struct EmulatedLaunch::Hooks {
   }
 };
 
-NativeCode::Imports EmulatedLaunch::hooks() {
+Imports EmulatedLaunch::hooks() {
   return {{hostbuild::loadHook, reinterpret_cast<void *>(Hooks::check<AccessKind::Read>)},
           {hostbuild::atomicHook, reinterpret_cast<void *>(Hooks::check<AccessKind::Atomic>)},
           {hostbuild::storeHook, reinterpret_cast<void *>(Hooks::store)},
@@ -99,17 +102,17 @@ EmulatedLaunch::EmulatedLaunch(DeviceProgram &program, const Launch &launch,
   registers[14] = warpSize;
 }
 
-void EmulatedLaunch::runBlock(std::int64_t block, Scrutiny scrutiny, AccessCounts &counts) {
+void EmulatedLaunch::runBlock(std::int64_t block, CheckLevel checkLevel, AccessCounts &counts) {
   running = this;
   current = {static_cast<std::uint32_t>(block + 1)};
   const bool hadWarpBarriers = std::exchange(hasWarpBarriers, false);
   setCoordinates(program.registers() + 5, block, launch.grid);
-  deviceMemory.beginBlock(scrutiny);
+  deviceMemory.beginBlock(checkLevel);
   for (Thread &thread : threads) {
     thread.state = Thread::State::Ready;
     thread.copies.clear();
     if (hadWarpBarriers)
-      thread.metLaneAt = {};
+      thread.laneSyncedAt = {};
   }
   do {
     for (std::size_t first = 0; first < threads.size(); first += warpSize) {
@@ -134,11 +137,11 @@ void EmulatedLaunch::runThread(std::size_t index) {
     thread.fiber->reset([](void *) { running->entry(running->parameters); }, nullptr);
   }
   current.thread = static_cast<std::uint16_t>(index);
-  current.metLaneAt = &thread.metLaneAt;
+  current.laneSyncedAt = &thread.laneSyncedAt;
   std::ranges::copy(thread.registers, program.registers());
   thread.fiber->resume();
   if (failure)
-    fail(failure->status, index, failure->what());
+    fail(failure->status, index, failure->what(), failure->stage);
   if (thread.fiber->isDone()) {
     thread.state = Thread::State::Ended;
     idleFibers.push_back(std::exchange(thread.fiber, nullptr));
@@ -180,7 +183,7 @@ bool EmulatedLaunch::releaseLanes(std::size_t first, const Thread &leader) {
   if (!lanes[leader.registers[3]])
     return false;
   if (operation.kind == Operation::Kind::WarpBarrier)
-    meet(first, lanes);
+    syncLanes(first, lanes);
   else
     operation.warp.apply(lanes);
   for (std::size_t lane = 0; lane < warpSize; ++lane)
@@ -189,13 +192,13 @@ bool EmulatedLaunch::releaseLanes(std::size_t first, const Thread &leader) {
   return true;
 }
 
-void EmulatedLaunch::meet(std::size_t first, const Lanes &lanes) {
+void EmulatedLaunch::syncLanes(std::size_t first, const Lanes &lanes) {
   hasWarpBarriers = true;
   ++current.time;
   for (std::size_t lane = 0; lane < warpSize; ++lane)
     for (std::size_t other = 0; lanes[lane] && other < warpSize; ++other)
       if (lanes[other])
-        threads[first + lane].metLaneAt[other] = current.time;
+        threads[first + lane].laneSyncedAt[other] = current.time;
 }
 
 bool EmulatedLaunch::releaseBarrier() {
@@ -226,7 +229,7 @@ void EmulatedLaunch::access(AccessKind kind, Address address, std::size_t bytes,
                             std::size_t alignment, std::size_t site, const std::byte *value) {
   if (!deviceMemory.check(kind, address, bytes, alignment, site, current, value) &&
       !threads[current.thread].fiber->holds(address))
-    deviceMemory.refuse(kind, address, bytes);
+    deviceMemory.failOutOfBounds(kind, address, bytes);
 }
 
 void EmulatedLaunch::call(Slots slots, std::size_t site) {
@@ -251,22 +254,23 @@ void EmulatedLaunch::call(Slots slots, std::size_t site) {
   case Operation::Kind::CommitCopies:
     ++thread.committedGroups;
     break;
-  case Operation::Kind::AwaitCopies:
-    landCopies(thread.committedGroups - std::min<unsigned>(slots[0], thread.committedGroups));
+  case Operation::Kind::WaitCopies:
+    completeCopies(thread.committedGroups - std::min<unsigned>(slots[0], thread.committedGroups));
     break;
-  case Operation::Kind::AwaitAllCopies:
-    landCopies(++thread.committedGroups);
+  case Operation::Kind::WaitAllCopies:
+    completeCopies(++thread.committedGroups);
     break;
   case Operation::Kind::Trap:
     throw KernelFailure(Status::Crashed, "the kernel trapped, or an assertion failed");
   case Operation::Kind::Missing:
-    throw KernelFailure(Status::CompileError, "the emulator lacks " +
-                                                  abbreviate(printable(operation.name), 200) +
-                                                  ", so only a GPU can verify this kernel");
+    throw KernelFailure(Status::CompileError,
+                        "the emulator lacks " + abbreviate(printable(operation.name), 200) +
+                            ", so only a GPU can verify this kernel",
+                        emulatorGapStage);
   }
 }
 
-/// Until the copy is awaited its target holds NaNs, so reading it early gives a wrong result.
+/// Until the wait for the copy, its target holds NaNs, so reading it early gives a wrong result.
 void EmulatedLaunch::startCopy(const Operation &operation, Slots slots, std::size_t site) {
   Thread &thread = threads[current.thread];
   Copy copy{slots[0], {}, operation.copyBytes, thread.committedGroups};
@@ -281,7 +285,7 @@ void EmulatedLaunch::startCopy(const Operation &operation, Slots slots, std::siz
   thread.copies.push_back(copy);
 }
 
-void EmulatedLaunch::landCopies(unsigned belowGroup) {
+void EmulatedLaunch::completeCopies(unsigned belowGroup) {
   std::erase_if(threads[current.thread].copies, [&](const Copy &copy) {
     if (copy.group >= belowGroup)
       return false;
@@ -291,9 +295,10 @@ void EmulatedLaunch::landCopies(unsigned belowGroup) {
   });
 }
 
-void EmulatedLaunch::fail(Status status, std::size_t thread, const std::string &what) const {
-  throw KernelFailure(status,
-                      fmt::format("thread {} of block {}: {}", thread, current.block - 1, what));
+void EmulatedLaunch::fail(Status status, std::size_t thread, const std::string &what,
+                          const char *stage) const {
+  throw KernelFailure(
+      status, fmt::format("thread {} of block {}: {}", thread, current.block - 1, what), stage);
 }
 
 } // namespace tiletune

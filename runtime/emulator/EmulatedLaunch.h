@@ -12,7 +12,7 @@ namespace tiletune {
 class EmulatedLaunch {
 public:
   /// For DeviceProgram.
-  static NativeCode::Imports hooks();
+  static Imports hooks();
 
   /// `buffers` are the first regions of `memory()`. `parameters` are as for cuLaunchKernel.
   EmulatedLaunch(DeviceProgram &program, const Launch &launch, std::vector<Region> buffers,
@@ -20,11 +20,11 @@ public:
 
   std::int64_t blocks() const { return launch.grid[0] * launch.grid[1] * launch.grid[2]; }
   /// Blocks are counted with x changing fastest. Throws KernelFailure.
-  void runBlock(std::int64_t block, Scrutiny scrutiny, AccessCounts &counts);
+  void runBlock(std::int64_t block, CheckLevel checkLevel, AccessCounts &counts);
   const EmulatedMemory &memory() const { return deviceMemory; }
 
 private:
-  /// A cp.async that has started. Its data lands only when it is awaited.
+  /// A cp.async that has started. Its data arrives only at the wait for its group.
   struct Copy {
     Address to;
     std::array<std::byte, 16> data;
@@ -41,7 +41,7 @@ private:
     Slots slots = nullptr;
     std::vector<Copy> copies;
     unsigned committedGroups = 0;
-    std::array<std::uint32_t, warpSize> metLaneAt{};
+    std::array<std::uint32_t, warpSize> laneSyncedAt{};
   };
 
   struct Hooks;
@@ -49,7 +49,7 @@ private:
   void runThread(std::size_t index);
   bool releaseWarp(std::size_t first);
   bool releaseLanes(std::size_t first, const Thread &leader);
-  void meet(std::size_t first, const Lanes &lanes);
+  void syncLanes(std::size_t first, const Lanes &lanes);
   bool releaseBarrier();
   void wait(Thread::State state, Slots slots, std::size_t site);
 
@@ -57,8 +57,9 @@ private:
               std::size_t site, const std::byte *value = nullptr);
   void call(Slots slots, std::size_t site);
   void startCopy(const Operation &operation, Slots slots, std::size_t site);
-  void landCopies(unsigned belowGroup);
-  [[noreturn]] void fail(Status status, std::size_t thread, const std::string &what) const;
+  void completeCopies(unsigned belowGroup);
+  [[noreturn]] void fail(Status status, std::size_t thread, const std::string &what,
+                         const char *stage = nullptr) const;
 
   DeviceProgram &program;
   const Launch &launch;

@@ -26,8 +26,8 @@ EmulatedMemory::EmulatedMemory(std::vector<Region> all, std::size_t granule)
     detectors.emplace_back(region.bytes / granule, region.kind == Region::Kind::Shared);
 }
 
-void EmulatedMemory::beginBlock(Scrutiny level) {
-  scrutiny = level;
+void EmulatedMemory::beginBlock(CheckLevel level) {
+  checkLevel = level;
   for (const Region &region : regions)
     if (region.kind == Region::Kind::Shared)
       std::memset(bytesAt(region.start), 0xff, region.bytes);
@@ -43,16 +43,16 @@ bool EmulatedMemory::check(AccessKind kind, Address address, std::size_t bytes,
   });
   if (region == regions.end())
     return false;
-  if ((address & (firstPiece(bytes, alignment) - 1)) != 0)
+  if ((address & (firstAccessBytes(bytes, alignment) - 1)) != 0)
     throw KernelFailure(Status::WrongResult,
                         fmt::format("misaligned access: it {}, which needs a multiple of {}",
                                     describe(kind, address, bytes, *region),
-                                    firstPiece(bytes, alignment)));
-  if (scrutiny == Scrutiny::Bounds)
+                                    firstAccessBytes(bytes, alignment)));
+  if (checkLevel == CheckLevel::Bounds)
     return true;
   if (kind != AccessKind::Read || region->kind != Region::Kind::Input)
     track(region - regions.begin(), kind, address, bytes, by, value);
-  if (scrutiny == Scrutiny::RacesAndCounts && site != uncounted) {
+  if (checkLevel == CheckLevel::RacesAndCounts && site != uncounted) {
     // One site may touch both kinds of memory, as cp.async does.
     const bool shared = region->kind == Region::Kind::Shared;
     counter.record((2 * site) + (shared ? 1 : 0), by.thread,
@@ -84,7 +84,7 @@ void EmulatedMemory::track(std::size_t index, AccessKind kind, Address address, 
   }
 }
 
-void EmulatedMemory::refuse(AccessKind kind, Address address, std::size_t bytes) const {
+void EmulatedMemory::failOutOfBounds(AccessKind kind, Address address, std::size_t bytes) const {
   const Region &nearest = *std::ranges::min_element(regions, {}, [&](const Region &region) {
     return address < region.start ? region.start - address
                                   : address - std::min(address, region.start + region.bytes);

@@ -18,8 +18,8 @@ struct Region {
   Kind kind = Kind::Global;
 };
 
-/// How closely a block is watched. Bounds and alignment are always checked.
-enum class Scrutiny : std::uint8_t { Bounds, Races, RacesAndCounts };
+/// What is checked in a block. Bounds and alignment are always checked.
+enum class CheckLevel : std::uint8_t { Bounds, Races, RacesAndCounts };
 
 /// The memory of one launch. A faulty access throws KernelFailure.
 class EmulatedMemory {
@@ -30,17 +30,17 @@ public:
   EmulatedMemory(std::vector<Region> all, std::size_t granule);
 
   /// Leaves NaNs in shared memory.
-  void beginBlock(Scrutiny level);
+  void beginBlock(CheckLevel level);
   void endBlock(AccessCounts &counts) { counter.finishBlock(counts); }
 
   /// Checks an access that is about to be made. `value` is what a write will store. Returns false
-  /// if the address is in no region, for `refuse`.
+  /// if the address is in no region, for `failOutOfBounds`.
   bool check(AccessKind kind, Address address, std::size_t bytes, std::size_t alignment,
              std::size_t site, const Accessor &by, const std::byte *value = nullptr);
-  [[noreturn]] void refuse(AccessKind kind, Address address, std::size_t bytes) const;
+  [[noreturn]] void failOutOfBounds(AccessKind kind, Address address, std::size_t bytes) const;
 
-  std::size_t pieceBytes() const { return granule; }
-  const RaceDetector &history(std::size_t region) const { return detectors.at(region); }
+  std::size_t granuleBytes() const { return granule; }
+  const RaceDetector &detector(std::size_t region) const { return detectors.at(region); }
   /// Grows with the time and the memory spent.
   std::uint64_t effort() const;
   std::uint64_t accesses() const { return accessCount; }
@@ -52,7 +52,7 @@ private:
   std::vector<Region> regions;
   std::vector<RaceDetector> detectors;
   std::size_t granule;
-  Scrutiny scrutiny = Scrutiny::Bounds;
+  CheckLevel checkLevel = CheckLevel::Bounds;
   AccessCounter counter;
   std::uint64_t accessCount = 0;
 };

@@ -12,8 +12,9 @@ namespace tiletune {
 namespace {
 
 // Work is counted in accesses, not in time, so that a check repeats exactly.
-constexpr double watchedEffort = 8e6;
-/// What is left of a launch is run, unwatched, if it makes no more accesses than this...
+constexpr double samplingEffort = 8e6;
+/// What is left of a launch is run, without race detection, if it makes no more accesses than
+/// this...
 constexpr double cheapAccesses = 20e6;
 /// ... or than this, if the blocks that ran seem too few to cover an output.
 constexpr double affordableAccesses = 500e6;
@@ -42,35 +43,37 @@ public:
       : launch(launch), arguments(arguments), parameters(parametersOf(launch, arguments)),
         emulation(program, launch, regionsOf(arguments), parameters.data()),
         edges(edgeBlocks(launch)), stride(strideFor(emulation.blocks())),
-        mostWritten(arguments.size()) {}
+        maxWritten(arguments.size()) {}
 
   std::int64_t blocks() const { return emulation.blocks(); }
 
-  /// `touched` are the operands of earlier launches. Returns how many blocks were watched.
+  /// `touched` are the operands of earlier launches. Returns how many blocks were sampled.
   std::int64_t run(bool mustFinish, const std::set<int> &touched, AccessCounts &counts) {
     for (const std::int64_t block : edges)
-      watch(block, Scrutiny::RacesAndCounts, counts);
-    for (; step < blocks() && static_cast<double>(emulation.memory().effort()) < watchedEffort;
+      sample(block, CheckLevel::RacesAndCounts, counts);
+    for (; step < blocks() && static_cast<double>(emulation.memory().effort()) < samplingEffort;
          ++step)
       if (!edges.contains(blockAt(step)))
-        watch(blockAt(step), Scrutiny::Races, counts);
-    if (watched == blocks())
-      return watched;
+        sample(blockAt(step), CheckLevel::Races, counts);
+    if (sampled == blocks())
+      return sampled;
     const double accessesLeft = static_cast<double>(emulation.memory().accesses()) /
-                                static_cast<double>(watched) *
-                                static_cast<double>(blocks() - watched);
-    const bool anyShort = anyOutput([&](int operand) { return isShort(operand); });
+                                static_cast<double>(sampled) *
+                                static_cast<double>(blocks() - sampled);
+    const bool anyUncovered = anyOutput([&](int operand) { return cannotCover(operand); });
     if (!mustFinish && accessesLeft > affordableAccesses)
-      refuseCertainHoles(touched);
-    // Filling in would hide a hole, or the part of an output that an earlier launch made.
-    mustFinish |= sawIdleBlock || anyOutput([&](int operand) {
-                    return lacksAnEnd(operand) || (isShort(operand) && touched.contains(operand));
-                  });
-    if (mustFinish || accessesLeft <= (anyShort ? affordableAccesses : cheapAccesses))
-      runTheRest(counts);
+      refuseIncompleteOutputs(touched);
+    // Filling in would hide unwritten elements, or the part of an output that an earlier launch
+    // made.
+    mustFinish |=
+        sawIdleBlock || anyOutput([&](int operand) {
+          return hasUnwrittenEnd(operand) || (cannotCover(operand) && touched.contains(operand));
+        });
+    if (mustFinish || accessesLeft <= (anyUncovered ? affordableAccesses : cheapAccesses))
+      runRemainingBlocks(counts);
     else
-      fillInTheRest();
-    return watched;
+      fillFromReference();
+    return sampled;
   }
 
 private:
@@ -103,32 +106,32 @@ private:
     return static_cast<std::int64_t>(static_cast<__uint128_t>(position) * stride % blocks());
   }
 
-  const RaceDetector &historyOf(std::size_t operand) const {
-    return emulation.memory().history(operand);
+  const RaceDetector &detectorOf(std::size_t operand) const {
+    return emulation.memory().detector(operand);
   }
 
-  void watch(std::int64_t block, Scrutiny scrutiny, AccessCounts &counts) {
+  void sample(std::int64_t block, CheckLevel checkLevel, AccessCounts &counts) {
     std::vector<std::size_t> before(arguments.size());
     for (std::size_t i = 0; i < before.size(); ++i)
-      before[i] = historyOf(i).writtenPieces();
-    emulation.runBlock(block, scrutiny, counts);
+      before[i] = detectorOf(i).writtenGranules();
+    emulation.runBlock(block, checkLevel, counts);
     std::size_t total = 0;
     for (std::size_t i = 0; i < before.size(); ++i) {
-      const std::size_t written = historyOf(i).writtenPieces() - before[i];
-      mostWritten[i] = std::max(mostWritten[i], written);
+      const std::size_t written = detectorOf(i).writtenGranules() - before[i];
+      maxWritten[i] = std::max(maxWritten[i], written);
       total += written;
     }
     sawIdleBlock |= total == 0;
-    ++watched;
+    ++sampled;
   }
 
-  void runTheRest(AccessCounts &counts) {
+  void runRemainingBlocks(AccessCounts &counts) {
     std::vector<bool> done(blocks());
     for (std::int64_t position = 0; position < step; ++position)
       done[blockAt(position)] = true;
     for (std::int64_t block = 0; block < blocks(); ++block)
       if (!done[block] && !edges.contains(block))
-        emulation.runBlock(block, Scrutiny::Bounds, counts);
+        emulation.runBlock(block, CheckLevel::Bounds, counts);
   }
 
   bool isOutput(int operand) const {
@@ -136,17 +139,17 @@ private:
   }
 
   /// Whether the blocks would leave some of an output unwritten even if all were like the busiest.
-  bool isShort(int operand) const {
-    return mostWritten[operand] * emulation.memory().pieceBytes() * blocks() <
+  bool cannotCover(int operand) const {
+    return maxWritten[operand] * emulation.memory().granuleBytes() * blocks() <
            arguments[operand].bytes;
   }
 
   /// Whether the output's first or last byte is neither written nor right.
-  bool lacksAnEnd(int operand) const {
+  bool hasUnwrittenEnd(int operand) const {
     const Argument &output = arguments[operand];
     return std::ranges::any_of(
         std::array{std::size_t{0}, output.bytes - 1}, [&](std::size_t offset) {
-          return !historyOf(operand).wasWritten(offset / emulation.memory().pieceBytes()) &&
+          return !detectorOf(operand).wasWritten(offset / emulation.memory().granuleBytes()) &&
                  *bytesAt(output.value + offset) != output.expected[offset];
         });
   }
@@ -156,28 +159,28 @@ private:
                                [&](int operand) { return isOutput(operand) && holds(operand); });
   }
 
-  void refuseCertainHoles(const std::set<int> &touched) const {
+  void refuseIncompleteOutputs(const std::set<int> &touched) const {
     for (const int operand : launch.operands)
-      if (isOutput(operand) && !touched.contains(operand) && mostWritten[operand] > 0 &&
-          isShort(operand) && lacksAnEnd(operand))
+      if (isOutput(operand) && !touched.contains(operand) && maxWritten[operand] > 0 &&
+          cannotCover(operand) && hasUnwrittenEnd(operand))
         throw KernelFailure(
             Status::WrongResult,
             fmt::format("an end of {} was not written, and {} blocks like the {} that "
                         "ran could not cover it",
-                        arguments[operand].name, blocks(), watched));
+                        arguments[operand].name, blocks(), sampled));
   }
 
-  void fillInTheRest() {
-    const std::size_t piece = emulation.memory().pieceBytes();
+  void fillFromReference() {
+    const std::size_t granule = emulation.memory().granuleBytes();
     for (const int operand : launch.operands) {
       if (!isOutput(operand))
         continue;
       const Argument &output = arguments[operand];
       for (std::size_t begin = 0; begin < output.bytes;) {
         const std::size_t end =
-            std::min(output.bytes, piece * historyOf(operand).nextWritten(begin / piece));
+            std::min(output.bytes, granule * detectorOf(operand).nextWritten(begin / granule));
         std::memcpy(bytesAt(output.value + begin), &output.expected[begin], end - begin);
-        begin = end + piece;
+        begin = end + granule;
       }
     }
   }
@@ -188,10 +191,10 @@ private:
   EmulatedLaunch emulation;
   std::set<std::int64_t> edges;
   std::int64_t stride;
-  std::vector<std::size_t> mostWritten; ///< By one block, in pieces, for each operand.
+  std::vector<std::size_t> maxWritten; ///< By one block, in granules, for each operand.
   bool sawIdleBlock = false;
   std::int64_t step = 0;
-  std::int64_t watched = 0;
+  std::int64_t sampled = 0;
 };
 
 } // namespace
@@ -200,18 +203,18 @@ Checked emulateKernel(const Kernel &kernel, std::vector<Argument> arguments, int
   DeviceProgram program(kernel.hostCode, EmulatedLaunch::hooks(), capability);
   Checked result;
   std::set<int> touched;
-  double watched = 0;
+  double sampled = 0;
   double blocks = 0;
   for (const Launch &launch : kernel.launches) {
     // A later launch, or another block's atomic update, may depend on any block.
     const bool mustFinish =
         &launch != &kernel.launches.back() || program.description().hasAtomics != 0;
     LaunchCheck check(program, launch, arguments);
-    watched += static_cast<double>(check.run(mustFinish, touched, result.counts.emplace_back()));
+    sampled += static_cast<double>(check.run(mustFinish, touched, result.counts.emplace_back()));
     blocks += static_cast<double>(check.blocks());
     touched.insert(launch.operands.begin(), launch.operands.end());
   }
-  result.coverage = blocks > 0 ? watched / blocks : 1;
+  result.coverage = blocks > 0 ? sampled / blocks : 1;
   return result;
 }
 

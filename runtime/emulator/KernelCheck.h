@@ -4,9 +4,10 @@
 
 namespace tiletune {
 
-/// Emulates a kernel's launches. Of a large launch only some blocks are watched for races. If the
-/// last launch is too large even to run, the outputs that its other blocks owe are filled in from
-/// what is expected, so that the comparison judges just the blocks that ran. Throws KernelFailure.
+/// Emulates a kernel's launches. Of a large launch only a sample of the blocks is checked for
+/// races. If the last launch is too large even to run, the outputs of its other blocks are filled
+/// in from the reference, so that the comparison covers just the blocks that ran. Throws
+/// KernelFailure.
 Checked emulateKernel(const Kernel &kernel, std::vector<Argument> arguments, int capability);
 
 } // namespace tiletune

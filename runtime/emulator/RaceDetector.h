@@ -1,5 +1,7 @@
 #pragma once
 
+#include "runtime/emulator/WarpSize.h"
+
 #include <array>
 #include <cstdint>
 #include <memory>
@@ -8,14 +10,15 @@
 
 namespace tiletune {
 
-/// Who makes an access, and what has been ordered before it. A block's clock ticks at each barrier.
+/// The thread that makes an access, and what has been ordered before it. A block's clock ticks at
+/// each barrier.
 struct Accessor {
   std::uint32_t block = 0; ///< Counted from 1.
   std::uint16_t thread = 0;
   std::uint32_t time = 0;
   std::uint32_t blockSyncedAt = 0;
-  /// When it last met each lane of its warp at a barrier.
-  const std::array<std::uint32_t, 32> *metLaneAt = nullptr;
+  /// When it last synchronized with each lane of its warp.
+  const std::array<std::uint32_t, warpSize> *laneSyncedAt = nullptr;
 };
 
 enum class AccessKind : std::uint8_t {
@@ -25,8 +28,9 @@ enum class AccessKind : std::uint8_t {
   Atomic,
 };
 
-/// Finds races in one buffer by remembering the last reader and writer of each piece. It does not
-/// depend on the order in which the threads happen to run.
+/// Finds races in one buffer by remembering the last reader and writer of each granule, the
+/// smallest unit that the kernel accesses. It does not depend on the order in which the threads
+/// happen to run.
 class RaceDetector {
 public:
   struct Conflict {
@@ -36,30 +40,30 @@ public:
   };
 
   /// If `perBlock`, each block has the buffer to itself.
-  RaceDetector(std::size_t pieces, bool perBlock)
-      : pages((pieces / pageCells) + 1), perBlock(perBlock) {}
+  RaceDetector(std::size_t granules, bool perBlock)
+      : pages((granules / pageCells) + 1), perBlock(perBlock) {}
 
   /// Records an access, and gives the earlier one that it races with, if any.
-  std::optional<Conflict> access(std::size_t piece, AccessKind kind, const Accessor &by);
+  std::optional<Conflict> access(std::size_t granule, AccessKind kind, const Accessor &by);
 
-  bool wasWritten(std::size_t piece) const {
-    const std::unique_ptr<Page> &page = pages[piece / pageCells];
-    return page && (*page)[piece % pageCells].writer.block != 0;
+  bool wasWritten(std::size_t granule) const {
+    const std::unique_ptr<Page> &page = pages[granule / pageCells];
+    return page && (*page)[granule % pageCells].writer.block != 0;
   }
-  /// The first written piece from `piece` on; past the end if there is none.
-  std::size_t nextWritten(std::size_t piece) const;
-  std::size_t writtenPieces() const { return written; }
+  /// The first written granule from `granule` on; past the end if there is none.
+  std::size_t nextWritten(std::size_t granule) const;
+  std::size_t writtenGranules() const { return written; }
   std::size_t allocatedCells() const { return allocated; }
 
 private:
-  /// How far the accesses that a record stands for are spread.
-  enum class Spread : std::uint8_t { Thread, Warp, Block, Grid };
+  /// The narrowest scope that holds all the accesses which a record stands for.
+  enum class Scope : std::uint8_t { Thread, Warp, Block, Grid };
 
   struct Record {
     std::uint32_t block = 0;
     std::uint32_t time = 0;
     std::uint16_t thread = 0;
-    Spread spread = Spread::Thread;
+    Scope scope = Scope::Thread;
     bool atomic = false;
   };
   struct Cell {
@@ -69,8 +73,8 @@ private:
   static constexpr std::size_t pageCells = 128;
   using Page = std::array<Cell, pageCells>;
 
-  /// How far `record` is from `by`, if it is not ordered before it.
-  std::optional<Spread> unordered(const Record &record, const Accessor &by) const;
+  /// The scope that `record` shares with `by`, if it is not ordered before it.
+  std::optional<Scope> unordered(const Record &record, const Accessor &by) const;
 
   std::vector<std::unique_ptr<Page>> pages;
   bool perBlock;

@@ -13,6 +13,8 @@
 namespace tiletune {
 namespace {
 
+constexpr int laneMask = int{warpSize} - 1;
+
 /// The arguments are the mask, the value, the distance or lane, and the segment's bounds.
 void shuffle(const Lanes &lanes, char mode) {
   std::array<std::uint64_t, warpSize> values{};
@@ -22,9 +24,9 @@ void shuffle(const Lanes &lanes, char mode) {
     Slots slots = lanes[lane];
     if (!slots)
       continue;
-    const int operand = slotAs<int>(slots[2]) & 31;
-    const int segment = (slotAs<int>(slots[3]) >> 8) & 31;
-    const int bound = (lane & segment) | (slotAs<int>(slots[3]) & 31 & ~segment);
+    const int operand = slotAs<int>(slots[2]) & laneMask;
+    const int segment = (slotAs<int>(slots[3]) >> 8) & laneMask;
+    const int bound = (lane & segment) | (slotAs<int>(slots[3]) & laneMask & ~segment);
     int source = (lane & segment) | (operand & ~segment);
     if (mode == 'u' || mode == 'd')
       source = lane + (mode == 'u' ? -operand : operand);
@@ -98,7 +100,7 @@ struct MatrixProduct {
   std::size_t m;
   std::size_t k;
   ElementType input;
-  ElementType sum;
+  ElementType accumulator;
   int capability = 0;
 
   /// The `index`th of the elements that are packed into the registers from `first` on.
@@ -119,7 +121,7 @@ struct MatrixProduct {
     const std::size_t packed = std::max<std::size_t>(1, 4 / sizeOf(input));
     const std::size_t countA = m * k / warpSize;
     const std::size_t countB = 8 * k / warpSize;
-    const TensorCore core(input, sum, k, capability);
+    const TensorCore core(input, accumulator, k, capability);
     std::array<Factors, 16> a;
     std::array<Factors, 8> b;
     for (unsigned lane = 0; lane < warpSize; ++lane) {
@@ -138,11 +140,12 @@ struct MatrixProduct {
         const auto &row = a[(lane / 4) + (8 * (i / 2))];
         const auto &column = b[(2 * (std::size_t{lane} % 4)) + (i % 2)];
         totals[i] = core.accumulate(
-            readElement(sum, elementAt(lanes[lane] + ((countA + countB) / packed), i, sum)), row,
-            column);
+            readElement(accumulator,
+                        elementAt(lanes[lane] + ((countA + countB) / packed), i, accumulator)),
+            row, column);
       }
       for (std::size_t i = 0; i < m / 4; ++i)
-        writeElement(sum, elementAt(lanes[lane], i, sum), totals[i]);
+        writeElement(accumulator, elementAt(lanes[lane], i, accumulator), totals[i]);
     }
   }
 };

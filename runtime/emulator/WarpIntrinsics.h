@@ -1,12 +1,11 @@
 #pragma once
 
 #include "runtime/emulator/ScalarIntrinsics.h"
+#include "runtime/emulator/WarpSize.h"
 
 #include <array>
 
 namespace tiletune {
-
-inline constexpr unsigned warpSize = 32;
 
 /// Each lane's slots; null for a lane that does not take part.
 using Lanes = std::array<Slots, warpSize>;
@@ -14,7 +13,7 @@ using Lanes = std::array<Slots, warpSize>;
 /// An operation that the lanes of a warp carry out together.
 struct WarpIntrinsic {
   std::function<void(const Lanes &)> apply;
-  /// The argument that names the lanes. Without one, all 32 must take part.
+  /// The argument that names the lanes. Without one, all of them must take part.
   int maskArgument = -1;
   /// How many lanes pass the address of 16 bytes of shared memory that it reads.
   unsigned addressLanes = 0;

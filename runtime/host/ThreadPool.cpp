@@ -1,8 +1,10 @@
 #include "runtime/host/ThreadPool.h"
 
+#include "core/Error.h"
 #include "core/Time.h"
 
 #include <algorithm>
+#include <system_error>
 
 namespace tiletune {
 namespace {
@@ -26,41 +28,49 @@ void awaitChange(const std::atomic<int> &value, int old) {
 } // namespace
 
 ThreadPool::ThreadPool(int size) {
-  for (int i = 1; i < size; ++i)
-    threads.emplace_back([this] { serve(); });
+  threads.reserve(std::max(0, size - 1));
+  try {
+    for (int i = 1; i < size; ++i)
+      threads.emplace_back([this] { workerLoop(); });
+  } catch (const std::system_error &error) {
+    dispatch({.stop = true});
+    throw EnvironmentError(std::string("cannot start the threads for CPU kernels: ") +
+                           error.what());
+  }
 }
 
-ThreadPool::~ThreadPool() { publish({.stop = true}); }
+ThreadPool::~ThreadPool() { dispatch({.stop = true}); }
 
 void ThreadPool::run(std::int64_t count, Body body, void *context) {
   if (count > 1 && !threads.empty())
-    publish({count, std::max<std::int64_t>(1, count / (std::int64_t{16} * size())), body, context});
+    dispatch(
+        {count, std::max<std::int64_t>(1, count / (std::int64_t{16} * size())), body, context});
   else if (count > 0)
     body(context, 0, count);
 }
 
-void ThreadPool::publish(const Loop &next) {
+void ThreadPool::dispatch(const Loop &next) {
   loop = next;
   nextChunk = 0;
   busy = static_cast<int>(threads.size());
   ++generation;
   generation.notify_all();
-  takePart();
+  runChunks();
   for (int left = busy; left > 0; left = busy)
     awaitChange(busy, left);
 }
 
-void ThreadPool::takePart() {
+void ThreadPool::runChunks() {
   for (std::int64_t begin = nextChunk.fetch_add(loop.grain); begin < loop.count;
        begin = nextChunk.fetch_add(loop.grain))
     loop.body(loop.context, begin, std::min(begin + loop.grain, loop.count));
 }
 
-void ThreadPool::serve() {
+void ThreadPool::workerLoop() {
   for (int seen = 0;; ++seen) {
     awaitChange(generation, seen);
     const bool stop = loop.stop;
-    takePart();
+    runChunks();
     if (--busy == 0)
       busy.notify_one();
     if (stop)

@@ -13,7 +13,7 @@ class ThreadPool {
 public:
   using Body = void (*)(void *context, std::int64_t begin, std::int64_t end);
 
-  /// `size` counts the calling thread, which takes part in each loop.
+  /// `size` counts the calling thread, which takes part in each loop. Throws EnvironmentError.
   explicit ThreadPool(int size);
   ThreadPool(const ThreadPool &) = delete;
   ThreadPool &operator=(const ThreadPool &) = delete;
@@ -23,7 +23,7 @@ public:
   /// Runs `body` over [0, count), in ranges that are not empty, and returns when all are done.
   void run(std::int64_t count, Body body, void *context);
   /// Returns once every thread is awake and spinning.
-  void wake() { publish({}); }
+  void wake() { dispatch({}); }
 
   template <typename Function>
   void forEach(std::int64_t count, Function function) {
@@ -42,9 +42,9 @@ private:
     bool stop = false;
   };
 
-  void publish(const Loop &next);
-  void takePart();
-  void serve();
+  void dispatch(const Loop &next);
+  void runChunks();
+  void workerLoop();
 
   Loop loop;
   alignas(64) std::atomic<std::int64_t> nextChunk = 0;

@@ -16,6 +16,8 @@ struct StoredKernel {
   Machine machine;
   std::vector<std::string> cpuFeatures; ///< See Compiled.
   int threads = 0;                      ///< With which a CPU kernel was tuned.
+  /// The study's. If it names a version of ptxas, a driver that is too old for that is refused.
+  std::string toolchain;
 };
 
 /// A kernel that runs in the caller's process, and needs no LLVM there.
@@ -29,6 +31,6 @@ public:
 };
 
 /// Throws EnvironmentError if this machine cannot run it, and InputError if its code is damaged.
-std::unique_ptr<InProcessKernel> loadInProcess(StoredKernel stored);
+std::unique_ptr<InProcessKernel> loadInProcess(const StoredKernel &stored);
 
 } // namespace tiletune

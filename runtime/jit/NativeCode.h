@@ -1,6 +1,7 @@
 #pragma once
 
-#include <map>
+#include "runtime/host/KernelImports.h"
+
 #include <memory>
 #include <string>
 
@@ -9,11 +10,8 @@ namespace tiletune {
 /// An object file linked into this process, with no help from a system linker.
 class NativeCode {
 public:
-  using Imports = std::map<std::string, void *>;
-
-  /// The code may call `imports`, the C library, and the conversions that LLVM expects of a
-  /// compiler's runtime.
-  NativeCode(const std::string &object, const Imports &imports);
+  /// The code may call `imports`, `kernelImports()` and the C library.
+  explicit NativeCode(const std::string &object, const Imports &imports = {});
   NativeCode(const NativeCode &) = delete;
   NativeCode &operator=(const NativeCode &) = delete;
   ~NativeCode();

@@ -12,13 +12,13 @@ namespace {
 using namespace std::chrono_literals;
 
 /// Noise only ever adds time, so the fastest sample is the fairest one to judge by.
-bool isClearLoser(const std::vector<Micros> &samples, Micros best) {
+bool isClearlySlower(const std::vector<Micros> &samples, Micros best) {
   const Micros fastest = std::ranges::min(samples);
   return (samples.size() >= 2 && fastest > 3 * best) ||
          (samples.size() >= 3 && fastest > 1.3 * best) || (fastest > 10 * best && fastest > 100ms);
 }
 
-bool isSettled(const Measurement &measurement) {
+bool hasConverged(const Measurement &measurement) {
   const Estimate time = estimate(measurement.samples);
   return time.high - time.low <= 0.005 * time.median;
 }
@@ -32,7 +32,7 @@ Measurement screen(const Sampler &sample, std::optional<Micros> best, const Cloc
     result.samples.push_back(sample());
     const std::size_t count = result.samples.size();
     const Seconds spent = clock() - start;
-    if ((best && isClearLoser(result.samples, *best)) || (count >= 3 && spent > 1s) ||
+    if ((best && isClearlySlower(result.samples, *best)) || (count >= 3 && spent > 1s) ||
         (count >= 6 && spent > 20ms) || count >= 50)
       return result;
   }
@@ -40,9 +40,9 @@ Measurement screen(const Sampler &sample, std::optional<Micros> best, const Cloc
 
 std::vector<Measurement> interleave(std::span<const Sampler> samplers, Seconds allowance,
                                     std::uint64_t seed, const Clock &clock) {
-  constexpr int leastRounds = 6;
-  constexpr int settledRounds = 20;
-  constexpr int mostRounds = 300;
+  constexpr int minRounds = 6;
+  constexpr int minRoundsToConverge = 20;
+  constexpr int maxRounds = 300;
   const Seconds end = clock() + allowance;
   std::mt19937_64 random(seed);
   std::vector<std::size_t> order(samplers.size());
@@ -52,8 +52,8 @@ std::vector<Measurement> interleave(std::span<const Sampler> samplers, Seconds a
     std::ranges::shuffle(order, random);
     for (const std::size_t i : order)
       results[i].samples.push_back(samplers[i]());
-    if ((rounds >= leastRounds && clock() >= end) || rounds >= mostRounds ||
-        (rounds >= settledRounds && std::ranges::all_of(results, isSettled)))
+    if ((rounds >= minRounds && clock() >= end) || rounds >= maxRounds ||
+        (rounds >= minRoundsToConverge && std::ranges::all_of(results, hasConverged)))
       return results;
   }
 }

@@ -11,11 +11,12 @@ namespace tiletune {
 /// Runs something once and says how long it took.
 using Sampler = std::function<Micros()>;
 
-/// Takes enough samples to tell whether a kernel may be among the best, and few of a clear loser.
+/// Takes enough samples to tell whether a kernel may be among the best, and few of one that is
+/// clearly slower.
 Measurement screen(const Sampler &sample, std::optional<Micros> best, const Clock &clock);
 
 /// Samples all of `samplers` equally often, in rounds of shuffled order, so that drift hits them
-/// alike. Stops when the medians are settled or `allowance` is spent, but not before there are
+/// alike. Stops when the medians have converged or `allowance` is spent, but not before there are
 /// enough samples for a 95% interval.
 std::vector<Measurement> interleave(std::span<const Sampler> samplers, Seconds allowance,
                                     std::uint64_t seed, const Clock &clock);

@@ -30,7 +30,7 @@ public:
   void copyFrom(const GuardedBuffer &other) { memory->copyFrom(*other.memory, allocatedBytes()); }
 
   void resetGuards();
-  /// "3 bytes past the end of", or nothing if the guards are whole.
+  /// "3 bytes past the end of", or nothing if the guards are intact.
   std::optional<std::string> findStrayWrite();
 
 private:

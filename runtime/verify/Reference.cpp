@@ -144,7 +144,7 @@ private:
     const double growing = std::min(0.5, arithmetic.exactIntegers / 4 / length);
     for (const double density : {cancelling, growing, growing / 8}) {
       Dataset dataset =
-          makeDataset({Kind::Units, arithmetic.reducesByProduct ? 1 : std::min(1.0, density)});
+          makeDataset({Kind::Ternary, arithmetic.reducesByProduct ? 1 : std::min(1.0, density)});
       if (isExact(dataset)) {
         reference.datasets.push_back(std::move(dataset));
         return;
@@ -165,11 +165,11 @@ private:
     return telling > all / 1000;
   }
 
-  /// Only what follows the sums rounds on this data, so the tolerance does not grow with them.
+  /// Only the epilogue rounds on this data, so the tolerance does not grow with the reduction.
   void addLeadingSumsDataset() {
     const double terms = arithmetic.leadingTermsCancel ? std::pow(arithmetic.exactIntegers / 8, 2)
                                                        : arithmetic.exactIntegers / 8;
-    Dataset dataset = makeDataset({Kind::Units, std::min(1.0, terms / arithmetic.leadingTerms)});
+    Dataset dataset = makeDataset({Kind::Ternary, std::min(1.0, terms / arithmetic.leadingTerms)});
     if (isExact(dataset, /*inputsOnly=*/true) && isTelling(dataset))
       reference.datasets.push_back(std::move(dataset));
   }

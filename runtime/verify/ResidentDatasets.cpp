@@ -68,8 +68,8 @@ bool ResidentDatasets::repair() {
   return wasDamaged;
 }
 
-bool ResidentDatasets::isRight(std::size_t dataset, std::size_t operand,
-                               const GuardedBuffer &buffer) {
+bool ResidentDatasets::matchesReference(std::size_t dataset, std::size_t operand,
+                                        const GuardedBuffer &buffer) {
   return comparison.matches(buffer, *datasets[dataset][operand].after,
                             reference.operands[operand].type,
                             reference.datasets[dataset].operands[operand].tolerance);

@@ -14,7 +14,7 @@ public:
 
   // `buffer` has the operand's size, and guards that are salted with saltOf(operand).
   void reset(std::size_t dataset, std::size_t operand, GuardedBuffer &buffer) const;
-  bool isRight(std::size_t dataset, std::size_t operand, const GuardedBuffer &buffer);
+  bool matchesReference(std::size_t dataset, std::size_t operand, const GuardedBuffer &buffer);
 
   /// A GPU lets a stray kernel write to any allocation. This checks the copies against the host's,
   /// restores those that differ, and returns whether any did.

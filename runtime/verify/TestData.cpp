@@ -84,7 +84,7 @@ void generateData(std::span<std::byte> bytes, const Operand &operand, const Argu
   const ElementType type = operand.type;
   const double low = spec.low.value_or(-1);
   const double high = spec.high.value_or(1);
-  const bool ranged = spec.low && (kind != Kind::Units || !isFloat(type) || low > -1 || high < 1);
+  const bool ranged = spec.low && (kind != Kind::Ternary || !isFloat(type) || low > -1 || high < 1);
   if (!ranged && (kind == Kind::Bits || type == ElementType::I1)) {
     generateBits(bytes, type, random);
     return;
@@ -97,7 +97,7 @@ void generateData(std::span<std::byte> bytes, const Operand &operand, const Argu
       return drawFromRange(low, high, !isFloat(type), kind, uniform(bits));
     const bool negative = kind == Kind::Negative || (kind != Kind::Positive && (bits & 1U) != 0);
     const double sign = negative && (isFloat(type) || !arithmetic.shiftsByData) ? -1 : 1;
-    if (kind == Kind::Units)
+    if (kind == Kind::Ternary)
       return uniform(bits) < density ? sign : 0;
     return sign * drawMagnitude(!isFloat(type), arithmetic, uniform(bits));
   };

@@ -13,10 +13,10 @@ struct Distribution {
     Mixed,    ///< Both signs.
     Negative, ///< Exposes zero padding under a maximum.
     Positive, ///< Exposes zero padding under a minimum.
-    Units,    ///< -1, 0 and 1, whose sums and products are exact.
+    Ternary,  ///< -1, 0 and 1, whose sums and products are exact.
   };
   Kind kind = Kind::Bits;
-  double density = 1; ///< The share of Units that is not zero.
+  double density = 1; ///< The share of ternary elements that are not zero.
 };
 
 /// "all-negative data" and so on.

@@ -31,11 +31,11 @@ Tolerance derivedTolerance(const Reference &reference, const Arithmetic &arithme
   const Kind kind = dataset.distribution.kind;
   const ElementType type = reference.operands[i].type;
   if (arithmetic.kind == Arithmetic::Kind::Exact || !isFloat(type) ||
-      (kind == Kind::Units && arithmetic.kind == Arithmetic::Kind::Polynomial))
+      (kind == Kind::Ternary && arithmetic.kind == Arithmetic::Kind::Polynomial))
     return {};
   double scale = typicalMagnitude(type, *dataset.operands[i].after);
   double error = arithmetic.integerError;
-  if (kind != Kind::Units) {
+  if (kind != Kind::Ternary) {
     // A result that cancels to nearly nothing still carries the rounding of its terms. The sum of
     // positive terms tells how large those are, even if there is only one result.
     const double positive = typicalMagnitude(type, *reference.datasets[2].operands[i].after);
@@ -81,10 +81,11 @@ Tolerance widened(Tolerance tolerance, ElementType type, Bytes want, Bytes moved
   return {factor * tolerance.relative, std::max(factor * tolerance.absolute, whole ? 1.0 : 0.0)};
 }
 
-/// What follows a sum, such as exp or floor, may magnify its rounding. Moving the inputs by about
-/// that rounding shows by how much.
-void allowForMagnification(Reference &reference, Dataset &dataset, const Arithmetic &arithmetic,
-                           const std::function<Contents(const Contents &)> &evaluate) {
+/// The epilogue of a reduction, such as exp or floor, may amplify its rounding error. Perturbing
+/// the inputs by about that rounding shows by how much.
+void allowForErrorAmplification(Reference &reference, Dataset &dataset,
+                                const Arithmetic &arithmetic,
+                                const std::function<Contents(const Contents &)> &evaluate) {
   const Contents moved =
       evaluate(scaledInputs(reference, dataset, 1 - std::min(0.1, arithmetic.typicalError / 8)));
   for (std::size_t i = 0; i < moved.size(); ++i) {
@@ -106,12 +107,12 @@ void chooseTolerances(Reference &reference, const Prepare &request,
                       const std::function<Contents(const Contents &)> &evaluate,
                       const Notify &notify) {
   const Arithmetic &arithmetic = request.signature.arithmetic;
-  bool mayMagnify = arithmetic.kind == Arithmetic::Kind::General;
+  bool mayAmplify = arithmetic.kind == Arithmetic::Kind::General;
   for (std::size_t i = 0; i < reference.operands.size(); ++i) {
     if (!reference.isWritten(i))
       continue;
     const bool isInteger = !isFloat(reference.operands[i].type);
-    mayMagnify |= isInteger;
+    mayAmplify |= isInteger;
     for (Dataset &dataset : reference.datasets)
       dataset.operands[i].tolerance = request.tolerance && !isInteger
                                           ? *request.tolerance
@@ -119,12 +120,12 @@ void chooseTolerances(Reference &reference, const Prepare &request,
   }
   if (request.tolerance)
     return;
-  // The other datasets can be lenient only while the one of units is strict.
-  const bool hasUnits = reference.datasets.back().distribution.kind == Kind::Units;
-  if (hasUnits && mayMagnify && arithmetic.reductionLength > 1)
+  // The other datasets can be lenient only while the ternary one is strict.
+  const bool hasTernary = reference.datasets.back().distribution.kind == Kind::Ternary;
+  if (hasTernary && mayAmplify && arithmetic.reductionLength > 1)
     for (Dataset &dataset : std::span(reference.datasets).first(3))
-      allowForMagnification(reference, dataset, arithmetic, evaluate);
-  if (const double error = 2 * (hasUnits ? arithmetic.integerError : arithmetic.typicalError);
+      allowForErrorAmplification(reference, dataset, arithmetic, evaluate);
+  if (const double error = 2 * (hasTernary ? arithmetic.integerError : arithmetic.typicalError);
       error > 0.15)
     notify(Warning{fmt::format(
         "rounding may move this payload's results by {:.0f}%, so a wrong kernel can pass; "

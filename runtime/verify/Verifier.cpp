@@ -12,7 +12,7 @@
 namespace tiletune {
 namespace {
 
-constexpr const char *roomIsNeeded = "the memory of the test data is needed for a kernel";
+constexpr const char *memoryIsNeeded = "the memory of the test data is needed for a kernel";
 
 } // namespace
 
@@ -49,7 +49,7 @@ bool Verifier::makeRoom() {
   if (!resident)
     return false;
   resident.reset();
-  warnOfHostComparison(roomIsNeeded);
+  warnOfHostComparison(memoryIsNeeded);
   return true;
 }
 
@@ -67,7 +67,7 @@ std::unique_ptr<GuardedBuffer> Verifier::allocateWorkspace(std::size_t bytes) {
   std::unique_ptr<GuardedBuffer> workspace = allocate(bytes, 0);
   if (workspace)
     return workspace;
-  // If even a modest workspace does not fit, something else has filled the device.
+  // If even a small workspace does not fit, something else has filled the device.
   if (bytes < std::size_t{1} << 30)
     throw DeviceFull(device.info().name + " has no room for a workspace; free its memory");
   throw OutOfMemory(fmt::format("a workspace of {} exceeds the device's free memory",
@@ -84,7 +84,7 @@ VerifiedKernel Verifier::verify(const Kernel &kernel, const std::function<void()
   } catch (const OutOfMemory &) {
     return verifyWithMoreRoom(kernel, beforeRun);
   } catch (const KernelFailure &failure) {
-    // The verdict stands unless it rests on test data that some kernel has overwritten.
+    // The failure is real unless it comes from test data that some kernel has overwritten.
     if (failure.status != Status::WrongResult || !resident->repair())
       throw;
     return runDatasets(kernel, beforeRun);
@@ -96,7 +96,7 @@ VerifiedKernel Verifier::verifyWithMoreRoom(const Kernel &kernel,
   resident.reset();
   try {
     VerifiedKernel verified = runDatasets(kernel, beforeRun);
-    warnOfHostComparison(roomIsNeeded);
+    warnOfHostComparison(memoryIsNeeded);
     return verified;
   } catch (const KernelFailure &) {
     compareOnDevice(comparisonKernel);
@@ -152,20 +152,20 @@ std::vector<Argument> Verifier::reset(std::size_t dataset) {
   return arguments;
 }
 
-/// The host looks only at the buffers that the device has not found right, to say what is wrong.
+/// The host looks only at the buffers that the device has not confirmed, to say what is wrong.
 void Verifier::compare(std::size_t dataset, GuardedBuffer &workspace) {
-  std::vector<std::size_t> suspects;
+  std::vector<std::size_t> unconfirmed;
   for (std::size_t i = 0; i < buffers.size(); ++i)
-    if (buffers[i] && !(resident && resident->isRight(dataset, i, *buffers[i])))
-      suspects.push_back(i);
+    if (buffers[i] && !(resident && resident->matchesReference(dataset, i, *buffers[i])))
+      unconfirmed.push_back(i);
   const auto checkGuards = [](GuardedBuffer &buffer, const std::string &name) {
     if (const std::optional<std::string> place = buffer.findStrayWrite())
       throw KernelFailure(Status::WrongResult, fmt::format("wrote {} {}", *place, name));
   };
   checkGuards(workspace, "the workspace");
-  for (const std::size_t i : suspects)
+  for (const std::size_t i : unconfirmed)
     checkGuards(*buffers[i], describeOperand(i));
-  for (const std::size_t i : suspects) {
+  for (const std::size_t i : unconfirmed) {
     const Expectation &expected = reference.datasets[dataset].operands[i];
     if (const std::optional<std::string> mismatch =
             findMismatch(reference.operands[i], buffers[i]->read(), expected.after->bytes(),
@@ -176,7 +176,7 @@ void Verifier::compare(std::size_t dataset, GuardedBuffer &workspace) {
                       reference.access[i] == Access::Read ? "is an input but changed" : "is wrong",
                       nameOf(reference.datasets[dataset].distribution.kind), *mismatch));
   }
-  if (resident && !suspects.empty())
+  if (resident && !unconfirmed.empty())
     resident->repair();
 }
 

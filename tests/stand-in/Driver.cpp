@@ -66,7 +66,7 @@ long attribute(CUdevice_attribute which, CUdevice device) {
       {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y, 1024},
       {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z, 64},
       {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1024},
-      {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, mostSharedBytes}};
+      {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, maxSharedBytes}};
   return values.at(which);
 }
 
@@ -209,7 +209,7 @@ CUfunction findFunction(CUmodule module, const char *name) {
 void setAttribute(StandInFunction &function, CUfunction_attribute which, int value) {
   if (which != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)
     return;
-  if (value < 0 || value > mostSharedBytes)
+  if (value < 0 || value > maxSharedBytes)
     throw DriverError{CUDA_ERROR_INVALID_VALUE, "a block cannot have so much shared memory"};
   function.maxDynamicSharedBytes = value;
 }

@@ -133,13 +133,13 @@ CUresult StandInGpu::launch(const StandInLaunch &launch) {
         stickyError = CUDA_ERROR_ILLEGAL_ADDRESS;
     });
   } else {
-    launchStopwatch(launch);
+    launchTimerKernel(launch);
   }
   return CUDA_SUCCESS;
 }
 
-void StandInGpu::launchStopwatch(const StandInLaunch &launch) {
-  // Its mailbox: released, gaveUp, cycles, nanoseconds.
+void StandInGpu::launchTimerKernel(const StandInLaunch &launch) {
+  // Its mailbox: released, timedOut, cycles, nanoseconds.
   void *mailbox = hostPointer(*static_cast<CUdeviceptr *>(launch.parameters[0]));
   auto *words = static_cast<std::uint32_t *>(mailbox);
   auto *counters = static_cast<std::uint64_t *>(mailbox);
@@ -161,11 +161,12 @@ void StandInGpu::launchStopwatch(const StandInLaunch &launch) {
 /// Runs every block at once, on the emulator. Returns false if one of them faults.
 bool StandInGpu::emulate(const StandInLaunch &call) {
   const std::string name = digest({call.function->module->code});
-  if (!programs.contains(name)) {
+  const std::pair key(name, static_cast<int>(capability(call.stream->context->device)));
+  if (!programs.contains(key)) {
     std::ostringstream hostCode;
     hostCode << std::ifstream(environmentVariable("TUNE_HOST_BUILDS").value_or(".") + "/" + name)
                     .rdbuf();
-    programs.try_emplace(name, hostCode.str(), EmulatedLaunch::hooks());
+    programs.try_emplace(key, hostCode.str(), EmulatedLaunch::hooks(), key.second);
   }
   Launch launch{.function = call.function->name, .dynamicSharedBytes = call.sharedBytes};
   std::ranges::copy(call.grid, launch.grid.begin());
@@ -176,10 +177,10 @@ bool StandInGpu::emulate(const StandInLaunch &call) {
     if (allocation.context->device == call.stream->context->device)
       regions.push_back({"an allocation", start, allocation.bytes});
   try {
-    EmulatedLaunch emulation(programs.at(name), launch, regions, call.parameters);
+    EmulatedLaunch emulation(programs.at(key), launch, regions, call.parameters);
     AccessCounts unused;
     for (std::int64_t block = 0; block < emulation.blocks(); ++block)
-      emulation.runBlock(block, Scrutiny::Bounds, unused);
+      emulation.runBlock(block, CheckLevel::Bounds, unused);
     return true;
   } catch (const KernelFailure &) {
     return false;

@@ -48,7 +48,7 @@
 
 namespace tiletune {
 
-inline constexpr int mostSharedBytes = 227 << 10;
+inline constexpr int maxSharedBytes = 227 << 10;
 
 struct StandInAllocation {
   std::size_t bytes;
@@ -93,7 +93,7 @@ public:
   CUresult launch(const StandInLaunch &launch);
   /// The error of a kernel that a stream has got to, which every later call returns.
   CUresult fault() const { return stickyError; }
-  /// Throws if the stopwatch holds a stream. For what makes the driver wait for all its streams.
+  /// Throws if the timer holds a stream. For what makes the driver wait for all its streams.
   void requireNotHeld(const std::string &what) const;
 
   StandInContexts contexts;
@@ -106,13 +106,14 @@ private:
   void admit(const StandInLaunch &launch) const;
   bool emulate(const StandInLaunch &call);
   bool emulateWrongly(const StandInLaunch &call);
-  void launchStopwatch(const StandInLaunch &launch);
+  void launchTimerKernel(const StandInLaunch &launch);
   void launchKernel(const StandInLaunch &launch);
 
   std::map<std::string, long> settings;
   std::map<CUdeviceptr, StandInAllocation> allocations;
   std::deque<std::vector<std::byte>> kept;
-  std::map<std::string, DeviceProgram> programs;
+  /// By the digest of their cubin and the compute capability of their GPU.
+  std::map<std::pair<std::string, int>, DeviceProgram> programs;
   const volatile std::uint32_t *released = nullptr;
   CUresult stickyError = CUDA_SUCCESS;
   long holds = 0;

@@ -1,54 +1,39 @@
 #include "tuner/export/Requirements.h"
 
 #include "core/Error.h"
-#include "tuner/export/Cpuid.h"
+#include "core/TargetTable.h"
+#include "runtime/device/CubinRequirements.h"
+#include "runtime/host/Cpuid.h"
 
 #include <fmt/format.h>
-
-#include <regex>
 
 namespace tiletune {
 namespace {
 
-/// A cubin runs on its own major architecture, from its minor one up, and under a driver for its
-/// ptxas's major version or a later one.
-struct CubinNeeds {
-  int major = 0;
-  int minor = 0;
-  bool exact = false; ///< Code for sm_90a runs on no later chip.
-  int cuda = 0;
-  std::string ptxas;
+CubinRequirements requirementsOf(const LibraryKernel &kernel) {
+  const Study &study = kernel.winner.study;
+  const std::optional<CubinRequirements> needs = cubinRequirements(study.arch, study.toolchain);
+  if (!needs || needs->ptxas.empty())
+    throw InputError(fmt::format("the study of trial {} names no GPU architecture or no ptxas",
+                                 kernel.winner.trial.id));
+  return *needs;
+}
 
-  explicit CubinNeeds(const LibraryKernel &kernel) {
-    const Study &study = kernel.winner.study;
-    std::smatch arch;
-    std::smatch version;
-    if (!std::regex_match(study.arch, arch, std::regex(R"(sm_(\d{1,3})(\d)([af]?))")) ||
-        !std::regex_search(study.toolchain, version, std::regex(R"(ptxas ((\d{1,3})[\d.]*))")))
-      throw InputError(fmt::format("the study of trial {} names no GPU architecture or no ptxas",
-                                   kernel.winner.trial.id));
-    major = std::stoi(arch[1]);
-    minor = std::stoi(arch[2]);
-    exact = arch[3] == "a";
-    ptxas = version[1];
-    cuda = std::stoi(version[2]);
-  }
-};
-
-std::string describeGpu(const CubinNeeds &needs) {
+std::string describeGpu(const CubinRequirements &needs) {
+  const int cuda = needs.driverVersion / 1000;
   const std::map<int, const char *> releases = {{12, " (release 525)"}, {13, " (release 580)"}};
   return fmt::format("a GPU of compute capability {}.{}{}, and, for a cubin of ptxas {},\n"
                      "             a driver for CUDA {}{} or later",
                      needs.major, needs.minor,
                      needs.exact ? "" : fmt::format(" or a later {}.x", needs.major), needs.ptxas,
-                     needs.cuda, releases.contains(needs.cuda) ? releases.at(needs.cuda) : "");
+                     cuda, releases.contains(cuda) ? releases.at(cuda) : "");
 }
 
 } // namespace
 
 std::string describeRequirements(const LibraryKernel &kernel) {
-  if (kernel.machine.target == Target::Cuda)
-    return describeGpu(CubinNeeds(kernel));
+  if (infoOf(kernel.machine.target).isGpu)
+    return describeGpu(requirementsOf(kernel));
   std::string text = "an x86-64 CPU";
   std::size_t count = 0;
   for (const CpuidTest &test : cpuidTestsFor(kernel.cpuFeatures)) {
@@ -68,9 +53,9 @@ std::string cpuRequirements(const LibraryKernel &kernel) {
 }
 
 std::string cudaRequirements(const LibraryKernel &kernel) {
-  const CubinNeeds needs(kernel);
+  const CubinRequirements needs = requirementsOf(kernel);
   return fmt::format("{{{}, {}, {:d}, {}}}", needs.major, needs.minor, needs.exact,
-                     1000 * needs.cuda);
+                     needs.driverVersion);
 }
 
 } // namespace tiletune

@@ -1,7 +1,11 @@
-#include "tuner/export/Cpuid.h"
+#include "runtime/host/Cpuid.h"
 
 #include <algorithm>
 #include <array>
+
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 namespace tiletune {
 namespace {
@@ -95,6 +99,30 @@ constexpr std::array tests = {
     bit("tbm", extendedEcx, 21),
 };
 
+#ifdef __x86_64__
+/// The low half of XCR0, or 0 where reading it would fault.
+std::uint32_t savedRegisterState() {
+  unsigned eax = 0;
+  unsigned ebx = 0;
+  unsigned ecx = 0;
+  unsigned edx = 0;
+  if (__get_cpuid(1, &eax, &ebx, &ecx, &edx) == 0 || (ecx & bit_OSXSAVE) == 0)
+    return 0;
+  __asm__ volatile("xgetbv" : "=a"(eax), "=d"(edx) : "c"(0));
+  return eax;
+}
+
+bool passes(const CpuidTest &test) {
+  std::array<unsigned, 4> words{};
+  auto &[eax, ebx, ecx, edx] = words;
+  return __get_cpuid_count(test.leaf, test.subleaf, &eax, &ebx, &ecx, &edx) != 0 &&
+         (words.at(test.word) & test.mask) >= test.least &&
+         (test.state & ~savedRegisterState()) == 0;
+}
+#else
+bool passes(const CpuidTest &) { return false; }
+#endif
+
 } // namespace
 
 std::vector<CpuidTest> cpuidTestsFor(const std::vector<std::string> &features) {
@@ -111,6 +139,14 @@ std::vector<std::string_view> missingInstructionSets(const std::vector<std::stri
   std::vector<std::string_view> missing;
   for (const CpuidTest &test : cpuidTestsFor(features))
     if (reported.find(",-" + std::string(test.feature) + ",") != std::string::npos)
+      missing.push_back(test.feature);
+  return missing;
+}
+
+std::vector<std::string_view> missingInstructionSets(const std::vector<std::string> &features) {
+  std::vector<std::string_view> missing;
+  for (const CpuidTest &test : cpuidTestsFor(features))
+    if (!passes(test))
       missing.push_back(test.feature);
   return missing;
 }

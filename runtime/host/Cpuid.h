@@ -8,6 +8,12 @@
 
 namespace tiletune {
 
+#ifdef __x86_64__
+inline constexpr bool hostIsX86 = true;
+#else
+inline constexpr bool hostIsX86 = false;
+#endif
+
 /// A CPU has the feature if `(CPUID(leaf, subleaf)[word] & mask) >= least`, and the operating
 /// system saves the feature's registers, which XCR0 shows by the bits of `state`.
 struct CpuidTest {
@@ -27,5 +33,7 @@ std::vector<CpuidTest> cpuidTestsFor(const std::vector<std::string> &features);
 /// Those of the same instruction sets that a runner has reported `host` to lack.
 std::vector<std::string_view> missingInstructionSets(const std::vector<std::string> &features,
                                                      const Machine &host);
+/// Those that this process cannot use.
+std::vector<std::string_view> missingInstructionSets(const std::vector<std::string> &features);
 
 } // namespace tiletune

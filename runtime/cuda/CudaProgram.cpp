@@ -1,0 +1,63 @@
+#include "runtime/cuda/CudaProgram.h"
+
+#include "runtime/device/Device.h"
+
+#include <fmt/core.h>
+
+#include <cassert>
+#include <utility>
+
+namespace tiletune {
+
+CudaModule loadCubin(const CudaDriver &driver, const std::string &cubin) {
+  CUmodule module = nullptr;
+  checkKernelStep(driver.loadModule(&module, cubin.data()), "loading the cubin");
+  return {module, driver.unloadModule};
+}
+
+CudaProgram::CudaProgram(const CudaDriver &driver, CudaModule module,
+                         const std::vector<Launch> &launches)
+    : driver(driver), module(std::move(module)) {
+  for (const Launch &launch : launches)
+    steps.push_back({launch, findFunction(launch)});
+}
+
+CUresult CudaProgram::enqueue(std::span<void *const> values, CUstream stream) const {
+  std::vector<void *> parameters;
+  for (const auto &[launch, function] : steps) {
+    parameters.clear();
+    for (const int operand : launch.operands) {
+      assert(std::cmp_less(operand, values.size()));
+      parameters.push_back(values[operand]);
+    }
+    const CUresult result = driver.launch(
+        function, launch.grid[0], launch.grid[1], launch.grid[2], launch.block[0], launch.block[1],
+        launch.block[2], launch.dynamicSharedBytes, stream, parameters.data(), nullptr);
+    if (result != CUDA_SUCCESS)
+      return result;
+  }
+  return CUDA_SUCCESS;
+}
+
+CUfunction CudaProgram::findFunction(const Launch &launch) const {
+  constexpr const char *what = "loading the kernel";
+  CUfunction function = nullptr;
+  checkKernelStep(driver.getFunction(&function, module.get(), launch.function.c_str()), what);
+  int maxThreads = 0;
+  check(driver.getFunctionAttribute(&maxThreads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function),
+        what);
+  if (const std::int64_t threads = launch.block[0] * launch.block[1] * launch.block[2];
+      threads > maxThreads)
+    throw KernelFailure(Status::OverLimit,
+                        fmt::format("a block has {} threads; with {} registers each, the device's "
+                                    "limit is {}",
+                                    threads, launch.registers, maxThreads));
+  if (launch.dynamicSharedBytes > 0)
+    checkKernelStep(driver.setFunctionAttribute(function,
+                                                CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                                static_cast<int>(launch.dynamicSharedBytes)),
+                    what);
+  return function;
+}
+
+} // namespace tiletune
