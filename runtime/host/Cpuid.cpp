@@ -133,16 +133,6 @@ std::vector<CpuidTest> cpuidTestsFor(const std::vector<std::string> &features) {
   return found;
 }
 
-std::vector<std::string_view> missingInstructionSets(const std::vector<std::string> &features,
-                                                     const Machine &host) {
-  const std::string reported = "," + host.features + ",";
-  std::vector<std::string_view> missing;
-  for (const CpuidTest &test : cpuidTestsFor(features))
-    if (reported.find(",-" + std::string(test.feature) + ",") != std::string::npos)
-      missing.push_back(test.feature);
-  return missing;
-}
-
 std::vector<std::string_view> missingInstructionSets(const std::vector<std::string> &features) {
   std::vector<std::string_view> missing;
   for (const CpuidTest &test : cpuidTestsFor(features))

@@ -2,8 +2,9 @@
 
 // How an x86 CPU reports the instruction sets that a compiled kernel can use.
 
-#include "core/Target.h"
-
+#include <cstdint>
+#include <string>
+#include <string_view>
 #include <vector>
 
 namespace tiletune {
@@ -30,10 +31,7 @@ struct CpuidTest {
 /// have none. Nor have system features such as sgx, which firmware and hypervisors often hide.
 std::vector<CpuidTest> cpuidTestsFor(const std::vector<std::string> &features);
 
-/// Those of the same instruction sets that a runner has reported `host` to lack.
-std::vector<std::string_view> missingInstructionSets(const std::vector<std::string> &features,
-                                                     const Machine &host);
-/// Those that this process cannot use.
+/// Those of the same instruction sets that this process cannot use.
 std::vector<std::string_view> missingInstructionSets(const std::vector<std::string> &features);
 
 } // namespace tiletune
