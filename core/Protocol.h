@@ -41,7 +41,8 @@ struct Snapshot {
   Stage stage = Stage::Payload;
   std::string text;
   std::string pipeline;
-  /// For Resolved: whether it has an op or names a pass that stock mlir-opt lacks.
+  /// Whether the schedule has an op or names a pass that stock mlir-opt lacks: for Payload, anywhere
+  /// in its files, and for Resolved, in the text.
   bool needsOurOps = false;
 };
 

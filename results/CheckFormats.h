@@ -7,8 +7,6 @@
 
 namespace tiletune {
 
-/// The worst verdict among those that were not accepted.
-GateVerdict overallVerdict(std::span<const Check> checks);
 /// "1.103 (1.091 to 1.118)"; empty without a ratio.
 std::string describeRatio(const Check &check);
 

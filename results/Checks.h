@@ -4,21 +4,9 @@
 
 #include "core/Kernel.h"
 #include "results/Database.h"
-#include "results/Records.h"
-#include "results/TimeRatio.h"
+#include "results/Check.h"
 
 namespace tiletune {
-
-/// One winner, set against a newer kernel for the same problem.
-struct Check {
-  TrialReport winner;
-  GateVerdict verdict = GateVerdict::Broken;
-  std::string reason; ///< Why it is broken, or a remark.
-  std::optional<TimeRatio> ratio;
-  Micros baselineTime{};
-  Micros time{};
-  bool accepted = false;
-};
 
 /// The code that a winner is held to: the last that was accepted since it was last tuned, or else
 /// its own.

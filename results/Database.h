@@ -22,6 +22,8 @@ public:
   /// release.
   Database(std::filesystem::path file, Mode mode);
 
+  /// The file as the user named it.
+  std::string name() const { return path.string(); }
   SQLite::Database &sql() { return *connection; }
 
   /// Runs `body`. SQLite's errors come out as ours, with the file's name.

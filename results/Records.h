@@ -44,6 +44,10 @@ struct Study {
   /// Not read back: the values, as JSON, that the last run pinned outside the file's lists.
   std::string extraPins;
   int multiprocessors = 0; ///< Those of a GPU; 0 if unknown.
+  /// Studies with the same one give the same result for the same code. Empty if it is not known.
+  std::string measurementKey;
+  /// Not read back: how many valid configurations the space has; 0 if that is only an estimate.
+  double validCount = 0;
 
   bool isImported() const { return source == "imported"; }
 };

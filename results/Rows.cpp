@@ -57,7 +57,8 @@ Study RowReader::study() {
           .copyRate = real(),
           .winner = integer(),
           .spaceFile = text(),
-          .multiprocessors = static_cast<int>(integer())};
+          .multiprocessors = static_cast<int>(integer()),
+.measurementKey = text()};
 }
 
 RowId addRun(SQLite::Database &sql, const Run &run) {

@@ -17,7 +17,7 @@ inline constexpr std::string_view trialColumns =
 inline constexpr std::string_view studyColumns =
     "s.id, s.key, s.space, s.space_digest, s.problem, s.target, s.device, s.arch, s.driver, "
     "s.toolchain, s.cache, s.threads, s.source, s.bytes, s.flops, s.floor_us, s.copy_rate, "
-    "s.winner, s.space_file, s.multiprocessors";
+    "s.winner, s.space_file, s.multiprocessors, s.measurement_key";
 
 /// Names the verdict of the trial `t`, whose run is `r`, in any database. A trial's `replaces`
 /// holds such names.

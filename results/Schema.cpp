@@ -142,6 +142,8 @@ WHERE dated.id = studies.id;
 constexpr const char *version4 = R"sql(
 ALTER TABLE trials ADD COLUMN clock_mhz REAL;
 ALTER TABLE studies ADD COLUMN multiprocessors INTEGER;
+ALTER TABLE studies ADD COLUMN measurement_key TEXT;
+ALTER TABLE studies ADD COLUMN valid REAL;
 )sql";
 
 constexpr std::array steps = {version1, version2, version3, version4};

@@ -2,6 +2,7 @@
 
 #include "core/Json.h"
 #include "core/Protocol.h"
+#include "results/ProblemAndConditions.h"
 #include "results/Queries.h"
 #include "results/Rows.h"
 
@@ -22,7 +23,7 @@ SQLite::Statement StudyStore::prepare(const std::string &sql, const Values &...v
 
 StudyStore::StudyStore(Database &database, RowId run, const Study &study, const Recipe &recipe)
     : database(database), run(run), spaceDigest(study.spaceDigest), spaceFile(study.spaceFile),
-      extraPins(study.extraPins) {
+      extraPins(study.extraPins), validCount(study.validCount) {
   database.write([&] { id = findOrAddStudy(database.sql(), study, dumpRecipe(recipe)); });
 }
 
@@ -35,13 +36,15 @@ Study StudyStore::study() {
   });
 }
 
-std::vector<Trial> StudyStore::trials(RowId after) {
+std::vector<Trial> StudyStore::trials(RowId after) { return trialsOf(id, after); }
+
+std::vector<Trial> StudyStore::trialsOf(RowId study, RowId after) {
   return database.read([&] {
     // The plus keeps a look for the newest rows from going through the whole study's index.
     SQLite::Statement query =
         prepare(fmt::format("SELECT {} FROM trials AS t WHERE {}study = ? AND id > ? ORDER BY id",
                             trialColumns, after > 0 ? "+" : ""),
-                id, after);
+study, after);
     std::vector<Trial> found;
     while (query.executeStep())
       found.push_back(RowReader(query).trial());
@@ -55,6 +58,34 @@ Trial StudyStore::trial(RowId trialId) {
         prepare(fmt::format("SELECT {} FROM trials AS t WHERE id = ?", trialColumns), trialId);
     query.executeStep();
     return RowReader(query).trial();
+  });
+}
+
+TrialReport StudyStore::report(RowId trial) {
+  return findTrial(database, trial).value_or(TrialReport());
+}
+
+Measurement StudyStore::samples(const Trial &trial, std::string_view phase) {
+  std::vector<double> times = decidingSamples(database, trial.id);
+  for (auto &[name, found] : loadSamples(database, trial.id))
+    if (name == phase)
+      times = std::move(found);
+  return {std::vector<Micros>(times.begin(), times.end()), trial.clockMhz};
+}
+
+std::vector<Study> StudyStore::relatedStudies() {
+  const ProblemAndConditions own(study());
+  return database.read([&] {
+    SQLite::Statement query = prepare(
+        fmt::format("SELECT {} FROM studies AS s WHERE space = ? AND problem_key = ? AND id != ? "
+                    "AND measurement_key IS NOT NULL ORDER BY turn DESC, id DESC",
+                    studyColumns),
+        own.space, own.problem, id);
+    std::vector<Study> found;
+    while (query.executeStep())
+      if (Study other = RowReader(query).study(); ProblemAndConditions(other) == own)
+        found.push_back(std::move(other));
+    return found;
   });
 }
 
@@ -72,11 +103,11 @@ bool StudyStore::makeCurrent(const std::function<bool(const Bindings &)> &inSpac
       readmitted |= changed > 0 && inside && stored.time;
     }
     prepare("UPDATE studies SET space_digest = ?, space_file = nullif(?, ''), extra_pins = "
-            "nullif(?, ''), "
+            "nullif(?, ''), valid = nullif(?, 0), "
             "turn = (SELECT coalesce(max(turn), 0) + 1 FROM studies), "
             "tuned_at = (SELECT max(strftime('%Y-%m-%dT%H:%M:%fZ'), coalesce(max(tuned_at), '')) "
             "FROM studies) WHERE id = ?",
-            spaceDigest, spaceFile, extraPins, id)
+            spaceDigest, spaceFile, extraPins, validCount, id)
         .exec();
     reviewWinner();
   });
@@ -89,12 +120,12 @@ bool StudyStore::awaitsFinals() {
   });
 }
 
-void StudyStore::describeWork(double bytes, double flops, Micros floor) {
+void StudyStore::describeWork(double bytes, double flops, Micros floor, const std::string &measurementKey) {
   database.write([&] {
     prepare(
-        "UPDATE studies SET bytes = nullif(?, 0), flops = nullif(?, 0), floor_us = nullif(?, 0) "
+        "UPDATE studies SET bytes = nullif(?, 0), flops = nullif(?, 0), floor_us = nullif(?, 0), measurement_key = ? "
         "WHERE id = ?",
-        bytes, flops, floor.count(), id)
+        bytes, flops, floor.count(), measurementKey, id)
         .exec();
   });
 }
@@ -141,6 +172,20 @@ Trial StudyStore::record(Trial trial, const Kernel *kernel, const Measurement &s
     reviewWinner();
   });
   return this->trial(trial.id);
+}
+
+Trial StudyStore::recordCopy(const Trial &original, const Bindings &config, const Kernel &kernel) {
+  Trial copy = original;
+  copy.config = config;
+  copy.note = fmt::format("the same code as trial {}, whose result this is", original.id);
+  copy = record(copy, &kernel, original.time ? samples(original, "screen") : Measurement(),
+                /*replace=*/false);
+  database.write([&] {
+    prepare("UPDATE trials SET date = (SELECT date FROM trials WHERE id = ?) WHERE id = ? AND run = ?",
+            original.id, copy.id, run)
+        .exec();
+  });
+  return copy;
 }
 
 void StudyStore::recordControl(RowId trial, const Measurement &samples) {

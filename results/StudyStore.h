@@ -18,7 +18,14 @@ public:
   Study study();
   /// Those with an id above `after`, oldest first.
   std::vector<Trial> trials(RowId after = 0);
+  std::vector<Trial> trialsOf(RowId study, RowId after = 0);
   Trial trial(RowId id);
+  TrialReport report(RowId trial);
+  /// The last samples of a timed trial in `phase`; without any, those that gave its time.
+  Measurement samples(const Trial &trial, std::string_view phase);
+  /// The other studies of the same problem and conditions that have a measurement key, the latest
+  /// first.
+  std::vector<Study> relatedStudies();
   Kernel kernel(const std::string &digest);
 
   /// Makes this the study, and its space the version, that `best` answers from. Only configurations
@@ -26,14 +33,17 @@ public:
   bool makeCurrent(const std::function<bool(const Bindings &)> &inSpace);
   /// Whether a merge has brought in times since the last finals.
   bool awaitsFinals();
-  /// Sets the study's bytes, flops and floor.
-  void describeWork(double bytes, double flops, Micros floor);
+  /// Sets the study's columns of these names.
+  void describeWork(double bytes, double flops, Micros floor, const std::string &measurementKey);
   /// Names the trial that gains are measured from.
   void setDefault(RowId trial);
 
   /// Stores `trial`, with the time that `samples` give if it is Ok, and returns it as stored. If
   /// its configuration has a trial already, that one stays unless `replace`.
   Trial record(Trial trial, const Kernel *kernel, const Measurement &samples, bool replace);
+  /// Stores the outcome and the date of `original`, a trial of another study that ran `kernel`, for
+  /// `config`.
+  Trial recordCopy(const Trial &original, const Bindings &config, const Kernel &kernel);
   /// Keeps samples that only watch for drift.
   void recordControl(RowId trial, const Measurement &samples);
   /// Gives each trial the time of its fresh samples, and names the winner.
@@ -53,6 +63,7 @@ private:
   std::string spaceDigest;
   std::string spaceFile;
   std::string extraPins;
+  double validCount;
 };
 
 } // namespace tiletune

@@ -76,4 +76,17 @@ std::string TrialCsv::row(const Json &trial) const {
   return line;
 }
 
+std::size_t writeCsv(const JsonRows &rows, const std::function<void(const std::string &)> &emit) {
+  TrialCsv csv;
+  std::size_t count = 0;
+  rows([&](const Json &row) {
+    csv.learnColumns(row);
+    ++count;
+  });
+  if (count > 0)
+    emit(csv.header());
+  rows([&](const Json &row) { emit(csv.row(row)); });
+  return count;
+}
+
 } // namespace tiletune

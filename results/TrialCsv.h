@@ -4,6 +4,8 @@
 
 #include <vector>
 
+#include <functional>
+
 namespace tiletune {
 
 /// Turns trials' JSON into CSV, with a column for each name of a problem or a configuration. Text
@@ -18,5 +20,11 @@ public:
 private:
   std::vector<std::string> columns;
 };
+
+/// Hands its argument each trial's JSON, and can do so again.
+using JsonRows = std::function<void(const std::function<void(const Json &)> &)>;
+
+/// Hands `emit` their CSV, piece by piece. Returns how many there were.
+std::size_t writeCsv(const JsonRows &rows, const std::function<void(const std::string &)> &emit);
 
 } // namespace tiletune

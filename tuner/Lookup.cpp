@@ -1,6 +1,7 @@
 #include "tuner/Lookup.h"
 
 #include "core/Error.h"
+#include "results/ProblemAndConditions.h"
 #include "results/Queries.h"
 #include "tuner/run/Staleness.h"
 #include "tuner/space/Problem.h"
@@ -59,7 +60,7 @@ Answer adapt(Database &database, const SpaceFile &file, const TrialReport &winne
 std::vector<Answer> lookUpAll(const std::filesystem::path &path, const LookupQuery &query) {
   Database database(path, Database::Mode::Read);
   Staleness versions(database, query.spaceFile);
-  std::map<std::tuple<std::string, std::string, std::string, int>, std::vector<TrialReport>> groups;
+  std::map<ProblemAndConditions, std::vector<TrialReport>> groups;
   forEachWinner(database,
                 {.space = query.space,
                  .target = query.target,
@@ -69,7 +70,7 @@ std::vector<Answer> lookUpAll(const std::filesystem::path &path, const LookupQue
                 [&](TrialReport report) {
                   Study &study = report.study;
                   study.stale = versions.isStale(study);
-                  groups[{study.space, study.device, study.cache, study.threads}].push_back(report);
+                  groups[ProblemAndConditions(study).withoutProblem()].push_back(report);
                 });
   std::vector<Answer> answers;
   for (const auto &[conditions, winners] : groups) {

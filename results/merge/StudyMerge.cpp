@@ -35,7 +35,7 @@ public:
     merged = mergeTrials(context, study.id(), ourRecords, theirRecords);
     mergeVersion();
     mergeChecks();
-    for (const char *column : {"bytes", "flops", "floor_us", "copy_rate", "recipe"})
+    for (const char *column : {"bytes", "flops", "floor_us", "copy_rate", "recipe", "measurement_key"})
       study[column] = study.has(column) ? study[column] : theirStudy[column];
     if (!study.has("default_trial") || (isNewer && theirStudy.has("default_trial")))
       study["default_trial"] = merged.find(theirStudy["default_trial"]);
@@ -109,7 +109,7 @@ private:
     for (const auto &[key, record] : ourRecords)
       if (differs && !theirRecords.contains(key))
         setInSpace(record.trial["id"], 0);
-    for (const char *column : {"space_digest", "space_file", "extra_pins", "tuned_at"})
+    for (const char *column : {"space_digest", "space_file", "extra_pins", "tuned_at", "valid"})
       study[column] = theirStudy[column];
     study["turn"] = ours.query("SELECT max(turn) AS turn FROM studies")[0].integer("turn") + 1;
   }

@@ -111,7 +111,7 @@ std::string cpuKernel(const std::string &name, const LibraryKernel &tuned, std::
              entry, index, cpuRequirements(tuned));
 }
 
-std::string cudaKernel(const LibraryKernel &tuned, std::size_t index) {
+std::string cudaKernel(const std::string & /*name*/, const LibraryKernel &tuned, std::size_t index) {
   const Kernel &kernel = tuned.kernel;
   std::string text =
       fmt::format("__attribute__((aligned(64))) static const unsigned char cubin_{}[] = {{", index);
@@ -128,16 +128,17 @@ std::string cudaKernel(const LibraryKernel &tuned, std::size_t index) {
   return text + "}};\n\n";
 }
 
-Keys targetKeys(const std::vector<LibraryKernel> &kernels, const std::string &name) {
-  if (kernels.front().machine.target == Target::Cpu)
-    return {
-        {"LIBRARIES", "-pthread -lm"},
-        {"STREAM", ""},
-        {"START_ARGUMENTS", "variant->kernel, pointers"},
-        {"RUN_REMARK", "It may use 1.5 MiB of the caller's stack."},
-        {"RUNTIME", fillIn(templates::cpu,
-                           {{"NAME", name},
-                            {"THREADS", std::to_string(kernels.front().winner.study.threads)}})}};
+Keys cpuKeys(const std::vector<LibraryKernel> &kernels, const std::string &name) {
+  return {{"LIBRARIES", "-pthread -lm"},
+          {"STREAM", ""},
+          {"START_ARGUMENTS", "variant->kernel, pointers"},
+          {"RUN_REMARK", "It may use 1.5 MiB of the caller's stack."},
+          {"RUNTIME", fillIn(templates::cpu,
+                             {{"NAME", name},
+                              {"THREADS", std::to_string(kernels.front().winner.study.threads)}})}};
+}
+
+Keys cudaKeys(const std::vector<LibraryKernel> &kernels, const std::string &name) {
   std::size_t launches = 1;
   for (const LibraryKernel &kernel : kernels)
     launches = std::max(launches, kernel.kernel.launches.size());
@@ -154,12 +155,22 @@ Keys targetKeys(const std::vector<LibraryKernel> &kernels, const std::string &na
            fillIn(templates::cuda, {{"NAME", name}, {"MOST_LAUNCHES", std::to_string(launches)}})}};
 }
 
+/// The parts of a library that differ between targets.
+struct TargetWriter {
+  Keys (*keys)(const std::vector<LibraryKernel> &kernels, const std::string &name);
+  std::string (*kernel)(const std::string &name, const LibraryKernel &kernel, std::size_t index);
+};
+
+/// In the order of Target.
+constexpr auto targetWriters = std::to_array<TargetWriter>({{cpuKeys, cpuKernel}, {cudaKeys, cudaKernel}});
+
 } // namespace
 
 std::map<std::string, std::string> libraryFiles(const std::vector<LibraryKernel> &kernels) {
   const std::string name = cIdentifier(kernels.front().winner.study.space).substr(0, 100);
   const std::vector<Field> fields = fieldsOf(kernels);
-  Keys keys = targetKeys(kernels, name);
+  const TargetWriter &writer = targetWriters.at(static_cast<std::size_t>(kernels.front().machine.target));
+  Keys keys = writer.keys(kernels, name);
   keys.insert({{"NAME", name},
                {"SUMMARY", summaryOf(kernels)},
                {"FIELDS", fields.empty() ? "  int unused;\n" : ""},
@@ -172,7 +183,7 @@ std::map<std::string, std::string> libraryFiles(const std::vector<LibraryKernel>
   for (std::size_t i = 0; i < kernels.size(); ++i) {
     const LibraryKernel &kernel = kernels[i];
     keys["KERNELS"] +=
-        kernel.machine.target == Target::Cpu ? cpuKernel(name, kernel, i) : cudaKernel(kernel, i);
+        writer.kernel(name, kernel, i);
     std::string values = fields.empty() ? "0" : "";
     for (const Field &field : fields)
       values += (values.empty() ? "" : ", ") + field.literal(kernel.winner.study.problem);

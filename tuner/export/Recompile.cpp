@@ -1,5 +1,6 @@
 #include "tuner/export/Recompile.h"
 
+#include "core/TargetTable.h"
 #include "core/process/Worker.h"
 #include "tuner/space/Template.h"
 
@@ -7,19 +8,12 @@
 
 namespace tiletune {
 
-const std::string *Recompiled::find(std::string_view stage) const {
+const Snapshot *Recompiled::find(Snapshot::Stage stage) const {
   const auto found = std::ranges::find(snapshots, stage, &Snapshot::stage);
-  return found == snapshots.end() ? nullptr : &found->text;
+  return found == snapshots.end() ? nullptr : &*found;
 }
 
-bool Recompiled::needsOurOps() const {
-  return std::ranges::any_of(sources, [](const Source &source) {
-    return source.text.find("transform.tiletune.") != std::string::npos ||
-           source.text.find("\"tiletune-") != std::string::npos;
-  });
-}
-
-Recompiled recompile(const TrialReport &report, const Recipe &recipe, Seconds timeout,
+Recompiled recompile(const TrialReport &report, const Recipe &recipe, const CompilerOptions &options,
                      Compile::Mode mode) {
   std::vector<std::string> names;
   Value::List values;
@@ -31,15 +25,15 @@ Recompiled recompile(const TrialReport &report, const Recipe &recipe, Seconds ti
   }
   Recompiled rebuilt{.machine = recipe.machine};
   for (const Source &source : recipe.sources)
-    rebuilt.sources.push_back(Template(source, names).render(values));
+    rebuilt.sources.push_back(Template(source, names, limitsOf(recipe.machine)).render(values));
 
-  Worker worker(workerCommand("tune-compile"));
+  Worker worker(workerCommand("tune-compile", options.workerFolder));
   // The CPU's toolchain is what shapes the IR, and needs no ptxas.
   const Reply toolchain = worker.call(DescribeToolchain{}, {Seconds(120)});
-  if (const auto *today = std::get_if<Toolchain>(std::get_if<Message>(&toolchain));
-      today && !report.study.toolchain.starts_with(today->versions))
+  if (const auto *current = std::get_if<Toolchain>(std::get_if<Message>(&toolchain));
+      current && !report.study.toolchain.starts_with(current->versions))
     rebuilt.caveat =
-        "the trial was built with " + report.study.toolchain + "; this is from " + today->versions;
+        "the trial was built with " + report.study.toolchain + "; this is from " + current->versions;
   const Compile request{.mode = mode,
                         .sources = rebuilt.sources,
                         .entry = recipe.entry,
@@ -47,7 +41,7 @@ Recompiled recompile(const TrialReport &report, const Recipe &recipe, Seconds ti
                         .machine = recipe.machine,
                         .snapshots = true,
                         .assemble = false};
-  const Reply reply = worker.call(request, {timeout}, [&](const Message &message) {
+  const Reply reply = worker.call(request, {options.timeout}, [&](const Message &message) {
     if (const auto *snapshot = std::get_if<Snapshot>(&message))
       rebuilt.snapshots.push_back(*snapshot);
   });

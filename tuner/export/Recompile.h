@@ -3,6 +3,8 @@
 #include "core/Protocol.h"
 #include "results/Records.h"
 
+#include <filesystem>
+
 namespace tiletune {
 
 /// A stored trial, compiled again from the text that its study kept.
@@ -16,13 +18,16 @@ struct Recompiled {
   /// Set if the result may not be what the trial ran.
   std::string caveat;
 
-  /// Whether the schedule names an op or a pass that stock mlir-opt lacks.
-  bool needsOurOps() const;
   /// Null if the compilation did not get there.
-  const std::string *find(std::string_view stage) const;
+  const Snapshot *find(Snapshot::Stage stage) const;
 };
 
-Recompiled recompile(const TrialReport &report, const Recipe &recipe, Seconds timeout,
+struct CompilerOptions {
+  std::filesystem::path workerFolder; ///< Empty for programFolder().
+  Seconds timeout{30};
+};
+
+Recompiled recompile(const TrialReport &report, const Recipe &recipe, const CompilerOptions &options,
                      Compile::Mode mode = Compile::Mode::Candidate);
 
 } // namespace tiletune

@@ -1,5 +1,7 @@
 #include "tuner/export/Reproducer.h"
 
+#include "core/TargetTable.h"
+
 #include <fmt/format.h>
 
 #include <regex>
@@ -8,6 +10,7 @@ namespace tiletune {
 namespace {
 
 using Files = std::map<std::string, std::string>;
+using Stage = Snapshot::Stage;
 
 constexpr const char *scriptStart = R"sh(#!/bin/sh
 # Needs only the stock tools of LLVM 22. Set LLVM_BIN to take them from another folder.
@@ -17,6 +20,12 @@ PATH=${LLVM_BIN:-$(llvm-config-22 --bindir 2>/dev/null || echo /usr/bin)}:$PATH
 
 )sh";
 
+/// Whether stock mlir-opt lacks something that the chosen values call.
+bool needsOurOps(const Recompiled &rebuilt) {
+  const Snapshot *resolved = rebuilt.find(Stage::Resolved);
+  return resolved && resolved->needsOurOps;
+}
+
 std::string addSchedule(const Recompiled &rebuilt, Files &files) {
   std::vector<std::string> libraries;
   files["payload.mlir"] = rebuilt.sources.at(0).text;
@@ -24,9 +33,9 @@ std::string addSchedule(const Recompiled &rebuilt, Files &files) {
     libraries.push_back(i == 1 ? "schedule.mlir" : fmt::format("library-{}.mlir", i - 1));
     files[libraries.back()] = rebuilt.sources[i].text;
   }
-  if (rebuilt.needsOurOps()) {
-    if (const std::string *scheduled = rebuilt.find("scheduled"))
-      files["scheduled.mlir"] = *scheduled;
+  if (needsOurOps(rebuilt)) {
+    if (const Snapshot *scheduled = rebuilt.find(Stage::Scheduled))
+      files["scheduled.mlir"] = scheduled->text;
     return fmt::format(
         "# The schedule has tiletune's own ops, which stock mlir-opt lacks.\n"
         "if command -v tune-compile >/dev/null; then\n"
@@ -34,6 +43,13 @@ std::string addSchedule(const Recompiled &rebuilt, Files &files) {
         "else\n  echo 'tune-compile is not on the PATH, so the schedule is not applied again' "
         ">&2\nfi\n",
         fmt::join(libraries, " "), nameOf(rebuilt.machine.target));
+  }
+  // mlir-opt cannot parse a sequence with our ops, even one that these values do not call.
+  const Snapshot *payload = rebuilt.find(Stage::Payload);
+  if (const Snapshot *resolved = rebuilt.find(Stage::Resolved); resolved && payload->needsOurOps) {
+    files["resolved.mlir"] = resolved->text;
+    return "mlir-opt resolved.mlir --transform-interpreter=debug-payload-root-tag=payload "
+           "-o scheduled.mlir\n";
   }
   const bool hasSchedule =
       !libraries.empty() || files["payload.mlir"].find("transform.") != std::string::npos;
@@ -45,12 +61,11 @@ std::string addSchedule(const Recompiled &rebuilt, Files &files) {
 
 /// The pipeline that was running last, on the input that it had.
 std::string addLastPipeline(const Recompiled &rebuilt, Files &files) {
-  constexpr std::string_view prefix = "passes ";
-  if (rebuilt.snapshots.empty() || !rebuilt.snapshots.back().stage.starts_with(prefix))
+  if (rebuilt.snapshots.empty() || rebuilt.snapshots.back().stage != Stage::PassInput)
     return "";
   const Snapshot &last = rebuilt.snapshots.back();
   files["before-passes.mlir"] = last.text;
-  const std::string ours = last.stage.substr(prefix.size());
+  const std::string &ours = last.pipeline;
   const std::string stock = std::regex_replace(ours, std::regex(",tiletune-[a-z-]+"), "");
   return fmt::format(
       "\n# The last passes that ran{}.\nmlir-opt before-passes.mlir -o after-passes.mlir \\\n"
@@ -60,20 +75,21 @@ std::string addLastPipeline(const Recompiled &rebuilt, Files &files) {
 }
 
 std::string addCodeGeneration(const Recompiled &rebuilt, Files &files) {
-  const bool cuda = rebuilt.machine.target == Target::Cuda;
-  for (const auto &[stage, name] : {std::pair("bufferized", "bufferized.mlir"),
-                                    {"lowered", "lowered.mlir"},
-                                    {"llvm", "kernel.ll"},
-                                    {"asm", cuda ? "kernel.ptx" : "kernel.s"}})
-    if (const std::string *text = rebuilt.find(stage))
-      files[name] = *text;
+  const std::string extension(infoOf(rebuilt.machine.target).assembly);
+  const std::map<Stage, std::string> names = {{Stage::Bufferized, "bufferized.mlir"},
+                                              {Stage::Lowered, "lowered.mlir"},
+                                              {Stage::Llvm, "kernel.ll"},
+                                              {Stage::Assembly, "kernel." + extension}};
+  for (const auto &[stage, name] : names)
+    if (const Snapshot *snapshot = rebuilt.find(stage))
+      files[name] = snapshot->text;
   if (!files.contains("kernel.ll"))
     return "";
   // The name comes from a database, and goes into a script.
   const std::string arch = std::regex_replace(rebuilt.machine.arch, std::regex("[^-\\w.]"), "");
   return fmt::format("\n# From the optimized IR that tiletune's lowering gave.\n"
                      "llc -O3 -mcpu={} kernel.ll -o stock.{}\n",
-                     arch, cuda ? "ptx" : "s");
+                     arch, extension);
 }
 
 } // namespace
@@ -86,7 +102,7 @@ Files reproFiles(const Recompiled &rebuilt, const std::string &account) {
   script += addCodeGeneration(rebuilt, files);
   files["run.sh"] = script;
   files["README.txt"] = account + "\nrun.sh applies the schedule, with every choice made, using " +
-                        (rebuilt.needsOurOps() ? "tune-compile" : "stock mlir-opt") +
+                        (needsOurOps(rebuilt) ? "tune-compile" : "stock mlir-opt") +
                         ".\n"
                         "Any other files are the stages that tiletune went through after that.\n";
   return files;

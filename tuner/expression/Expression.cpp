@@ -139,8 +139,8 @@ private:
 
 } // namespace
 
-Expression::Expression(std::string_view text, const std::vector<std::string> &names)
-    : source(text), root(std::make_shared<const Node>(parseExpression(text, names, used))) {
+Expression::Expression(std::string_view text, const std::vector<std::string> &names, const Bindings &constants)
+    : source(text), root(std::make_shared<const Node>(parseExpression(text, names, constants, used))) {
   std::ranges::sort(used);
   used.erase(std::ranges::unique(used).begin(), used.end());
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/Error.h"
 #include "core/Value.h"
 
 #include <span>
@@ -8,14 +9,21 @@ namespace tiletune {
 
 struct Node;
 
+class DivisionByZero : public InputError {
+public:
+  DivisionByZero() : InputError("division by zero") {}
+};
+
 /// An expression in a subset of Python, with Python's meaning. Integers have 64 bits, and going
 /// beyond them is an error. The same evaluator serves domains, constraints and `${...}`.
 class Expression {
 public:
-  /// `names` are the variables that it may use. Throws InputError, without naming a file.
-  Expression(std::string_view text, const std::vector<std::string> &names);
+  /// `names` are the variables that it may use, and hide `constants` of the same name. Throws
+  /// InputError, without naming a file.
+  Expression(std::string_view text, const std::vector<std::string> &names,
+             const Bindings &constants = {});
 
-  /// `values` go with the names. Throws InputError, as for a division by zero.
+  /// `values` go with the names. Throws InputError, such as DivisionByZero.
   Value evaluate(std::span<const Value> values) const;
 
   const Node &tree() const { return *root; }

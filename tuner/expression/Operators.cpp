@@ -12,7 +12,7 @@ namespace tiletune {
 namespace {
 
 [[noreturn]] void overflow() { throw InputError("the result does not fit in 64 bits"); }
-[[noreturn]] void divisionByZero() { throw InputError("division by zero"); }
+[[noreturn]] void divisionByZero() { throw DivisionByZero(); }
 
 [[noreturn]] void mismatch(const char *verb, const Value &a, const Value &b) {
   throw InputError(fmt::format("cannot {} {} with {}", verb, a.kindName(), b.kindName()));

@@ -252,17 +252,17 @@ private:
 };
 
 /// The parser leaves each name in `constant`, since an element precedes the `for` that binds it.
-void resolve(Node &node, const std::vector<std::string> &names, std::vector<std::string> &locals,
+void resolve(Node &node, const std::vector<std::string> &names, const Bindings &constants, std::vector<std::string> &locals,
              std::vector<std::size_t> &used) {
   if (node.kind == Kind::For) {
-    resolve(node.children[0], names, locals, used);
+    resolve(node.children[0], names, constants, locals, used);
     locals.push_back(node.constant.string());
-    resolve(node.children[1], names, locals, used);
+    resolve(node.children[1], names, constants, locals, used);
     locals.pop_back();
     return;
   }
   for (Node &child : node.children)
-    resolve(child, names, locals, used);
+    resolve(child, names, constants, locals, used);
   if (node.kind != Kind::Variable)
     return;
   const std::string &name = node.constant.string();
@@ -273,6 +273,10 @@ void resolve(Node &node, const std::vector<std::string> &names, std::vector<std:
     return;
   }
   node.slot = static_cast<std::size_t>(std::ranges::find(names, name) - names.begin());
+  if (const Value *constant = lookup(constants, name); constant && node.slot == names.size()) {
+    node = {.constant = *constant};
+    return;
+  }
   if (node.slot == names.size())
     throw InputError(fmt::format("unknown name '{}'{}", abbreviate(name, 60),
                                  names.empty() ? R"(; declare it under "problems" or "parameters")"
@@ -282,14 +286,14 @@ void resolve(Node &node, const std::vector<std::string> &names, std::vector<std:
 
 } // namespace
 
-Node parseExpression(std::string_view text, const std::vector<std::string> &names,
+Node parseExpression(std::string_view text, const std::vector<std::string> &names, const Bindings &constants,
                      std::vector<std::size_t> &used) {
   if (text.size() > maxExpressionBytes)
     throw InputError(
         fmt::format("the expression is over the limit of {} bytes", maxExpressionBytes));
   Node root = Parser(text).parseAll();
   std::vector<std::string> locals;
-  resolve(root, names, locals, used);
+  resolve(root, names, constants, locals, used);
   return root;
 }
 

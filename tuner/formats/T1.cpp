@@ -21,8 +21,6 @@ std::vector<JsonField> limitedItems(const JsonField &list, std::size_t limit) {
 
 } // namespace
 
-bool isT1(const Json &json) { return json.contains("ConfigurationSpace"); }
-
 SpaceFile readT1(const Json &json, const std::filesystem::path &path) {
   const JsonField section = JsonField(json, path.string()).at("ConfigurationSpace");
   SpaceFile file{.path = path, .name = path.stem(), .problems = {{}}};

@@ -6,7 +6,6 @@
 
 namespace tiletune {
 
-bool isT1(const Json &json);
 
 /// Its parameters and conditions, as a space with one problem and no MLIR. Throws InputError.
 SpaceFile readT1(const Json &json, const std::filesystem::path &path);

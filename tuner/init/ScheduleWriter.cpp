@@ -1,3 +1,4 @@
+#include "core/TargetTable.h"
 #include "tuner/init/Plan.h"
 
 #include <fmt/format.h>
@@ -19,7 +20,7 @@ std::string typesOf(std::size_t count) {
 class NestWriter {
 public:
   NestWriter(const NestPlan &plan, Target target)
-      : plan(plan), cuda(target == Target::Cuda), handle(fmt::format("%ops#{}", plan.index)) {}
+      : plan(plan), isGpu(infoOf(target).isGpu), handle(fmt::format("%ops#{}", plan.index)) {}
 
   std::string write() {
     text = fmt::format("\n    // linalg.{}\n", plan.nest.name);
@@ -27,7 +28,7 @@ public:
     const auto vector = [](const TunedLoop &loop) { return loop.vector; };
     const auto threads = [](const TunedLoop &loop) { return loop.tile + " // " + loop.vector; };
     forall("tile", "tile_sizes", sizes(false, "1", tile), "block");
-    if (cuda)
+    if (isGpu)
       forall("piece", "num_threads", sizes(false, "0", threads), "thread");
     else
       loops("piece", sizes(false, "0", vector));
@@ -72,7 +73,7 @@ private:
         "    {0}, {0}_loop = transform.structured.tile_using_forall {1}\n      {2} [{3}]{4}\n"
         "      : (!op) -> (!op, !op)\n",
         handle, operand, keyword, fmt::join(list, ", "),
-        cuda ? fmt::format("\n      (mapping = [{}])", fmt::join(mapping, ", ")) : "");
+        isGpu ? fmt::format("\n      (mapping = [{}])", fmt::join(mapping, ", ")) : "");
   }
 
   void loops(const char *name, const Sizes &list) {
@@ -86,7 +87,7 @@ private:
   }
 
   const NestPlan &plan;
-  bool cuda;
+  bool isGpu;
   std::string handle;
   std::string text;
 };
@@ -123,7 +124,7 @@ module attributes {{transform.with_named_sequence}} {{
   }}
 }}
 )",
-      target == Target::Cuda
+      infoOf(target).isGpu
           ? "Each op is a launch, with a block for each tile and a thread for each vector in it."
           : "Each op is cut into tiles, which the threads share, and each tile into vectors.",
       body);

@@ -1,4 +1,5 @@
 #include "core/Json.h"
+#include "core/TargetTable.h"
 #include "tuner/init/Plan.h"
 
 #include <fmt/format.h>
@@ -36,14 +37,14 @@ std::string block(const char *key, const char *brackets, const Lines &lines,
 /// One target's parameters, constraints and default.
 class TargetWriter {
 public:
-  explicit TargetWriter(Target target) : cuda(target == Target::Cuda) {}
+  explicit TargetWriter(Target target) : isGpu(infoOf(target).isGpu) {}
 
   void add(const NestPlan &plan) {
     Lines threads;
     Lines lanes;
     std::int64_t threadsLeft = 256;
     for (auto loop = plan.parallel.rbegin(); loop != plan.parallel.rend(); ++loop) {
-      threadsLeft /= addParallel(plan, *loop, cuda ? threadsLeft : 256);
+      threadsLeft /= addParallel(plan, *loop, isGpu ? threadsLeft : 256);
       constraints.push_back(fmt::format("\"{} % {} == 0\"", loop->tile, loop->vector));
       threads.push_back(fmt::format("({} // {})", loop->tile, loop->vector));
       lanes.push_back(loop->vector);
@@ -56,8 +57,8 @@ public:
       lanes.push_back(loop.vector);
     }
     if (lanes.size() > 1)
-      constraints.push_back(fmt::format("\"{} <= {}\"", fmt::join(lanes, " * "), cuda ? 64 : 128));
-    if (cuda && !threads.empty())
+      constraints.push_back(fmt::format("\"{} <= {}\"", fmt::join(lanes, " * "), isGpu ? 64 : 128));
+    if (isGpu && !threads.empty())
       constraints.push_back(fmt::format("\"{} <= 1024\"", fmt::join(threads, " * ")));
   }
 
@@ -77,11 +78,11 @@ private:
     std::int64_t tile = largestDivisor(loop.extent, most);
     if (tile < 8 && loop.extent > 32 && most >= 32)
       tile = 32;
-    const std::int64_t width = cuda ? 4 : 16;
-    const std::int64_t rows = cuda ? 2 : 4;
+    const std::int64_t width = isGpu ? 4 : 16;
+    const std::int64_t rows = isGpu ? 2 : 4;
     const std::int64_t vector =
         largestDivisor(tile, last && (!alone || plan.reducing.empty()) ? width : rows);
-    const std::int64_t widest = std::min<std::int64_t>(loop.extent, last && !cuda ? 32 : 8);
+    const std::int64_t widest = std::min<std::int64_t>(loop.extent, last && !isGpu ? 32 : 8);
     addParameter(loop.tile,
                  sizesUpTo(std::min<std::int64_t>(loop.extent, alone ? 4096 : 256), loop.extent),
                  tile);
@@ -94,7 +95,7 @@ private:
     defaults.push_back(fmt::format(R"("{}": {})", name, usual));
   }
 
-  bool cuda;
+  bool isGpu;
   Lines parameters;
   Lines constraints;
   Lines defaults;

@@ -8,8 +8,9 @@ void BackgroundJobs::start(std::function<Continuation()> work) {
   // The thread joins the list only once it has started.
   Threads added(1);
   added.front() = std::jthread(
-      [this, self = added.begin(), work = std::move(work)](const std::stop_token &stop) {
-        interruptThreadOn(stop);
+      [this, self = added.begin(), work = std::move(work), inherited = InterruptScope::current()](const std::stop_token &stop) {
+        const InterruptScope outer(inherited);
+const InterruptScope own({stop});
         End end{self};
         try {
           end.continuation = work();

@@ -1,7 +1,9 @@
 #include "tuner/loop/CandidateCompiler.h"
 
 #include "core/ComparisonKernel.h"
+#include "core/Digest.h"
 #include "core/Error.h"
+#include "core/TargetTable.h"
 #include "tuner/search/Order.h"
 
 #include <fmt/format.h>
@@ -102,12 +104,14 @@ Signature CandidateCompiler::findReference(const ValidSet &valid, const Config &
   return reference.signature;
 }
 
+std::string CandidateCompiler::referenceDigest() const { return digest({encodeFrame(reference)}); }
+
 Prepare CandidateCompiler::buildReference(const Machine &host) {
   Prepare request =
       host == referenceHost
           ? reference
           : toReference(compile({referenceValues}, Compile::Mode::Reference, host)[0]);
-  if (machine.target == Target::Cuda && !emulatorHost)
+  if (infoOf(machine.target).isGpu && !emulatorHost)
     request.comparison = buildComparison();
   return request;
 }
@@ -120,9 +124,10 @@ std::optional<Kernel> CandidateCompiler::buildComparison() {
   });
   if (auto *compiled = std::get_if<Compiled>(results.data()))
     return std::move(compiled->kernel);
+  const auto *failure = std::get_if<CompileFailure>(results.data());
   warn("the host compares the results, which makes each trial slower, since the kernel for that "
        "did not compile: " +
-       describe(std::get<CompileFailure>(results[0]), {}).reason);
+       (failure ? describe(*failure, {}).reason : std::get<Lost>(results[0]).reason));
   return std::nullopt;
 }
 
@@ -131,6 +136,10 @@ std::vector<Build> CandidateCompiler::build(std::span<const Config> configs) {
   std::vector<Build> builds;
   for (auto &result : compile(variables, Compile::Mode::Candidate, machine)) {
     const Value::List &config = variables[builds.size()];
+    if (const auto *lost = std::get_if<Lost>(&result)) {
+      builds.emplace_back(*lost);
+      continue;
+    }
     if (const auto *failure = std::get_if<CompileFailure>(&result)) {
       builds.emplace_back(describe(*failure, config));
       continue;

@@ -22,6 +22,7 @@ public:
   Signature findReference(const ValidSet &valid, const Config &first, const Machine &host);
 
   // These come after findReference, on any thread.
+  std::string referenceDigest() const;
   Prepare buildReference(const Machine &host);
   std::vector<Build> build(std::span<const Config> configs);
 

@@ -1,91 +1,142 @@
 #include "tuner/loop/Dispatch.h"
 
+#include "core/Interrupt.h"
+#include "tuner/loop/BackgroundJobs.h"
+
 #include <algorithm>
 #include <utility>
 
 namespace tiletune {
+namespace {
 
-void TrialStream::run() {
-  try {
-    for (;;) {
-      // One to measure and one to wait, so that no runner is idle while this thread thinks.
-      while (!ready.empty() && measuring < 2 * loop.runners() && !loop.isOutOfTime()) {
-        measure(std::move(ready.front()));
-        ready.pop_front();
+class Pipeline {
+public:
+  Pipeline(Evaluator &evaluator, const LoopOptions &options, Search &search)
+      : evaluator(evaluator), options(options), search(search) {}
+
+  void run(Retiming &retiming) {
+    try {
+      for (;;) {
+        // One to measure and one to wait, so that no runner is idle while the strategy chooses.
+        while (!ready.empty() && measuring < 2 * runners() && !search.isOutOfTime()) {
+          measure(std::move(ready.front()));
+          ready.pop_front();
+        }
+        if (!search.isOutOfTime())
+          choose();
+        if (jobs.empty())
+          return;
+        jobs.finishSome();
+        retiming.checkDrift();
       }
-      if (!loop.isOutOfTime())
-        choose();
-      if (jobs.empty())
-        return;
-      jobs.finishSome();
-      loop.batchEnded();
+    } catch (...) {
+      jobs.abandon();
+      throw;
     }
-  } catch (...) {
-    jobs.abandon();
-    throw;
   }
-}
 
-/// The strategy knows nothing of the candidates on their way, so there are no more than it takes.
-void TrialStream::choose() {
-  const auto below = [](std::size_t limit, std::size_t used) {
-    return limit - std::min(limit, used);
+private:
+  struct Candidate {
+    Config config;
+    Build build;
+
+    const Kernel &kernel() const { return std::get<Kernel>(build); }
   };
-  const std::size_t workers = loop.options.compileWorkers;
-  const std::size_t room =
-      std::min(below(2 * workers, building),
-               below((2 * loop.runners()) + workers, building + ready.size() + measuring));
-  // A model is brought up to date once for all that it is asked for.
-  if (room == 0 || room < std::min(loop.runners() / 2, workers))
-    return;
-  loop.tell(std::exchange(untold, {}));
-  loop.absorbStored();
-  for (const Config &config : loop.choose(room)) {
-    loop.prepare();
-    ++building;
-    jobs.start([this, config]() -> BackgroundJobs::Continuation {
-      return
-          [this, candidate = Candidate{config, std::move(loop.evaluator.build({&config, 1})[0])}] {
-            --building;
-            built(candidate);
-          };
+
+  std::size_t runners() const { return std::max<std::size_t>(1, evaluator.runners()); }
+
+  /// The strategy knows nothing of the candidates in flight, so there are no more than it takes.
+  void choose() {
+    const auto below = [](std::size_t limit, std::size_t used) {
+      return limit - std::min(limit, used);
+    };
+    const std::size_t workers = options.compileWorkers;
+    const std::size_t room =
+        std::min(below(2 * workers, building),
+                 below((2 * runners()) + workers, building + ready.size() + measuring));
+    // A model is brought up to date once for all that it is asked for.
+    if (room == 0 || room < std::min(runners() / 2, workers))
+      return;
+    search.absorbStored();
+    for (const Config &config : search.choose(room)) {
+      search.prepare();
+      ++building;
+      jobs.start([this, config]() -> BackgroundJobs::Continuation {
+        return [this, candidate = Candidate{config, std::move(evaluator.build({&config, 1})[0])}] {
+          --building;
+          built(candidate);
+        };
+      });
+    }
+  }
+
+  void built(Candidate candidate) {
+    if (search.recordIfKnown(candidate.config, candidate.build))
+      return;
+    const auto [entry, isFirst] = sameCode.try_emplace(candidate.kernel().digest());
+    if (isFirst)
+      ready.push_back(std::move(candidate));
+    else
+      entry->second.push_back(std::move(candidate));
+  }
+
+  void measure(Candidate candidate) {
+    ++measuring;
+    jobs.start([this, candidate = std::move(candidate),
+                best = search.trials().bestTime()]() -> BackgroundJobs::Continuation {
+      return [this, candidate, evaluation = evaluator.measure(candidate.kernel(), best)] {
+        --measuring;
+        measured(candidate, evaluation);
+      };
     });
   }
-}
 
-void TrialStream::built(Candidate candidate) {
-  if (const std::optional<Evaluation> known = loop.knownVerdict(candidate.build)) {
-    record(candidate, *known);
-    return;
+  void measured(const Candidate &candidate, const Evaluation &evaluation) {
+    search.record(candidate.config, candidate.kernel(), evaluation);
+    auto waiting = sameCode.extract(candidate.kernel().digest());
+    for (Candidate &other : waiting.mapped())
+      built(std::move(other));
   }
-  const auto [entry, isFirst] = twins.try_emplace(std::get<Kernel>(candidate.build).digest());
-  if (isFirst)
-    ready.push_back(std::move(candidate));
-  else
-    entry->second.push_back(std::move(candidate));
+
+  Evaluator &evaluator;
+  const LoopOptions &options;
+  Search &search;
+  std::size_t building = 0;
+  std::size_t measuring = 0;
+  std::deque<Candidate> ready;
+  /// For each kernel that is ready or being measured, the other candidates with its digest.
+  std::map<std::string, std::vector<Candidate>> sameCode;
+  BackgroundJobs jobs;
+};
+
+} // namespace
+
+void dispatchInBatches(Evaluator &evaluator, const LoopOptions &options, Search &search,
+                       Retiming &retiming) {
+  for (bool more = true; more && search.trialsLeft() > 0 && !search.isOutOfTime();) {
+    evaluator.acquire();
+    search.absorbStored();
+    const std::vector<Config> batch = search.choose(options.batchSize);
+    more = !batch.empty();
+    if (more) {
+      search.prepare();
+      const std::vector<Build> builds = evaluator.build(batch);
+      for (std::size_t i = 0; i < batch.size() && !search.isOutOfTime(); ++i) {
+        throwIfInterrupted();
+        if (search.recordIfKnown(batch[i], builds[i]))
+          continue;
+        const auto &kernel = std::get<Kernel>(builds[i]);
+        search.record(batch[i], kernel, evaluator.measure(kernel, search.trials().bestTime()));
+      }
+      retiming.checkDrift();
+    }
+    evaluator.release();
+  }
 }
 
-void TrialStream::measure(Candidate candidate) {
-  ++measuring;
-  jobs.start([this, candidate = std::move(candidate),
-              best = loop.index.bestTime()]() -> BackgroundJobs::Continuation {
-    return [this, candidate, verdict = loop.measure(candidate.build, best)] {
-      --measuring;
-      measured(candidate, verdict);
-    };
-  });
-}
-
-void TrialStream::measured(const Candidate &candidate, const Evaluation &verdict) {
-  record(candidate, verdict);
-  auto waiting = twins.extract(std::get<Kernel>(candidate.build).digest());
-  for (Candidate &twin : waiting.mapped())
-    built(std::move(twin));
-}
-
-void TrialStream::record(const Candidate &candidate, const Evaluation &verdict) {
-  loop.record(candidate.config, candidate.build, verdict);
-  untold.push_back(candidate.config);
+void dispatchPipelined(Evaluator &evaluator, const LoopOptions &options, Search &search,
+                       Retiming &retiming) {
+  Pipeline(evaluator, options, search).run(retiming);
 }
 
 } // namespace tiletune

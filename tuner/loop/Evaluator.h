@@ -2,6 +2,7 @@
 
 #include "core/Protocol.h"
 #include "tuner/space/Space.h"
+#include "tuner/workers/Lost.h"
 
 namespace tiletune {
 
@@ -10,12 +11,14 @@ struct Work {
   double bytes = 0;
   double flops = 0;
   Micros floor{}; ///< The time of a kernel that does nothing.
+  /// Covers what they are verified against: the reference's code, the arguments and the tolerance.
+  std::string referenceDigest;
 };
 
-using Build = std::variant<Kernel, Failure>;
+using Build = std::variant<Kernel, Failure, Lost>;
 
 struct Evaluation {
-  Outcome outcome;
+  std::variant<Measurement, Checked, Failure, Lost> outcome;
   std::string note;
 };
 
@@ -25,14 +28,15 @@ struct FailedKernel {
   Failure failure;
 };
 
-/// Turns one problem's configurations into outcomes. A bad candidate is a value; bad input and a
-/// broken environment throw. Where there are several runners, `build` and `measure` are called on
-/// several threads at once.
+/// Turns one problem's configurations into outcomes. A failing candidate is returned as a Failure;
+/// invalid input and faults of the environment are thrown. Where there are several runners, `build`
+/// and `measure` are called on several threads at once.
 class Evaluator {
 public:
   virtual ~Evaluator() = default;
 
-  /// Gets the machine for this run alone, until `release`. The other calls need it.
+  /// A lone runner keeps its device from `acquire` to `release`, and so no other run can come
+  /// between the calls. Several runners lock their devices for each request instead.
   virtual void acquire() = 0;
   virtual void release() = 0;
   /// The time spent waiting for the machine so far.
@@ -46,6 +50,7 @@ public:
   virtual std::vector<Build> build(std::span<const Config> configs) = 0;
   /// Verifies, then times briefly unless this is a check. `best` is the time to beat.
   virtual Evaluation measure(const Kernel &kernel, std::optional<Micros> best) = 0;
+  /// For kernels that have passed before.
   virtual std::variant<Retimed, FailedKernel> retime(const Retime &request) = 0;
 };
 

@@ -50,22 +50,6 @@ void recordResult(const FinalsPlan &plan, std::vector<Trial> finalists, const Re
     index.put(store.trial(trial.id));
 }
 
-/// Where the three fastest kernels all crash, though each has passed before, they are not to blame.
-void requireWorkingDevice(const Failure &crash, const TrialIndex &index, StudyStore &store,
-                          Evaluator &evaluator) {
-  constexpr std::size_t knownGood = 3;
-  const auto crashes = [&](const Trial *trial) {
-    const Outcome outcome = evaluator.measure(store.kernel(trial->kernel), Micros()).outcome;
-    const auto *failure = std::get_if<Failure>(&outcome);
-    return failure && failure->status == Status::Crashed;
-  };
-  const std::vector<const Trial *> ranked = index.ranked();
-  if (ranked.size() >= knownGood &&
-      std::ranges::all_of(std::span(ranked).first(knownGood), crashes))
-    throw EnvironmentError("the device seems broken, since kernels that have passed crash on it: " +
-                           crash.reason);
-}
-
 /// A kernel that has finished in time before is not blamed for a missed deadline.
 void excuseStall(const Trial &trial, const Failure &timeout, std::set<RowId> &stalled) {
   if (!stalled.insert(trial.id).second)
@@ -77,8 +61,8 @@ void excuseStall(const Trial &trial, const Failure &timeout, std::set<RowId> &st
 
 } // namespace
 
-void holdFinals(const FinalsPlan &plan, TrialIndex &index, StudyStore &store, Evaluator &evaluator,
-                const std::function<void(const Trial &)> &onFailure) {
+void holdFinals(const FinalsPlan &plan, Search &search, StudyStore &store, Evaluator &evaluator) {
+  TrialIndex &index = search.trials();
   constexpr int mostRounds = 3;
   std::set<RowId> seen;
   std::set<RowId> stalled;
@@ -91,14 +75,11 @@ void holdFinals(const FinalsPlan &plan, TrialIndex &index, StudyStore &store, Ev
       request.kernels.push_back(store.kernel(trial.kernel));
     const std::variant<Retimed, FailedKernel> result = evaluator.retime(request);
     if (const auto *failed = std::get_if<FailedKernel>(&result)) {
-      const Trial &failed = finalists.at(failed->index);
-      if (failed->failure.status == Status::TimedOut) {
-        excuseStall(failed, failed->failure, stalled);
-        continue;
-      }
-      if (failed->failure.status == Status::Crashed)
-        requireWorkingDevice(failed->failure, index, store, evaluator);
-      onFailure(demote(failed, failed->failure, index, store));
+      const Trial &trial = finalists.at(failed->index);
+      if (failed->failure.status == Status::TimedOut)
+        excuseStall(trial, failed->failure, stalled);
+      else
+        search.demote(trial, failed->failure);
       continue;
     }
     recordResult(plan, finalists, std::get<Retimed>(result), request.copyBytes, index, store);
@@ -127,17 +108,6 @@ std::vector<Trial> findTies(const TrialIndex &index, const Trial &best) {
         !trial->clearlyBeats(best))
       ties.push_back(*trial);
   return ties;
-}
-
-Trial demote(Trial trial, const Failure &failure, TrialIndex &index, StudyStore &store) {
-  trial.status = failure.status;
-  trial.stage = failure.stage;
-  trial.reason = failure.reason;
-  trial.note = "it had passed once, and failed when it was run again";
-  trial.coverage = 0;
-  trial = store.record(trial, nullptr, {}, /*replace=*/true);
-  index.put(trial);
-  return trial;
 }
 
 } // namespace tiletune

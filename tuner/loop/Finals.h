@@ -1,36 +1,30 @@
 #pragma once
 
-// A screening time is the lucky one of many, and was taken while the machine was in another mood.
-// So the winner is chosen among a few kernels that are timed again, interleaved.
+// The lowest screening time is the lucky one of many, and the machine's speed may have changed
+// since. So the winner is chosen among a few kernels that are timed again, interleaved.
 
-#include "results/StudyStore.h"
-#include "tuner/loop/Evaluator.h"
-#include "tuner/loop/TrialIndex.h"
+#include "tuner/loop/Search.h"
 
 namespace tiletune {
 
 struct FinalsPlan {
   std::size_t places = 5; ///< For the fastest trials.
   RowId defaultTrial = 0;
-  /// The winner of earlier finals. It keeps its title unless it is clearly beaten.
+  /// The winner of earlier finals. It stays the winner unless it is clearly beaten.
   RowId incumbent = 0;
   Seconds allowance{};
   std::uint64_t seed = 0;
 };
 
 /// Retimes the finalists, and stores their times and the winner. One that now fails is stored as
-/// failed and handed to `onFailure`, and the next takes its place. One that times out is tried
-/// again, and a second timeout throws EnvironmentError.
-void holdFinals(const FinalsPlan &plan, TrialIndex &index, StudyStore &store, Evaluator &evaluator,
-                const std::function<void(const Trial &)> &onFailure);
+/// failed, and the next takes its place. One that times out is tried again, and a second timeout
+/// throws EnvironmentError.
+void holdFinals(const FinalsPlan &plan, Search &search, StudyStore &store, Evaluator &evaluator);
 
 /// The study's winner if it is in the index, else the best that is. Null if nothing has a time.
 const Trial *findBest(const TrialIndex &index, RowId winner);
 
 /// The trials timed beside `best` that neither beat it nor lose to it clearly, fastest first.
 std::vector<Trial> findTies(const TrialIndex &index, const Trial &best);
-
-/// Stores a failure of a trial that had passed before.
-Trial demote(Trial trial, const Failure &failure, TrialIndex &index, StudyStore &store);
 
 } // namespace tiletune

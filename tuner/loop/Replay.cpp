@@ -1,7 +1,7 @@
 #include "tuner/loop/Replay.h"
 
 #include "core/Interrupt.h"
-#include "tuner/loop/Search.h"
+#include "tuner/loop/TuningLoop.h"
 
 #include <algorithm>
 #include <cmath>
@@ -101,13 +101,12 @@ RowOrder RecordedSpace::replay(const ReplayOptions &options) const {
   Database database("the replay's database", Database::Mode::Scratch);
   StudyStore store(database, recordRun(database, {}), {});
   RowEvaluator evaluator(*this, options);
-  Observer silent;
+  EventSink silent;
   const std::unique_ptr<Strategy> strategy =
       makeStrategy(resolveStrategy(options.strategy, valid(), options.budget), valid(),
                    options.seed, options.history);
-  const LoopOptions loop{.budget = options.budget, .batchSize = options.batchSize};
-  TrialLoop({valid(), *strategy, evaluator, store, silent}, loop, TrialIndex::Counting::Timed)
-      .run();
+  const LoopOptions loop{.mode = LoopMode::Screen, .budget = options.budget, .batchSize = options.batchSize};
+  runTuningLoop({valid(), *strategy, evaluator, store, silent}, loop);
   throwIfInterrupted();
   return std::move(evaluator.order);
 }

@@ -8,7 +8,7 @@
 namespace tiletune {
 
 struct ReplayOptions {
-  std::string strategy = "auto";
+  StrategyKind strategy = StrategyKind::Auto;
   std::size_t budget = 200;
   std::size_t batchSize = 1;
   double noise = 0; ///< The standard deviation of the logarithm of each time that is told.

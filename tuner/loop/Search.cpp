@@ -1,10 +1,8 @@
 #include "tuner/loop/Search.h"
 
+#include "core/Digest.h"
 #include "core/Error.h"
-#include "core/Interrupt.h"
 #include "results/LaunchFacts.h"
-#include "tuner/loop/Dispatch.h"
-#include "tuner/workers/WorkerSlots.h"
 
 #include <fmt/format.h>
 
@@ -14,101 +12,134 @@ namespace tiletune {
 
 using namespace std::chrono_literals;
 
-TrialLoop::TrialLoop(const LoopParts &parts, const LoopOptions &options,
-                     TrialIndex::Counting counting)
+Search::Search(const LoopParts &parts, const LoopOptions &options)
     : valid(parts.valid), strategy(parts.strategy), evaluator(parts.evaluator), store(parts.store),
-      observer(parts.observer), options(options),
-      index(valid, options.retry, options.timeout, counting) {}
+      events(parts.events), options(options),
+      index(valid, options.retry, options.timeout,
+            options.mode == LoopMode::Check ? TrialIndex::Counting::CheckedToo
+                                            : TrialIndex::Counting::Timed) {}
 
-Summary TrialLoop::run() {
-  bool interrupted = false;
-  try {
-    resume();
-    if (options.streaming)
-      TrialStream(*this).run();
-    else
-      while (runBatch())
-        ;
-    finish();
-  } catch (const Interrupted &) {
-    interrupted = true;
-  }
-  Summary result = summary();
-  result.interrupted = interrupted;
-  return result;
-}
-
-Summary TrialLoop::summary() const {
-  Summary result = summarize(index, store.study(), options.defaultConfig);
-  result.passed = index.passed();
-  result.declared = valid.space().declared();
-  result.valid = valid.wholeSize();
-  result.validIsEstimate = !valid.wholeIsCounted();
-  result.shard = valid.shard();
-  result.inShard = valid.size();
-  result.inShardIsEstimate = !valid.isCounted();
-  return result;
-}
-
-bool TrialLoop::isOutOfTime() const {
+Seconds Search::finalsAllowance() const {
   const auto *time = std::get_if<Seconds>(&options.budget);
-  return time && newTrials() > 0 && now() - start >= *time - reserve(*time);
+  return std::min<Seconds>(time ? 0.1 * *time : 0.25 * elapsed(), 6s);
 }
 
-std::size_t TrialLoop::trialsLeft() const {
+bool Search::isOutOfTime() const {
+  const auto *time = std::get_if<Seconds>(&options.budget);
+  if (!time || newTrials() == 0)
+    return false;
+  // However slow a kernel is, the finals run each of about seven at least ten times.
+  const Seconds finals =
+      std::max<Seconds>(1.3 * finalsAllowance(), 70 * index.bestTime().value_or(0s));
+  return elapsed() >= *time - (options.mode == LoopMode::Tune ? std::min(finals, *time / 2) : 0s);
+}
+
+std::size_t Search::trialsLeft() const {
   const auto *count = std::get_if<std::size_t>(&options.budget);
   return count ? *count - std::min(*count, index.trials().size() + chosen.size()) : SIZE_MAX;
 }
 
-RunProgress TrialLoop::progress() const {
+RunProgress Search::progress() const {
   RunProgress result{index.trials().size(), valid.size(), index.bestTime()};
   if (const auto *count = std::get_if<std::size_t>(&options.budget))
     result.total = std::min(result.total, static_cast<double>(*count));
-  const Seconds pace = (now() - searchStart) / std::max<std::size_t>(1, newTrials());
+  const Seconds pace = sincePrepared() / std::max<std::size_t>(1, newTrials());
   result.left = pace * std::max(0.0, result.total - static_cast<double>(result.done));
   if (const auto *time = std::get_if<Seconds>(&options.budget))
-    result.left = std::min(result.left, std::max<Seconds>(0s, *time - (now() - start)));
+    result.left = std::min(result.left, std::max<Seconds>(0s, *time - elapsed()));
+  if (options.mode == LoopMode::Check)
+    result.passed = index.passed();
   return result;
 }
 
-void TrialLoop::tell(const std::vector<Config> &configs) {
+void Search::tell() {
   std::vector<Observation> observations;
-  for (const Config &config : configs) {
-    const Trial *trial = index.find(config);
-    const Trial original = trial ? index.original(*trial) : Trial();
+  for (const Config &config : std::exchange(untold, {})) {
+    const Trial original = index.original(*index.find(config));
     observations.push_back(
         {config, original.time ? std::optional(original.median()) : std::nullopt});
   }
   strategy.tell(observations);
 }
 
-/// Takes in what earlier runs, and runs beside this one, have stored.
-void TrialLoop::absorbStored() {
+void Search::absorbStored() {
   const std::vector<Trial> stored = store.trials(newestSeen);
   if (!stored.empty())
     newestSeen = stored.back().id;
-  tell(index.absorb(stored));
+  std::ranges::move(index.absorb(stored), std::back_inserter(untold));
+  tell();
 }
 
-void TrialLoop::resume() {
+/// A version of the space that never gets as far as a trial does not displace the one before.
+void Search::makeCurrent() {
+  if (options.mode != LoopMode::Tune || std::exchange(isCurrent, true))
+    return;
+  anyNewTime |= store.makeCurrent(options.inSpace);
+}
+
+void Search::resume() {
   absorbStored();
-  resumed();
+  if (!index.trials().empty())
+    makeCurrent();
   if (options.defaultConfig)
     queue.push_back(*options.defaultConfig);
   for (Config &config : index.takeRetries())
     queue.push_back(std::move(config));
 }
 
-void TrialLoop::prepare() {
+void Search::prepare() {
   if (std::exchange(isPrepared, true))
     return;
-  observer.began("computing the reference");
+  events.emit(PhaseEvent{"computing the reference"});
   const Work work = evaluator.prepare();
-  store.describeWork(work.bytes, work.flops, work.floor);
-  searchStart = now();
+  const std::string key = digest({options.deviceDigest, work.referenceDigest});
+  store.describeWork(work.bytes, work.flops, work.floor, key);
+  earlier.load(key);
+  preparedAt = elapsed();
 }
 
-std::vector<Config> TrialLoop::choose(std::size_t most) {
+void Search::carryOver() {
+  if (trialsLeft() == 0 || !earlier.mayHaveAny() || static_cast<double>(index.trials().size()) >= valid.size())
+    return;
+  evaluator.acquire();
+  prepare();
+  std::vector<std::pair<Config, Trial>> trials;
+  for (const Trial &trial : earlier.latestTrials())
+    if (const std::optional<Config> config = index.configOf(trial);
+        config && !index.find(*config) && !index.isStale(*config) && index.isCurrent(trial))
+      trials.emplace_back(*config, trial);
+  // The default comes first, and the first comes alone, since most edits change every kernel.
+  const auto isDefault = [&](const auto &entry) { return entry.first == options.defaultConfig; };
+  std::ranges::stable_partition(trials, isDefault);
+  const bool defaultIsDue = options.defaultConfig && !index.find(*options.defaultConfig);
+  if (defaultIsDue && std::ranges::none_of(trials, isDefault))
+    trials.clear();
+  std::span rest = std::span(trials).first(std::min(trials.size(), trialsLeft()));
+  for (std::size_t size = 1; !rest.empty() && !isOutOfTime(); size = options.batchSize) {
+    size = std::min(size, rest.size());
+    if (!carryOver(rest.first(size)))
+      break;
+    rest = rest.subspan(size);
+  }
+  tell();
+  evaluator.release();
+}
+
+bool Search::carryOver(std::span<const std::pair<Config, Trial>> trials) {
+  std::vector<Config> configs;
+  for (const auto &[config, trial] : trials)
+    configs.push_back(config);
+  const std::vector<Build> builds = evaluator.build(configs);
+  bool allSame = true;
+  for (std::size_t i = 0; i < builds.size(); ++i) {
+    const auto *kernel = std::get_if<Kernel>(&builds[i]);
+    allSame &= (kernel ? kernel->digest() : "") == trials[i].second.kernel &&
+               recordIfKnown(configs[i], builds[i]);
+  }
+  return allSame;
+}
+
+std::vector<Config> Search::choose(std::size_t most) {
   const std::size_t size = std::min(most, trialsLeft());
   std::vector<Config> batch;
   while (batch.size() < size) {
@@ -124,95 +155,108 @@ std::vector<Config> TrialLoop::choose(std::size_t most) {
   return batch;
 }
 
-/// Compiling is over before timing starts, so that the two never compete for the CPU.
-bool TrialLoop::runBatch() {
-  if (trialsLeft() == 0 || isOutOfTime())
+bool Search::recordIfKnown(const Config &config, const Build &build) {
+  if (const auto *lost = std::get_if<Lost>(&build)) {
+    leaveUntried(config, *lost);
+    return true;
+  }
+  if (const auto *failure = std::get_if<Failure>(&build)) {
+    recordFailure(config, nullptr, *failure);
+    return true;
+  }
+  const auto &kernel = std::get<Kernel>(build);
+  Trial trial = startTrial(config, &kernel);
+  if (const Trial *original = index.findByKernel(trial.kernel)) {
+    trial.status = Status::Duplicate;
+    trial.duplicateOf = original->id;
+    finishTrial(config, store.record(trial, &kernel, {}, index.isStale(config)));
+  } else if (const auto wrong = options.ruledOut.find(trial.kernel);
+             wrong != options.ruledOut.end()) {
+    recordFailure(config, &kernel, {Status::WrongResult, "check", wrong->second.reason},
+                  fmt::format("not run: the emulator ruled it out in trial {}", wrong->second.id));
+  } else if (const Trial *same = earlier.findByKernel(trial.kernel);
+             same && index.isCurrent(*same) && !index.isStale(config)) {
+    ++carriedOver;
+    finishTrial(config, store.recordCopy(*same, trial.config, kernel));
+  } else {
     return false;
-  evaluator.acquire();
-  absorbStored();
-  std::vector<Config> batch = choose(options.batchSize);
-  if (!batch.empty()) {
-    prepare();
-    const std::vector<Build> builds = evaluator.build(batch);
-    std::size_t done = 0;
-    for (; done < batch.size() && !isOutOfTime(); ++done) {
-      throwIfInterrupted();
-      const Build &build = builds[done];
-      const std::optional<Evaluation> known = knownVerdict(build);
-      record(batch[done], build, known ? *known : measure(build, index.bestTime()));
-    }
-    batch.resize(done);
-    tell(batch);
-    batchEnded();
   }
-  evaluator.release();
-  return !batch.empty();
+  return true;
 }
 
-std::optional<Evaluation> TrialLoop::knownVerdict(const Build &build) const {
-  if (const auto *failure = std::get_if<Failure>(&build))
-    return Evaluation{*failure};
-  const std::string digest = std::get<Kernel>(build).digest();
-  if (index.findByKernel(digest))
-    return Evaluation{Failure{Status::Duplicate}};
-  if (const auto wrong = options.ruledOut.find(digest); wrong != options.ruledOut.end())
-    return Evaluation{
-        Failure{Status::WrongResult, "check", wrong->second.reason},
-        fmt::format("not run: the emulator ruled it out in trial {}", wrong->second.id)};
-  return std::nullopt;
-}
-
-Evaluation TrialLoop::measure(const Build &build, std::optional<Micros> best) const {
-  try {
-    return evaluator.measure(std::get<Kernel>(build), best);
-  } catch (const RequestLost &lost) {
-    return {Failure{Status::Crashed, lostStage, lost.what()}};
-  }
-}
-
-void TrialLoop::leaveUntried(const Config &config, const Failure &failure) {
-  constexpr int mostInARow = 5;
-  const std::string text =
-      fmt::format("{} is left untried: {}; is the job's limit on memory or time too low for it?",
-                  describe(valid.space().bindings(config)), failure.reason);
-  if (++lostInARow == mostInARow)
-    throw EnvironmentError(
-        fmt::format("the workers were lost over {} candidates in a row. {}", mostInARow, text));
-  observer.say("warning: " + text);
-}
-
-void TrialLoop::record(const Config &config, const Build &build, const Evaluation &verdict) {
-  chosen.erase(config);
-  if (const auto *lost = std::get_if<Failure>(&verdict.outcome); lost && lost->stage == lostStage) {
+void Search::record(const Config &config, const Kernel &kernel, const Evaluation &evaluation) {
+  if (const auto *lost = std::get_if<Lost>(&evaluation.outcome)) {
     leaveUntried(config, *lost);
     return;
   }
-  lostInARow = 0;
-  Trial trial{.config = valid.space().bindings(config), .timeout = options.timeout};
-  const Kernel *kernel = std::get_if<Kernel>(&build);
-  trial.kernel = kernel ? kernel->digest() : "";
-  trial.note = verdict.note;
+  if (const auto *failure = std::get_if<Failure>(&evaluation.outcome)) {
+    recordFailure(config, &kernel, *failure, evaluation.note);
+    return;
+  }
+  Trial trial = startTrial(config, &kernel);
+  trial.note = evaluation.note;
+  trial.coverage = 1;
   Measurement samples;
-  std::vector<AccessCounts> counts;
-  if (const auto *failure = std::get_if<Failure>(&verdict.outcome)) {
-    trial.status = failure->status;
-    trial.stage = failure->stage;
-    trial.reason = failure->reason;
-    if (trial.status == Status::Duplicate)
-      trial.duplicateOf = index.findByKernel(trial.kernel)->id;
-  } else if (const auto *checked = std::get_if<Checked>(&verdict.outcome)) {
+  if (const auto *checked = std::get_if<Checked>(&evaluation.outcome)) {
     trial.status = Status::Checked;
     trial.coverage = checked->coverage;
-    counts = checked->counts;
+    trial.launches = dumpLaunchFacts(kernel, checked->counts);
   } else {
-    samples = std::get<Measurement>(verdict.outcome);
-    trial.coverage = 1;
+    samples = std::get<Measurement>(evaluation.outcome);
   }
-  trial.launches = kernel ? dumpLaunchFacts(*kernel, counts) : "";
-  trial = store.record(trial, kernel, samples, index.isStale(config));
-  stored(trial);
+  finishTrial(config, store.record(trial, &kernel, samples, index.isStale(config)));
+}
+
+Trial Search::startTrial(const Config &config, const Kernel *kernel) const {
+  return {.config = valid.space().bindings(config),
+          .kernel = kernel ? kernel->digest() : "",
+          .timeout = options.timeout,
+          .launches = kernel ? dumpLaunchFacts(*kernel, {}) : ""};
+}
+
+void Search::recordFailure(const Config &config, const Kernel *kernel, const Failure &failure,
+                           const std::string &note) {
+  Trial trial = startTrial(config, kernel);
+  trial.status = failure.status;
+  trial.stage = failure.stage;
+  trial.reason = failure.reason;
+  trial.note = note;
+  finishTrial(config, store.record(trial, kernel, {}, index.isStale(config)));
+}
+
+void Search::finishTrial(const Config &config, const Trial &stored) {
+  chosen.erase(config);
+  untold.push_back(config);
+  lostInARow = 0;
+  anyNewTime |= stored.time.has_value();
+  makeCurrent();
+  index.put(stored);
+  events.emit(TrialEvent{stored, progress()});
+}
+
+void Search::leaveUntried(const Config &config, const Lost &lost) {
+  constexpr int mostInARow = 5;
+  chosen.erase(config);
+  const std::string text =
+      fmt::format("{} is left untried: {}; is the job's limit on memory or time too low for it?",
+                  describe(valid.space().bindings(config)), lost.reason);
+  if (++lostInARow == mostInARow)
+    throw EnvironmentError(
+        fmt::format("the workers were lost over {} candidates in a row. {}", mostInARow, text));
+  events.warn(text);
+}
+
+void Search::demote(Trial trial, const Failure &failure) {
+  trial.status = failure.status;
+  trial.stage = failure.stage;
+  trial.reason = failure.reason;
+  trial.note = "it had passed once, and failed when it was run again";
+  trial.coverage = 0;
+  trial = store.record(trial, nullptr, {}, /*replace=*/true);
   index.put(trial);
-  observer.ended(trial, progress());
+  if (const std::optional<Config> config = index.configOf(trial))
+    untold.push_back(*config);
+  events.emit(TrialEvent{trial, progress()});
 }
 
 } // namespace tiletune

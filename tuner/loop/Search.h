@@ -1,69 +1,85 @@
 #pragma once
 
-#include "tuner/loop/TuningLoop.h"
+#include "tuner/loop/EarlierResults.h"
+#include "tuner/loop/LoopOptions.h"
+#include "tuner/loop/TrialIndex.h"
 
 #include <deque>
 
 namespace tiletune {
 
-/// Asks a strategy for candidates, and evaluates and stores them until the budget or the space is
-/// spent. What tuning or checking adds to that comes in through the virtual functions.
-class TrialLoop {
+/// The state of one problem's search: it chooses candidates within the budget, and stores what
+/// becomes of them. Dispatch.h compiles and measures them. Only one thread may use it.
+class Search {
 public:
-  TrialLoop(const LoopParts &parts, const LoopOptions &options, TrialIndex::Counting counting);
-  virtual ~TrialLoop() = default;
+  Search(const LoopParts &parts, const LoopOptions &options);
 
-  Summary run();
+  /// Takes in the stored trials, and queues the default and those that are due for another try.
+  void resume();
+  /// Where the space's files or the compiler have changed, goes through the configurations of the
+  /// study before, for as long as they still compile to the same code.
+  void carryOver();
+  /// Takes in what runs beside this one have stored.
+  void absorbStored();
 
-protected:
-  /// The stored trials have been taken in.
-  virtual void resumed() {}
-  virtual void stored(const Trial & /*trial*/) {}
-  virtual void batchEnded() {}
-  virtual void finish() {}
-  /// The part of a time budget that `finish` needs.
-  virtual Seconds reserve(Seconds /*budget*/) const { return {}; }
-  virtual RunProgress progress() const;
-  virtual Summary summary() const;
-
-  /// Waiting for another run's turn to end is not charged.
-  Seconds now() const { return options.clock() - evaluator.waited(); }
-  bool isOutOfTime() const;
+  /// At most `most` candidates; none once the budget or the space is spent.
+  std::vector<Config> choose(std::size_t most);
+  /// Computes the reference, unless that has been done.
   void prepare();
-  /// Any thread may call it.
-  Evaluation measure(const Build &build, std::optional<Micros> best) const;
+  /// Stores the trial and returns true, unless `build` is a kernel that has to be run.
+  bool recordIfKnown(const Config &config, const Build &build);
+  void record(const Config &config, const Kernel &kernel, const Evaluation &evaluation);
+  /// Stores the failure of a trial that had passed.
+  void demote(Trial trial, const Failure &failure);
+  /// Gives the strategy the results that have been stored since the last call.
+  void tell();
+
+  TrialIndex &trials() { return index; }
+  const TrialIndex &trials() const { return index; }
+  const EarlierResults &earlierResults() const { return earlier; }
+  std::size_t reused() const { return index.reused() + carriedOver; }
+  /// Whether a time has joined the study that has not met the finalists.
+  bool hasNewTimes() const { return anyNewTime; }
+
+  /// The time that the budget has been charged: waiting for another run or in a queue is not.
+  Seconds elapsed() const { return options.clock() - evaluator.waited() - start; }
+  Seconds sincePrepared() const { return elapsed() - preparedAt; }
+  Seconds finalsAllowance() const;
+  bool isOutOfTime() const;
+  std::size_t trialsLeft() const;
+
+private:
+  std::size_t newTrials() const { return index.trials().size() - index.reused(); }
+  RunProgress progress() const;
+  void makeCurrent();
+  Trial startTrial(const Config &config, const Kernel *kernel) const;
+  void finishTrial(const Config &config, const Trial &stored);
+  void recordFailure(const Config &config, const Kernel *kernel, const Failure &failure,
+                     const std::string &note = "");
+  void leaveUntried(const Config &config, const Lost &lost);
+  /// Returns whether all of `trials` still have the same code.
+  bool carryOver(std::span<const std::pair<Config, Trial>> trials);
 
   const ValidSet &valid;
   Strategy &strategy;
   Evaluator &evaluator;
   StudyStore &store;
-  Observer &observer;
+  EventSink &events;
   const LoopOptions &options;
   TrialIndex index;
-  Seconds start = now();
-  Seconds searchStart = start; ///< When the reference was ready.
+  EarlierResults earlier{store};
+  Seconds start = options.clock() - evaluator.waited();
+  Seconds preparedAt{};
 
-private:
-  friend class TrialStream;
-
-  std::size_t runners() const { return std::max<std::size_t>(1, evaluator.runners()); }
-  std::size_t newTrials() const { return index.trials().size() - index.reused(); }
-  std::size_t trialsLeft() const;
-  void tell(const std::vector<Config> &configs);
-  void absorbStored();
-  void resume();
-  std::vector<Config> choose(std::size_t most);
-  bool runBatch();
-  /// Nothing if the kernel has to be run.
-  std::optional<Evaluation> knownVerdict(const Build &build) const;
-  void leaveUntried(const Config &config, const Failure &failure);
-  void record(const Config &config, const Build &build, const Evaluation &verdict);
-
-  std::deque<Config> queue; ///< What goes before the strategy's next choice.
-  std::set<Config> chosen;  ///< And not yet recorded.
+  std::deque<Config> queue;   ///< What goes before the strategy's next choice.
+  std::set<Config> chosen;    ///< And not yet recorded.
+  std::vector<Config> untold; ///< Recorded, and not yet known to the strategy.
+  std::size_t carriedOver = 0;
   int lostInARow = 0;
   RowId newestSeen = 0;
   bool isPrepared = false;
+  bool isCurrent = false;
+  bool anyNewTime = false;
 };
 
 } // namespace tiletune

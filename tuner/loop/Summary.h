@@ -1,6 +1,10 @@
 #pragma once
 
-#include "tuner/loop/TrialIndex.h"
+#include "results/Records.h"
+#include "tuner/search/StrategyKind.h"
+#include "tuner/space/Shard.h"
+
+#include <map>
 
 namespace tiletune {
 
@@ -26,26 +30,19 @@ struct Summary {
   double inShard = 0; ///< Of the valid ones.
   bool inShardIsEstimate = false;
   std::size_t tried = 0;
-  std::size_t reused = 0;
+  std::size_t reused = 0;                 ///< Of those, the ones that the database answered.
   std::map<Status, std::size_t> statuses; ///< Adds up to `tried`.
-  std::optional<Trial> best;
+  std::optional<TrialReport> best;
   std::vector<Trial> ties;
-  std::optional<Trial> defaultTrial;
+  std::optional<TrialReport> defaultTrial;
   std::optional<Trial> defaultOriginal; ///< The same, unless the default is a duplicate.
   std::vector<ReasonGroup> reasons;     ///< The commonest first.
   std::size_t passed = 0;               ///< Distinct kernels.
-  std::string strategy;
-  std::vector<WarmStartSource> sources;
+  StrategyKind strategy = StrategyKind::Auto;
+  std::vector<WarmStartSource> warmStart;
   bool isCheck = false;
-  std::vector<Trial> verdicts; ///< In a check, every trial.
+  std::vector<TrialReport> verdicts; ///< In a check, every trial.
   bool interrupted = false;
 };
-
-/// Fills in all but the sizes of the space.
-Summary summarize(const TrialIndex &index, Study study, const std::optional<Config> &defaultConfig);
-
-/// The first line of `message` without its numbers, by which like messages are grouped. A place
-/// such as file:12:5 is kept.
-std::string gistOf(std::string_view message);
 
 } // namespace tiletune

@@ -9,6 +9,15 @@ std::optional<Config> TrialIndex::configOf(const Trial &trial) const {
   return config && valid.isInShard(*config) ? config : std::nullopt;
 }
 
+bool TrialIndex::isDueForRetry(const Trial &trial) const {
+  return retry.contains(trial.status) ||
+         (trial.status == Status::TimedOut && trial.timeout < timeout);
+}
+
+bool TrialIndex::isCurrent(const Trial &trial) const {
+  return !isDueForRetry(trial) && (trial.status != Status::Checked || counting != Counting::Timed);
+}
+
 std::vector<Config> TrialIndex::absorb(const std::vector<Trial> &stored) {
   std::vector<Config> counted;
   // Duplicates come last, since one counts only if its original does.
@@ -19,12 +28,9 @@ std::vector<Config> TrialIndex::absorb(const std::vector<Trial> &stored) {
       const std::optional<Config> config = configOf(trial);
       if (!config || byConfig.contains(*config))
         continue;
-      const bool again = retry.contains(trial.status) ||
-                         (trial.status == Status::TimedOut && trial.timeout < timeout);
-      if (again)
+      if (isDueForRetry(trial))
         retries.push_back(*config);
-      if (again || (trial.status == Status::Checked && counting == Counting::Timed) ||
-          (duplicates && !findByKernel(trial.kernel))) {
+      if (!isCurrent(trial) || (duplicates && !findByKernel(trial.kernel))) {
         stale.insert(*config);
         continue;
       }

@@ -39,13 +39,17 @@ public:
   std::vector<const Trial *> ranked() const;
   std::optional<Micros> bestTime() const { return fastest; }
 
+  /// Nothing if the trial is outside the space or the shard.
+  std::optional<Config> configOf(const Trial &trial) const;
+  /// Whether this run accepts a stored trial's outcome.
+  bool isCurrent(const Trial &trial) const;
   /// Whether a stored trial that does not count has to make way for a new one.
   bool isStale(const Config &config) const { return stale.contains(config); }
   /// The stale configurations that are due for another try.
   std::vector<Config> takeRetries() { return std::exchange(retries, {}); }
 
 private:
-  std::optional<Config> configOf(const Trial &trial) const;
+  bool isDueForRetry(const Trial &trial) const;
   void insert(const Config &config, const Trial &trial);
 
   const ValidSet &valid;

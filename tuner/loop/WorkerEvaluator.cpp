@@ -5,14 +5,20 @@
 namespace tiletune {
 
 Work WorkerEvaluator::prepare() {
-  const double flops = builder.findReference(valid, first, pool.device().host).flops;
+  const double flops = compiler.findReference(valid, first, pool.device().host).flops;
   const Prepared prepared =
-      pool.prepare(std::bind_front(&CandidateCompiler::buildReference, &builder));
-  return {problem.bytes.value_or(prepared.bytes), problem.flops.value_or(flops), prepared.floor};
+      pool.prepare(std::bind_front(&CandidateCompiler::buildReference, &compiler));
+  return {problem.bytes.value_or(prepared.bytes), problem.flops.value_or(flops), prepared.floor,
+          compiler.referenceDigest()};
 }
 
 Evaluation WorkerEvaluator::measure(const Kernel &kernel, std::optional<Micros> best) {
-  RunnerLink::Result result = pool.run(Measure{kernel, best});
+  RunnerLink::Result result;
+  try {
+    result = pool.run(Measure{kernel, best});
+  } catch (const RequestLost &lost) {
+    return {Lost{lost.what()}};
+  }
   if (const auto *failure = std::get_if<Failure>(&result.answer))
     return {*failure, result.note};
   if (const auto *checked = std::get_if<Checked>(&std::get<Message>(result.answer)))
@@ -21,6 +27,8 @@ Evaluation WorkerEvaluator::measure(const Kernel &kernel, std::optional<Micros> 
 }
 
 std::variant<Retimed, FailedKernel> WorkerEvaluator::retime(const Retime &request) {
+  for (const Kernel &kernel : request.kernels)
+    pool.noteKnownGood(kernel);
   RunnerLink::Result result = pool.run(request);
   const auto *failure = std::get_if<Failure>(&result.answer);
   if (!failure)

@@ -9,9 +9,9 @@ namespace tiletune {
 class WorkerEvaluator final : public Evaluator {
 public:
   /// `first` is the configuration whose error is reported if all have one.
-  WorkerEvaluator(CandidateCompiler &builder, RunnerPool &pool, const Problem &problem,
+  WorkerEvaluator(CandidateCompiler &compiler, RunnerPool &pool, const Problem &problem,
                   const ValidSet &valid, Config first)
-      : builder(builder), pool(pool), problem(problem), valid(valid), first(std::move(first)) {}
+      : compiler(compiler), pool(pool), problem(problem), valid(valid), first(std::move(first)) {}
 
   void acquire() override { pool.lock(); }
   void release() override { pool.unlock(); }
@@ -20,13 +20,13 @@ public:
 
   Work prepare() override;
   std::vector<Build> build(std::span<const Config> configs) override {
-    return builder.build(configs);
+    return compiler.build(configs);
   }
   Evaluation measure(const Kernel &kernel, std::optional<Micros> best) override;
   std::variant<Retimed, FailedKernel> retime(const Retime &request) override;
 
 private:
-  CandidateCompiler &builder;
+  CandidateCompiler &compiler;
   RunnerPool &pool;
   const Problem &problem;
   const ValidSet &valid;

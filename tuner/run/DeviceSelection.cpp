@@ -1,44 +1,15 @@
 #include "tuner/run/DeviceSelection.h"
 
 #include "core/Error.h"
-#include "core/Text.h"
+#include "core/TargetTable.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>
-#include <regex>
-#include <sstream>
-#include <sys/resource.h>
 
 namespace tiletune {
 namespace {
-
-/// Each worker takes three, and the usual limit is 1024.
-void allowManyDescriptors() {
-  rlimit limit = {};
-  if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
-    return;
-  limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 8192));
-  setrlimit(RLIMIT_NOFILE, &limit);
-}
-
-/// Empty for "all".
-GpuNumbers parseDevices(const std::string &text) {
-  if (text == "all")
-    return {};
-  GpuNumbers gpus;
-  std::istringstream words(text + ",");
-  for (std::string word; std::getline(words, word, ',');) {
-    if (word = trim(word); word.size() > 4 || !std::regex_match(word, std::regex(R"(\d+)")))
-      throw InputError(fmt::format("--devices: expected `all`, or numbers such as 0,1, not '{}'",
-                                   abbreviate(text, 40)));
-    if (std::ranges::count(gpus, std::stoi(word)) > 0)
-      throw InputError(fmt::format("--devices names GPU {} twice", word));
-    gpus.push_back(std::stoi(word));
-  }
-  return gpus;
-}
 
 std::vector<std::string> listGpus(const WorkerSettings &settings) {
   std::vector<std::string> names;
@@ -47,75 +18,61 @@ std::vector<std::string> listGpus(const WorkerSettings &settings) {
   return names;
 }
 
-bool hasGpuArch(const Options &options) { return options.arch.starts_with("sm_"); }
-
-bool wantsCpu(const Options &options) {
-  return options.target == "cpu" || (!options.arch.empty() && !hasGpuArch(options));
-}
-
-void openDevice(const Options &options, RunnerLink &runner, int gpu) {
-  const auto open = [&](Target target, const std::string &emulatedArch = "") {
-    runner.open({target, options.threads, cacheModeOf(options), !options.checkOnly, emulatedArch,
-                 gpu, options.profile});
-  };
-  const bool emulates = options.checkOnly && !options.onGpu;
-  if (wantsCpu(options) || (emulates && hasGpuArch(options))) {
-    open(wantsCpu(options) ? Target::Cpu : Target::Cuda, hasGpuArch(options) ? options.arch : "");
-    return;
-  }
-  try {
-    open(Target::Cuda);
-    if (emulates)
-      open(Target::Cuda, runner.device().machine.arch);
-  } catch (const EnvironmentError &error) {
-    if (options.devices)
-      throw EnvironmentError(fmt::format("--devices: GPU {}: {}", gpu, error.what()));
-    if (options.onGpu)
-      throw EnvironmentError(fmt::format("--on-gpu and --profile need a GPU: {}\nwithout them, "
-                                         "`tune check` verifies on the emulator",
-                                         error.what()));
-    if (options.checkOnly && options.target == "cuda")
-      open(Target::Cuda, "sm_90");
-    else if (options.target == "cuda" || hasGpuArch(options))
-      throw EnvironmentError(fmt::format(
-          "timing CUDA kernels needs a GPU: {}\n`tune check` verifies them without one, and "
-          "--target cpu tunes for this machine",
-          error.what()));
-    else
-      open(Target::Cpu);
-  }
-}
+Target firstGpuTarget() { return std::ranges::find_if(allTargets(), &TargetInfo::isGpu)->target; }
 
 } // namespace
 
-Workers::Workers(const Options &options, Console &console)
-    : runners{.timeout = Seconds(options.timeout),
-              .say = [&console](const std::string &text) { console.say(text); },
-              .warn = [&console](const std::string &text) { console.warn(text); }},
+DeviceSelection::DeviceSelection(TunerOptions given, std::optional<CheckMode> check,
+                                 EventSink &events)
+    : options(std::move(given)), check(check),
+      wanted(options.arch.empty() ? options.target : targetOfArch(options.arch)),
+      runners{.timeout = options.timeout,
+              .say = std::bind_front(&EventSink::say, &events),
+              .warn = std::bind_front(&EventSink::warnOnce, &events)},
       compilers(runners) {
-  const bool allHere = !options.launcher && !options.compileLauncher;
-  if (options.launcher)
-    runners.command.launcher = splitWords(*options.launcher, "--launcher");
-  if (options.compileLauncher)
-    compilers.command.launcher = splitWords(*options.compileLauncher, "--compile-launcher");
-  for (WorkerCommand *command : {&runners.command, &compilers.command})
-    if (command->isRemote() || allHere)
-      command->folder = options.workerDir;
-  allowManyDescriptors();
-}
-
-std::vector<GpuNumbers> groupRunners(const Options &options, const WorkerSettings &settings) {
-  if (!options.devices) {
-    if (options.runners > 1 && !options.launcher && !options.checkOnly)
-      settings.warn("without --launcher the runners share one device, and gain nothing; --devices "
-                    "uses several GPUs here");
-    return {GpuNumbers(std::max<std::size_t>(1, options.runners))};
-  }
-  GpuNumbers gpus = parseDevices(*options.devices);
-  if (wantsCpu(options))
+  if (options.target && options.target != wanted)
+    throw InputError(
+        fmt::format("--arch {} is not for --target {}", options.arch, nameOf(*options.target)));
+  if (wantsCpu() && options.gpus)
     throw InputError("--devices names GPUs, and is not for the CPU; --runners with --launcher "
                      "uses several machines");
-  const std::vector<std::string> names = listGpus(settings);
+  if (wantsCpu() && check.value_or(CheckMode::Emulator) != CheckMode::Emulator)
+    throw InputError("--on-gpu and --profile are for CUDA, not for the CPU");
+  runners.command.launcher = options.launcher;
+  compilers.command.launcher = options.compileLauncher;
+  const bool allHere = options.launcher.empty() && options.compileLauncher.empty();
+  for (WorkerCommand *command : {&runners.command, &compilers.command})
+    if (command->isRemote() || allHere)
+      command->folder = options.workerFolder;
+}
+
+bool DeviceSelection::wantsCpu() const { return wanted && !infoOf(*wanted).isGpu; }
+
+bool DeviceSelection::fellBackTo(const DeviceInfo &device) const {
+  return !wanted && !infoOf(device.machine.target).isGpu;
+}
+
+Machine DeviceSelection::machineFor(const DeviceInfo &device) const {
+  if (options.arch.empty() || options.arch == device.machine.arch)
+    return device.machine;
+  return {device.machine.target, options.arch, device.machine.triple};
+}
+
+std::optional<Machine> DeviceSelection::knownMachine() const {
+  return wanted ? std::optional(Machine{*wanted, options.arch}) : std::nullopt;
+}
+
+Machine anyMachine() { return {firstGpuTarget()}; }
+
+std::vector<GpuNumbers> DeviceSelection::groupRunners() const {
+  if (!options.gpus) {
+    if (options.runners > 1 && options.launcher.empty() && !check)
+      runners.warn("without --launcher the runners share one device, and gain nothing; --devices "
+                   "uses several GPUs here");
+    return {GpuNumbers(std::max<std::size_t>(1, options.runners))};
+  }
+  GpuNumbers gpus = *options.gpus;
+  const std::vector<std::string> names = listGpus(runners);
   if (gpus.empty()) {
     gpus.resize(names.size());
     std::iota(gpus.begin(), gpus.end(), 0);
@@ -126,7 +83,9 @@ std::vector<GpuNumbers> groupRunners(const Options &options, const WorkerSetting
                                  gpus.size(), options.runners));
   std::vector<GpuNumbers> groups;
   for (const int gpu : gpus) {
-    if (gpu >= std::ssize(names))
+    if (std::ranges::count(gpus, gpu) > 1)
+      throw InputError(fmt::format("--devices names GPU {} twice", gpu));
+    if (gpu < 0 || gpu >= std::ssize(names))
       throw InputError(fmt::format("--devices: there is no GPU {}. The numbers count from 0 among "
                                    "the {} that CUDA_VISIBLE_DEVICES leaves visible",
                                    gpu, names.size()));
@@ -137,22 +96,48 @@ std::vector<GpuNumbers> groupRunners(const Options &options, const WorkerSetting
   return groups;
 }
 
-std::unique_ptr<RunnerPool> startRunners(const Options &options, const WorkerSettings &settings,
-                                         const GpuNumbers &gpuNumbers) {
-  if (!options.arch.empty() && options.target == (hasGpuArch(options) ? "cpu" : "cuda"))
-    throw InputError(fmt::format("--arch {} is not for --target {}", options.arch, options.target));
-  if (options.onGpu && wantsCpu(options))
-    throw InputError("--on-gpu and --profile are for CUDA, not for the CPU");
+void DeviceSelection::openDevice(RunnerLink &runner, int gpu) const {
+  const auto open = [&](Target target, std::string_view emulatedArch = "") {
+    runner.open({target, options.threads, options.cache, !check, std::string(emulatedArch), gpu,
+                 check == CheckMode::Profile});
+  };
+  const Target target = wanted.value_or(firstGpuTarget());
+  const bool emulates = check == CheckMode::Emulator;
+  if (wantsCpu() || (emulates && !options.arch.empty())) {
+    open(target, wantsCpu() ? "" : options.arch);
+    return;
+  }
+  try {
+    open(target);
+    if (emulates)
+      open(target, runner.device().machine.arch);
+  } catch (const EnvironmentError &error) {
+    if (options.gpus)
+      throw EnvironmentError(fmt::format("--devices: GPU {}: {}", gpu, error.what()));
+    if (check && !emulates)
+      throw EnvironmentError(fmt::format("--on-gpu and --profile need a GPU: {}\nwithout them, "
+                                         "`tune check` verifies on the emulator",
+                                         error.what()));
+    if (wanted && !emulates)
+      throw EnvironmentError(fmt::format(
+          "timing CUDA kernels needs a GPU: {}\n`tune check` verifies them without one, and "
+          "--target cpu tunes for this machine",
+          error.what()));
+    open(wanted.value_or(Target::Cpu), wanted ? infoOf(target).defaultArch : "");
+  }
+}
+
+std::unique_ptr<RunnerPool> DeviceSelection::startRunners(const GpuNumbers &gpus) const {
   return std::make_unique<RunnerPool>(
-      settings, gpuNumbers.size(),
-      [options, gpuNumbers](RunnerLink &runner, std::size_t slot) {
-        openDevice(options, runner, gpuNumbers[slot]);
+      runners, gpus.size(),
+      [self = *this, gpus](RunnerLink &runner, std::size_t slot) {
+        self.openDevice(runner, gpus[slot]);
       },
-      !options.checkOnly);
+      !check);
 }
 
 void requireCompatible(const DeviceInfo &device, const Toolchain &toolchain) {
-  if (toolchain.cudaVersion / 1000 > device.cudaVersion / 1000)
+  if (!device.isEmulated && toolchain.cudaVersion / 1000 > device.cudaVersion / 1000)
     throw EnvironmentError(fmt::format(
         "{} is of CUDA {}, but the driver is {}; update the driver, or set TUNE_PTXAS to a ptxas "
         "of CUDA {}",

@@ -2,41 +2,50 @@
 
 // From the options to workers.
 
-#include "tuner/cli/Options.h"
-#include "tuner/cli/output/Console.h"
+#include "tuner/loop/EventSink.h"
+#include "tuner/run/Options.h"
 #include "tuner/workers/RunnerPool.h"
 
 namespace tiletune {
 
-/// Where the options put each kind of worker.
-struct Workers {
-  /// Throws InputError for a launcher that cannot be split into words.
-  Workers(const Options &options, Console &console);
+/// For each runner, its GPU's place among those that it sees; 0 where there is none.
+using GpuNumbers = std::vector<int>;
 
+class DeviceSelection {
+public:
+  /// `check` is given if kernels are only verified. Throws InputError if the options contradict
+  /// each other.
+  DeviceSelection(TunerOptions options, std::optional<CheckMode> check, EventSink &events);
+
+  const WorkerSettings &runnerSettings() const { return runners; }
+  const WorkerSettings &compilerSettings() const { return compilers; }
+
+  /// The runners that the options ask for, in groups of like devices. Throws InputError and
+  /// EnvironmentError.
+  std::vector<GpuNumbers> groupRunners() const;
+  /// Starts runners on the target that the options name, or on its emulator. Throws
+  /// EnvironmentError.
+  std::unique_ptr<RunnerPool> startRunners(const GpuNumbers &gpus = {0}) const;
+  /// What to generate code for, to run on `device`.
+  Machine machineFor(const DeviceInfo &device) const;
+  /// The same before any device has answered: the target and the architecture, if the options say.
+  std::optional<Machine> knownMachine() const;
+  /// Whether the CPU was taken only because no GPU answered.
+  bool fellBackTo(const DeviceInfo &device) const;
+
+private:
+  bool wantsCpu() const;
+  void openDevice(RunnerLink &runner, int gpu) const;
+
+  TunerOptions options;
+  std::optional<CheckMode> check;
+  std::optional<Target> wanted;
   WorkerSettings runners;
   WorkerSettings compilers;
 };
 
-/// For each runner, its GPU's place among those that it sees; 0 where there is none.
-using GpuNumbers = std::vector<int>;
-
-/// The runners that --devices or --runners asks for, in groups of like devices. Throws InputError,
-/// and EnvironmentError.
-std::vector<GpuNumbers> groupRunners(const Options &options, const WorkerSettings &settings);
-
-/// Starts runners on the target that the options name; in a check for CUDA, on the emulator.
-/// Throws EnvironmentError.
-std::unique_ptr<RunnerPool> startRunners(const Options &options, const WorkerSettings &settings,
-                                         const GpuNumbers &gpuNumbers = {0});
-
-/// Whether --target auto has found no GPU.
-inline bool fellBack(const Options &options, const DeviceInfo &device) {
-  return options.target == "auto" && options.arch.empty() && device.machine.target == Target::Cpu;
-}
-
-inline CacheMode cacheModeOf(const Options &options) {
-  return options.cache == "warm" ? CacheMode::Warm : CacheMode::Cold;
-}
+/// For reading a space that is the same on every target. It has all the limits that one may name.
+Machine anyMachine();
 
 /// Throws EnvironmentError if the driver cannot load what ptxas makes.
 void requireCompatible(const DeviceInfo &device, const Toolchain &toolchain);

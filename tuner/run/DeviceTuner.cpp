@@ -1,7 +1,8 @@
 #include "tuner/run/DeviceTuner.h"
 
+#include "core/TargetTable.h"
 #include "results/Queries.h"
-#include "tuner/cli/output/SummaryText.h"
+#include "tuner/loop/TuningLoop.h"
 #include "tuner/loop/WorkerEvaluator.h"
 #include "tuner/run/WarmStart.h"
 
@@ -12,41 +13,37 @@
 namespace tiletune {
 namespace {
 
-std::size_t jobsFor(const Options &options) {
+std::size_t jobsFor(const TunerOptions &options) {
   return options.jobs > 0 ? options.jobs : std::clamp(std::thread::hardware_concurrency(), 1U, 16U);
 }
 
 /// A lone runner waits while its batch is compiled. Several do not.
-bool wouldDisturb(const RunnerPool &runners) {
-  return runners.size() > 1 && runners.device().machine.target == Target::Cpu;
+bool compilingWouldDisturb(const RunnerPool &runners) {
+  return runners.size() > 1 && !infoOf(runners.device().machine.target).isGpu;
 }
 
 } // namespace
 
-DeviceTuner::DeviceTuner(const Options &options, const TuningRequest &request,
-                         const SpaceFile &file, const Workers &workers,
-                         std::unique_ptr<RunnerPool> started, Console &console)
-    : options(options), request(request), file(file), console(console), runners(std::move(started)),
-      pool(workers.compilers, jobsFor(options), wouldDisturb(*runners)) {
-  describeMachine();
+DeviceTuner::DeviceTuner(const RunRequest &request, const SpaceFile &file,
+                         const DeviceSelection &devices, RunnerPool &runners, EventSink &events)
+    : request(request), file(file), runners(runners), events(events),
+      compilers(devices.compilerSettings(), jobsFor(request.tuner), compilingWouldDisturb(runners)) {
+  const DeviceInfo &device = runners.device();
+  conditions = {device, devices.machineFor(device), compilers.describe(device.machine.target),
+                request.tuner.cache};
+  requireCompatible(device, conditions.toolchain);
+  announceDevice(devices.fellBackTo(device));
 }
 
-void DeviceTuner::describeMachine() {
-  const DeviceInfo &device = runners->device();
-  conditions = {device, device.machine, pool.describe(device.machine.target), cacheModeOf(options)};
-  conditions.emulated =
-      options.checkOnly && !options.onGpu && device.machine.target == Target::Cuda;
-  if (!conditions.emulated)
-    requireCompatible(device, conditions.toolchain);
-  if (!options.arch.empty() && options.arch != device.machine.arch)
-    conditions.machine = {device.machine.target, options.arch, device.machine.triple};
-  console.say(fmt::format(
-      "target {}: {}{}{}{}", nameOf(device.machine.target), device.name,
-      options.launcher ? " on " + device.hostName : "",
-      runners->size() > 1 ? fmt::format(", with up to {} runners", runners->size()) : "",
-      fellBack(options, device) ? " (no GPU answered; see `tune doctor`)" : ""));
-  if (device.threads > 0 && options.threads > device.threads)
-    console.warn(
+void DeviceTuner::announceDevice(bool isFallback) {
+  const DeviceInfo &device = conditions.device;
+  events.say(
+      fmt::format("target {}: {}{}{}{}", nameOf(device.machine.target), device.name,
+                  request.tuner.launcher.empty() ? "" : " on " + device.hostName,
+                  runners.size() > 1 ? fmt::format(", with up to {} runners", runners.size()) : "",
+                  isFallback ? " (no GPU answered; see `tune doctor`)" : ""));
+  if (device.threads > 0 && request.tuner.threads > device.threads)
+    events.warnOnce(
         fmt::format("the runner may use only {0} CPUs, so --threads is {0}", device.threads));
 }
 
@@ -58,7 +55,7 @@ std::optional<Config> DeviceTuner::chooseDefault(const Problem &problem, const V
   if (std::ranges::any_of(*problem.preferred, [&](const Binding &wanted) {
         return *lookup(chosen, wanted.name) != wanted.value;
       }))
-    console.say("warning: the default is not valid here; the nearest valid configuration, " +
+    events.warn("the default is not valid here; the nearest valid configuration, " +
                 describe(chosen) + ", takes its place");
   return config;
 }
@@ -67,72 +64,74 @@ std::map<std::string, Trial> DeviceTuner::findRuledOut(const Problem &problem,
                                                        const Value::List &reference,
                                                        Database &database) const {
   std::map<std::string, Trial> wrong;
-  if (conditions.machine.target != Target::Cuda)
+  if (!infoOf(conditions.machine.target).isGpu || request.check ||
+      request.tuning.retry.contains(Status::WrongResult))
     return wrong;
   Conditions emulator = conditions;
-  emulator.emulated = true;
-  forEachTrial(
-      database,
-      {.status = "wrong_result", .studyKey = describeStudy(file, problem, reference, emulator).key},
-      [&](const TrialReport &report) { wrong[report.trial.kernel] = report.trial; });
+  emulator.device = {.machine = conditions.machine, .isEmulated = true};
+  forEachTrial(database,
+               {.status = std::string(nameOf(Status::WrongResult)),
+                .studyKey = describeStudy(file, problem, reference, emulator).key},
+               [&](const TrialReport &report) { wrong[report.trial.kernel] = report.trial; });
   return wrong;
 }
 
-std::string DeviceTuner::chooseStrategy(const ValidSet &valid) const {
-  const auto *trials = std::get_if<std::size_t>(&request.budget);
-  const std::string name =
-      resolveStrategy(options.strategy, valid, trials ? std::optional(*trials) : std::nullopt);
+StrategyKind DeviceTuner::chooseStrategy(const ValidSet &valid) const {
+  const auto *trials = std::get_if<std::size_t>(&request.tuning.budget);
+  const StrategyKind kind = resolveStrategy(request.tuning.strategy, valid,
+                                            trials ? std::optional(*trials) : std::nullopt);
   // A check has no times to learn from.
-  return options.checkOnly && learnsFromHistory(name) ? "random" : name;
+  return request.check && learnsFromHistory(kind) ? StrategyKind::Random : kind;
 }
 
 LoopOptions DeviceTuner::describeLoop(const Problem &problem, const ValidSet &valid,
-                                      const std::string &strategy, const Value::List &reference,
-                                      Database &database) {
+                                      StrategyKind strategy) {
   // A strategy that learns gains more from early results than the workers lose by waiting.
   const std::size_t perWorker = learnsFromHistory(strategy) ? 1 : 2;
-  LoopOptions loop{.budget = request.budget,
-                   .batchSize = std::max<std::size_t>(4, perWorker * jobsFor(options)),
-                   .streaming = runners->size() > 1,
-                   .compileWorkers = jobsFor(options),
-                   .timeout = Seconds(options.timeout),
-                   .seed = options.seed,
-                   .defaultConfig = chooseDefault(problem, valid),
-                   .inSpace = [&problem](const Bindings &config) {
-                     return problem.fileSpace.find(config) || problem.space.find(config);
-                   }};
-  for (const std::string &name : options.retry)
-    loop.retry.insert(parseStatus(name).value_or(Status::Checked));
-  if (!options.checkOnly && !loop.retry.contains(Status::WrongResult))
-    loop.ruledOut = findRuledOut(problem, reference, database);
-  return loop;
+  return {.mode = request.check ? LoopMode::Check : LoopMode::Tune,
+          .budget = request.tuning.budget,
+          .batchSize = std::max<std::size_t>(4, perWorker * jobsFor(request.tuner)),
+          .pipelined = runners.size() > 1,
+          .compileWorkers = jobsFor(request.tuner),
+          .timeout = request.tuner.timeout,
+          .retry = request.tuning.retry,
+          .seed = request.tuning.seed,
+          .defaultConfig = chooseDefault(problem, valid),
+          .inSpace =
+              [&problem](const Bindings &config) {
+                return problem.fileSpace.find(config) || problem.space.find(config);
+              },
+          .deviceDigest = deviceDigest(conditions)};
 }
 
 Summary DeviceTuner::tune(const Bindings &bindings, Database &database, RowId run) {
-  const Problem problem = instantiate(file, bindings, request.settings);
+  const Problem problem = instantiate(file, bindings, request.tuning.set);
   const ValidSet whole(problem.space);
-  const ValidSet valid(whole, request.shard);
+  const ValidSet valid(whole, request.tuning.shard);
   const Value::List reference = referenceVariables(problem);
-  const std::string name = chooseStrategy(valid);
-  const LoopOptions loop = describeLoop(problem, valid, name, reference, database);
-  CandidateCompiler builder(file, problem, reference, pool, conditions.machine,
-                            conditions.emulated ? std::optional(conditions.device.host)
-                                                : std::nullopt,
-                            [&](const std::string &text) { console.warn(text); });
-  WorkerEvaluator evaluator(builder, *runners, problem, whole,
+  const StrategyKind kind = chooseStrategy(valid);
+  LoopOptions loop = describeLoop(problem, valid, kind);
+  loop.ruledOut = findRuledOut(problem, reference, database);
+  const DeviceInfo &device = conditions.device;
+  CandidateCompiler compiler(file, problem, reference, compilers, conditions.machine,
+                             device.isEmulated ? std::optional(device.host) : std::nullopt,
+                             std::bind_front(&EventSink::warnOnce, &events));
+  WorkerEvaluator evaluator(compiler, runners, problem, whole,
                             loop.defaultConfig ? *loop.defaultConfig : valid.nearest({}));
-  StudyStore store(database, run, describeStudy(file, problem, reference, conditions),
-                   describeRecipe(file, problem, conditions.machine));
+  Study study = describeStudy(file, problem, reference, conditions);
+  const bool isPinned = problem.space.declared() != problem.fileSpace.declared();
+  study.validCount = whole.isCounted() && !isPinned ? whole.size() : 0;
+  StudyStore store(database, run, study, describeRecipe(file, problem, conditions.machine));
   WarmStart warm;
-  if (!options.noWarmStart && learnsFromHistory(name))
+  if (request.tuning.warmStart && learnsFromHistory(kind))
     warm = findWarmStart(database, store.study(), problem.space);
   if (!warm.sources.empty())
-    console.say("warm start: " + describe(warm.sources) + "; --no-warm-start turns it off");
-  const std::unique_ptr<Strategy> strategy = makeStrategy(name, valid, options.seed, warm.runs);
-  const LoopParts parts{valid, *strategy, evaluator, store, console};
-  Summary summary = options.checkOnly ? checkProblem(parts, loop) : tuneProblem(parts, loop);
-  summary.strategy = name;
-  summary.sources = std::move(warm.sources);
+    events.say("warm start: " + describe(warm.sources) + "; --no-warm-start turns it off");
+  const std::unique_ptr<Strategy> strategy =
+      makeStrategy(kind, valid, request.tuning.seed, warm.runs);
+  Summary summary = runTuningLoop({valid, *strategy, evaluator, store, events}, loop);
+  summary.strategy = kind;
+  summary.warmStart = std::move(warm.sources);
   warnOfImpossibleRate(summary);
   return summary;
 }
@@ -140,8 +139,8 @@ Summary DeviceTuner::tune(const Bindings &bindings, Database &database, RowId ru
 void DeviceTuner::warnOfImpossibleRate(const Summary &summary) {
   const double peak = conditions.device.peakBytesPerSecond;
   if (summary.best && peak > 0 &&
-      summary.study.bytes > peak * Seconds(summary.best->median()).count())
-    console.warn(
+      summary.study.bytes > peak * Seconds(summary.best->trial.median()).count())
+    events.warnOnce(
         fmt::format("the best rate is above the memory's rated {:.0f} GB/s: the data fits in "
                     "the cache, or the payload touches fewer \"bytes\" than its operands hold",
                     peak / 1e9));

@@ -10,31 +10,35 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Each sitting loads the code and its workspace anew, so no one placement in memory decides.
-constexpr int leastSittings = 3;
+/// Each round loads the code and its workspace anew, so no one placement in memory decides.
+constexpr int leastRounds = 3;
 
-/// Today's names, with the stored values where there are any.
-Bindings carryOver(Bindings today, const Bindings &stored) {
-  for (auto &[name, value] : today)
+/// The current names, with the stored values where there are any.
+Bindings withStoredValues(Bindings current, const Bindings &stored) {
+  for (auto &[name, value] : current)
     if (const Value *old = lookup(stored, name))
       value = *old;
-  return today;
+  return current;
 }
 
-void timeInTurns(Evaluator &evaluator, const Kernel &baseline, const Kernel &rebuilt,
+void timeInterleaved(Evaluator &evaluator, const Kernel &baseline, const Kernel &rebuilt,
                  const RegressionCheckOptions &options, RegressionCheck &result) {
   Check &check = result.check;
   const bool identical = baseline.digest() == rebuilt.digest();
   const Seconds end = steadyNow() + options.budget;
   std::vector<Micros> before;
   std::vector<Micros> after;
-  for (int sitting = 1;; ++sitting) {
-    const Seconds allowance = std::min<Seconds>(sitting * 50ms, options.budget / leastSittings);
-    const std::size_t old = sitting % 2;
-    Retime request{{rebuilt, rebuilt}, 0, allowance, options.seed + sitting};
+  bool hasStalled = false;
+  for (int round = 1;; ++round) {
+    const Seconds allowance = std::min<Seconds>(round * 50ms, options.budget / leastRounds);
+    const std::size_t old = round % 2;
+    Retime request{{rebuilt, rebuilt}, 0, allowance, options.seed + round};
     request.kernels[old] = baseline;
     const std::variant<Retimed, FailedKernel> answer = evaluator.retime(request);
     if (const auto *failed = std::get_if<FailedKernel>(&answer)) {
+      // Both kernels have finished in time before, so one missed deadline is the machine's.
+      if (failed->failure.status == Status::TimedOut && !std::exchange(hasStalled, true))
+        continue;
       check = {check.winner, GateVerdict::Broken, failed->failure.reason};
       if (failed->index == old && !identical)
         check.reason = "the baseline's code does not fit today's payload or machine (" +
@@ -54,7 +58,7 @@ void timeInTurns(Evaluator &evaluator, const Kernel &baseline, const Kernel &reb
       check.reason = "the code is unchanged";
       return;
     }
-    if (sitting >= leastSittings && (check.verdict != GateVerdict::Noisy || steadyNow() > end))
+    if (round >= leastRounds && (check.verdict != GateVerdict::Noisy || steadyNow() > end))
       return;
   }
 }
@@ -63,7 +67,7 @@ void rebuildAndTime(const SpaceFile &file, const Kernel &baseline, CompilePool &
                     RunnerPool &runner, const RegressionCheckOptions &options,
                     RegressionCheck &result) {
   const TrialReport &winner = result.check.winner;
-  const Problem problem = instantiate(file, carryOver(file.problems.front(), winner.study.problem),
+  const Problem problem = instantiate(file, withStoredValues(file.problems.front(), winner.study.problem),
                                       winner.trial.config);
   const ValidSet valid(problem.space);
   const Config config = valid.nearest(problem.preferred.value_or(Bindings()));
@@ -71,23 +75,25 @@ void rebuildAndTime(const SpaceFile &file, const Kernel &baseline, CompilePool &
   Machine machine = runner.device().machine;
   if (machine.arch != winner.study.arch)
     machine = {machine.target, winner.study.arch, machine.triple};
-  CandidateCompiler builder(file, problem, referenceVariables(problem), pool, machine, std::nullopt,
+  CandidateCompiler compiler(file, problem, referenceVariables(problem), pool, machine, std::nullopt,
                             options.warn);
-  WorkerEvaluator evaluator(builder, runner, problem, valid, config);
+  WorkerEvaluator evaluator(compiler, runner, problem, valid, config);
   evaluator.acquire();
   evaluator.prepare();
   const Build build = evaluator.build({&config, 1}).front();
   const auto *kernel = std::get_if<Kernel>(&build);
-  const Outcome outcome =
-      kernel ? evaluator.measure(*kernel, std::nullopt).outcome : std::get<Failure>(build);
-  if (const auto *failure = std::get_if<Failure>(&outcome)) {
-    if (failure->stage == lostStage)
-      throw EnvironmentError("compiling the winner: " + failure->reason);
+  Evaluation evaluation;
+  if (kernel)
+    evaluation = evaluator.measure(*kernel, std::nullopt);
+  if (const auto *lost = kernel ? std::get_if<Lost>(&evaluation.outcome) : std::get_if<Lost>(&build))
+    throw EnvironmentError("checking the winner: " + lost->reason);
+  if (const auto *failure =
+          kernel ? std::get_if<Failure>(&evaluation.outcome) : std::get_if<Failure>(&build)) {
     result.check.reason = fmt::format("{}: {}", nameOf(failure->status), failure->reason);
     return;
   }
   result.rebuilt = *kernel;
-  timeInTurns(evaluator, baseline, *kernel, options, result);
+  timeInterleaved(evaluator, baseline, *kernel, options, result);
   std::string &reason = result.check.reason;
   const Bindings built = problem.space.bindings(config);
   if (canonicalKey(built) != canonicalKey(winner.trial.config))

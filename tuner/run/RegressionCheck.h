@@ -1,6 +1,6 @@
 #pragma once
 
-// Sets a stored winner against the same configuration, built from today's files.
+// Compares a stored winner with the same configuration, built from the current files.
 
 #include "results/Checks.h"
 #include "tuner/loop/CandidateCompiler.h"

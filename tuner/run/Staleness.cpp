@@ -1,6 +1,7 @@
 #include "tuner/run/Staleness.h"
 
 #include "core/Error.h"
+#include "core/TargetTable.h"
 #include "results/Queries.h"
 
 #include <fmt/format.h>
@@ -10,47 +11,63 @@ namespace tiletune {
 Staleness::Staleness(Database &database, const std::string &given)
     : database(database), given(given.empty() ? "" : findSpaceFile(given)) {}
 
-const Staleness::Today &Staleness::todayOf(const Study &study) {
+const Staleness::Version &Staleness::currentVersionOf(const Study &study) {
   const std::filesystem::path path = given.empty() ? std::filesystem::path(study.spaceFile) : given;
-  const auto [entry, isNew] = known.try_emplace({study.space, study.target, path.string()});
-  Today &today = entry->second;
+  const auto [entry, isNew] = known.try_emplace({study.space, study.target, study.arch, path.string()});
+  Version &current = entry->second;
   if (!isNew)
-    return today;
+    return current;
   std::string otherName;
   if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored)) {
     try {
-      SpaceFile file = readSpaceFile(path, study.target == "cuda" ? Target::Cuda : Target::Cpu);
+      SpaceFile file = readSpaceFile(path, Machine{parseTarget(study.target), study.arch});
       if (file.name == study.space) {
-        today.digest = file.digest;
-        today.file = std::move(file);
-        return today;
+        current.digest = file.digest;
+        current.file = std::move(file);
+        return current;
       }
       otherName = file.name;
     } catch (const InputError &error) {
       // It could be read when it was tuned, so it has been edited.
-      today.complaint = error.what();
-      return today;
+      current.complaint = error.what();
+      return current;
     }
   }
   if (!given.empty())
     throw InputError(
         fmt::format(R"({} is the space '{}', not '{}'; if it was renamed, give it that "name")",
                     given.string(), otherName, study.space));
-  today.digest = latestDigest(database, study);
-  today.complaint =
+  current.digest = latestDigest(database, study);
+  current.complaint =
       fmt::format("the file of the space '{}' was not found; name it with --space", study.space);
-  return today;
+  return current;
 }
 
 bool Staleness::isStale(const Study &study) {
-  return !study.isImported() && todayOf(study).digest != study.spaceDigest;
+  return !study.isImported() && currentVersionOf(study).digest != study.spaceDigest;
+}
+
+void Staleness::warnIfStale(const Study &study, EventSink &events) {
+  if (study.stale && warned.insert(study.space).second)
+    events.warn(fmt::format("the space '{}' has been edited since it was tuned, so its results are "
+                            "stale; tune it again",
+                            study.space));
+}
+
+TrialVisitor Staleness::marking(TrialVisitor visit, EventSink *events) {
+  return [this, visit = std::move(visit), events](TrialReport report) {
+    report.study.stale = isStale(report.study);
+    if (events)
+      warnIfStale(report.study, *events);
+    visit(report);
+  };
 }
 
 const SpaceFile &Staleness::fileOf(const Study &study) {
-  const Today &today = todayOf(study);
-  if (!today.file)
-    throw InputError(today.complaint);
-  return *today.file;
+  const Version &current = currentVersionOf(study);
+  if (!current.file)
+    throw InputError(current.complaint);
+  return *current.file;
 }
 
 } // namespace tiletune

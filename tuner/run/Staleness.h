@@ -1,12 +1,13 @@
 #pragma once
 
 #include "results/Database.h"
-#include "results/Records.h"
+#include "results/Filter.h"
+#include "tuner/loop/EventSink.h"
 #include "tuner/space/SpaceFile.h"
 
 namespace tiletune {
 
-/// Sets stored results against their spaces' files as those are today. Each file is read once.
+/// Compares stored results with their spaces' current files. Each file is read once.
 class Staleness {
 public:
   /// `given` stands in for the file that a study was tuned from; it may be empty. Throws InputError
@@ -18,18 +19,23 @@ public:
   bool isStale(const Study &study);
   /// Throws InputError if the file is gone or broken.
   const SpaceFile &fileOf(const Study &study);
+  /// Says once for each space that it has been edited.
+  void warnIfStale(const Study &study, EventSink &events);
+  /// A visitor that sets `study.stale`, warns `events` if that is given, and then calls `visit`.
+  TrialVisitor marking(TrialVisitor visit, EventSink *events = nullptr);
 
 private:
-  struct Today {
+  struct Version {
     std::optional<SpaceFile> file;
     std::string complaint; ///< Without a file.
     std::string digest;
   };
-  const Today &todayOf(const Study &study);
+  const Version &currentVersionOf(const Study &study);
 
   Database &database;
   std::filesystem::path given;
-  std::map<std::array<std::string, 3>, Today> known;
+  std::map<std::array<std::string, 4>, Version> known;
+  std::set<std::string> warned;
 };
 
 } // namespace tiletune

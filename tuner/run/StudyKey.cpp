@@ -41,30 +41,39 @@ std::string findExtraPins(const Problem &problem) {
 
 } // namespace
 
+std::string deviceDigest(const Conditions &conditions) {
+  const auto &[device, machine, toolchain, cache] = conditions;
+  const std::string hardware =
+      device.isEmulated ? "" : digest({device.name, device.driver, nameOf(cache),
+                                       std::to_string(device.threads),
+                                       std::to_string(device.multiprocessors)});
+  return digest({hardware, nameOf(machine.target), machine.arch, machine.triple, machine.features,
+                 verifierVersion(device)});
+}
+
 Study describeStudy(const SpaceFile &file, const Problem &problem, const Value::List &reference,
                     const Conditions &conditions) {
-  const auto &[device, machine, toolchain, cache, emulated] = conditions;
+  const auto &[device, machine, toolchain, cache] = conditions;
   const Bindings &sizes = problem.space.problem;
   Study study{.space = file.name,
               .spaceDigest = file.digest,
               .problem = sizes,
               .target = std::string(nameOf(machine.target)),
-              .device = emulated ? emulatorName : device.name,
+              .device = device.name,
               .arch = machine.arch,
-              .driver = emulated ? "" : device.driver,
-              .toolchain = toolchain.versions + ", verifier " + std::string(verifierVersion()),
-              .cache = std::string(nameOf(emulated ? CacheMode::Cold : cache)),
+              .driver = device.driver,
+              .toolchain = toolchain.versions + ", verifier " + std::string(verifierVersion(device)),
+              .cache = std::string(nameOf(device.isEmulated ? CacheMode::Cold : cache)),
               .threads = device.threads,
-              .source = emulated ? "emulated" : "measured",
-              .spaceFile = std::filesystem::absolute(file.path).lexically_normal().string()};
-  study.multiprocessors = emulated ? 0 : device.multiprocessors;
-  study.extraPins = findExtraPins(problem);
+              .source = device.isEmulated ? "emulated" : "measured",
+              .extraPins = findExtraPins(problem),
+              .multiprocessors = device.multiprocessors};
+  if (!file.isInMemory)
+    study.spaceFile = std::filesystem::absolute(file.path).lexically_normal();
   // Where the payload has parameters, they decide what the reference is.
   const std::string fillings = file.sources.at(0).payloadFillings(sizes.size(), reference);
-  study.key = digest({study.space, file.kernelDigest, fillings, canonicalKey(sizes), study.target,
-                      study.device, study.arch, machine.triple, machine.features, study.driver,
-                      study.toolchain, study.cache, std::to_string(study.threads), study.source,
-                      std::to_string(study.multiprocessors)});
+  study.key = digest({study.space, file.kernelDigest, fillings, canonicalKey(sizes),
+                      toolchain.versions, deviceDigest(conditions)});
   return study;
 }
 
@@ -78,7 +87,7 @@ Recipe describeRecipe(const SpaceFile &file, const Problem &problem, const Machi
 Run describeRun(const SpaceFile &file, const std::vector<std::string> &command) {
   return {.version = std::string(releaseVersion()),
           .command = dumpJson(command),
-          .gitCommit = gitCommitOf(file.path)};
+          .gitCommit = file.isInMemory ? "" : gitCommitOf(file.path)};
 }
 
 } // namespace tiletune

@@ -11,8 +11,10 @@ struct Conditions {
   Machine machine; ///< The device's, unless --arch names another.
   Toolchain toolchain;
   CacheMode cache = CacheMode::Cold;
-  bool emulated = false;
 };
+
+/// Covers all of the conditions but the toolchain, which matters only through a kernel's code.
+std::string deviceDigest(const Conditions &conditions);
 
 /// `reference` is what referenceVariables gives.
 Study describeStudy(const SpaceFile &file, const Problem &problem, const Value::List &reference,

@@ -1,7 +1,11 @@
 #include "tuner/run/WarmStart.h"
 
+#include "results/ProblemAndConditions.h"
 #include "results/Queries.h"
+#include "results/StudyText.h"
 #include "tuner/search/TransferModel.h"
+
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -23,8 +27,7 @@ double unlikeness(const Study &other, const Study &study) {
 
 /// Of two such studies, the later one tells enough.
 bool areVersions(const Study &a, const Study &b) {
-  return !a.isImported() && !b.isImported() && a.device == b.device && a.cache == b.cache &&
-         a.threads == b.threads && canonicalKey(a.problem) == canonicalKey(b.problem);
+  return !a.isImported() && !b.isImported() && ProblemAndConditions(a) == ProblemAndConditions(b);
 }
 
 } // namespace
@@ -59,6 +62,14 @@ WarmStart findWarmStart(Database &database, const Study &study, const Space &spa
     warm.runs.push_back(std::move(run));
   }
   return warm;
+}
+
+std::string describe(const std::vector<WarmStartSource> &sources) {
+  std::size_t trials = 0;
+  for (const WarmStartSource &source : sources)
+    trials += source.trials;
+  return fmt::format("{} trials of {}{}", trials, headingOf(sources.at(0).study),
+                     sources.size() == 1 ? "" : fmt::format(" and {} more", sources.size() - 1));
 }
 
 } // namespace tiletune

@@ -15,4 +15,7 @@ struct WarmStart {
 /// name. They guide a search of `space`, and never answer for it.
 WarmStart findWarmStart(Database &database, const Study &study, const Space &space);
 
+/// "200 trials of ... and 2 more".
+std::string describe(const std::vector<WarmStartSource> &sources);
+
 } // namespace tiletune

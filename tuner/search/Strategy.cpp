@@ -6,6 +6,7 @@
 #include "tuner/search/Genetic.h"
 #include "tuner/search/Order.h"
 
+#include <algorithm>
 #include <set>
 
 namespace tiletune {
@@ -40,31 +41,39 @@ private:
 
 } // namespace
 
-std::vector<std::string> strategyNames() {
-  return {"auto", "exhaustive", "random", "genetic", "bayes"};
+StrategyKind parseStrategy(std::string_view name) {
+  const auto *found = std::ranges::find(strategyNames, name);
+  if (found == strategyNames.end())
+    throw InputError("there is no strategy '" + abbreviate(name, 40) + "'");
+  return static_cast<StrategyKind>(found - strategyNames.begin());
 }
 
-std::string resolveStrategy(const std::string &name, const ValidSet &valid,
-                            std::optional<std::size_t> trials) {
-  if (name != "auto")
-    return name;
+StrategyKind resolveStrategy(StrategyKind kind, const ValidSet &valid,
+                             std::optional<std::size_t> trials) {
+  if (kind != StrategyKind::Auto)
+    return kind;
   const bool covers = valid.isCounted() && static_cast<double>(trials.value_or(1)) >= valid.size();
-  return covers ? "exhaustive" : "bayes";
+  return covers ? StrategyKind::Exhaustive : StrategyKind::Bayes;
 }
 
-bool learnsFromHistory(const std::string &name) { return name != "exhaustive" && name != "random"; }
+bool learnsFromHistory(StrategyKind kind) {
+  return kind != StrategyKind::Exhaustive && kind != StrategyKind::Random;
+}
 
-std::unique_ptr<Strategy> makeStrategy(const std::string &name, const ValidSet &valid,
-                                       std::uint64_t seed, std::span<const PastRun> history) {
-  if (name == "exhaustive")
+std::unique_ptr<Strategy> makeStrategy(StrategyKind kind, const ValidSet &valid, std::uint64_t seed,
+                                       std::span<const PastRun> history) {
+  switch (kind) {
+  case StrategyKind::Exhaustive:
     return std::make_unique<OrderedStrategy>(listedOrder(valid));
-  if (name == "random")
+  case StrategyKind::Random:
     return std::make_unique<OrderedStrategy>(randomOrder(valid, seed));
-  if (name == "genetic")
+  case StrategyKind::Genetic:
     return makeGenetic(valid, seed, history);
-  if (name == "bayes" || name == "auto")
-    return makeBayes(valid, seed, history);
-  throw InputError("there is no strategy '" + name + "'" + suggestion(name, strategyNames()));
+  case StrategyKind::Auto:
+  case StrategyKind::Bayes:
+    break;
+  }
+  return makeBayes(valid, seed, history);
 }
 
 } // namespace tiletune

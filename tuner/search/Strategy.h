@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/Time.h"
+#include "tuner/search/StrategyKind.h"
 #include "tuner/space/ValidSet.h"
 
 namespace tiletune {
@@ -27,21 +28,20 @@ public:
   /// At most `count` valid configurations that were neither asked for nor told before; none when
   /// the space is exhausted.
   virtual std::vector<Config> ask(std::size_t count) = 0;
-  /// Receives each batch in the order asked, so that a seed replays exactly, and also the
-  /// configurations that were tried without being asked for.
+  /// Receives results, also of configurations that it did not ask for, and again for one that
+  /// fails after it had passed. With one runner they come in the order asked, so that a seed replays
+  /// exactly.
   virtual void tell(std::span<const Observation> observations) = 0;
 };
 
-std::vector<std::string> strategyNames();
-/// `name` itself, or the strategy that "auto" stands for with a budget of `trials`.
-std::string resolveStrategy(const std::string &name, const ValidSet &valid,
-                            std::optional<std::size_t> trials);
-/// Whether a history changes what the strategy of this name does.
-bool learnsFromHistory(const std::string &name);
+/// `kind` itself, or the strategy that Auto stands for with a budget of `trials`.
+StrategyKind resolveStrategy(StrategyKind kind, const ValidSet &valid,
+                             std::optional<std::size_t> trials);
+/// Whether a history changes what this strategy does.
+bool learnsFromHistory(StrategyKind kind);
 
-/// Throws InputError unless `name` is one of `strategyNames`. `valid` must outlive the strategy.
-/// Each run of `history` is one that `usablePart` has returned.
-std::unique_ptr<Strategy> makeStrategy(const std::string &name, const ValidSet &valid,
-                                       std::uint64_t seed, std::span<const PastRun> history = {});
+/// `valid` must outlive the strategy. Each run of `history` is one that `usablePart` has returned.
+std::unique_ptr<Strategy> makeStrategy(StrategyKind kind, const ValidSet &valid, std::uint64_t seed,
+                                       std::span<const PastRun> history = {});
 
 } // namespace tiletune

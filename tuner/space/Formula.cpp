@@ -7,10 +7,10 @@
 
 namespace tiletune {
 
-Formula::Formula(std::string place, std::string_view text, const std::vector<std::string> &names)
+Formula::Formula(std::string place, std::string_view text, const std::vector<std::string> &names, const Bindings &constants)
     : where(std::move(place)) {
   try {
-    expression.emplace(text, names);
+    expression.emplace(text, names, constants);
   } catch (const InputError &error) {
     fail(error.what());
   }
@@ -25,7 +25,7 @@ Value Formula::evaluate(std::span<const Value> values) const {
     Bindings involved;
     for (const std::size_t variable : variables())
       involved.push_back({variableNames[involved.size()], values[variable]});
-    const bool division = std::string_view(error.what()) == "division by zero";
+    const bool division = dynamic_cast<const DivisionByZero *>(&error) != nullptr;
     fail(fmt::format("{} in '{}'{}{}{}", error.what(), abbreviate(text(), 100),
                      involved.empty() ? "" : " with ", abbreviate(describe(involved), 200),
                      division ? "; leave that value out, or guard it as in 'n != 0 and m % n == 0'"

@@ -12,7 +12,7 @@ public:
   Formula(std::string place, Value constant)
       : where(std::move(place)), constant(std::move(constant)) {}
   /// Throws an InputError that starts with `place`.
-  Formula(std::string place, std::string_view text, const std::vector<std::string> &names);
+  Formula(std::string place, std::string_view text, const std::vector<std::string> &names, const Bindings &constants = {});
 
   /// Whole floats become integers. Throws an InputError that gives the place and the values.
   Value evaluate(std::span<const Value> values) const;

@@ -75,7 +75,7 @@ Value preferredValue(const Formula &preferred, const Parameter &parameter, const
     return asListed(value, parameter.values);
   const std::vector<std::string> names(file.names.begin(),
                                        file.names.begin() + std::ssize(variables));
-  return Formula(preferred.place(), value.string(), names).evaluate(variables);
+  return Formula(preferred.place(), value.string(), names, file.limits).evaluate(variables);
 }
 
 double numberOf(const Formula &formula, const Value::List &variables) {

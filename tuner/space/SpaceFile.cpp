@@ -7,7 +7,7 @@
 #include "core/io/JsonReader.h"
 #include "core/io/TextFile.h"
 #include "core/process/Process.h"
-#include "tuner/formats/T1.h"
+#include "core/TargetTable.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -34,14 +34,19 @@ std::vector<std::string> keysWith(std::vector<std::string> keys) {
 
 class SpaceReader {
 public:
-  SpaceReader(const Json &json, const fs::path &path, Target target) : root(json, path.string()) {
+  SpaceReader(const Json &json, const fs::path &path, const Machine &machine, const MlirTexts *texts) : root(json, path.string()), texts(texts) {
     space.path = path;
+    space.isInMemory = texts != nullptr;
+    space.limits = limitsOf(machine);
     root.allowOnly(keysWith({"targets", "$schema"}));
     if (const std::optional<JsonField> targets = root.find("targets")) {
-      targets->allowOnly({"cpu", "cuda"});
+      std::vector<std::string> names;
+      for (const TargetInfo &target : allTargets())
+        names.emplace_back(target.name);
+      targets->allowOnly(names);
       for (const JsonField &section : targets->members())
         section.allowOnly(keysWith({}));
-      overrides = targets->find(std::string(nameOf(target)));
+      overrides = targets->find(std::string(nameOf(machine.target)));
     }
   }
 
@@ -56,7 +61,7 @@ public:
     readConstraints();
     readDefault();
     for (const Source &source : sources)
-      space.sources.emplace_back(source, space.names);
+      space.sources.emplace_back(source, space.names, space.limits);
     readArguments();
     readTolerance();
     if (const std::optional<JsonField> field = find("entry"))
@@ -82,7 +87,7 @@ private:
   }
 
   Formula formula(const JsonField &field) const {
-    return field.isString() ? Formula(field.place(), field.string(), space.names)
+    return field.isString() ? Formula(field.place(), field.string(), space.names, space.limits)
                             : Formula(field.place(), field.value());
   }
 
@@ -152,7 +157,7 @@ private:
   void addChoice(const Choice &choice, const std::vector<std::string> &problemNames) {
     std::optional<Formula> options;
     if (!choice.options.empty())
-      options.emplace(choice.place, choice.options, problemNames);
+      options.emplace(choice.place, choice.options, problemNames, space.limits);
     if (std::ranges::find(space.names, choice.name) == space.names.end()) {
       if (!options)
         throw InputError(fmt::format(
@@ -174,7 +179,7 @@ private:
     for (const JsonField &field : list->items()) {
       if (space.constraints.size() == maxConstraints)
         list->fail(fmt::format("the list is over the limit of {} constraints", maxConstraints));
-      space.constraints.emplace_back(field.place(), field.string(), space.names);
+      space.constraints.emplace_back(field.place(), field.string(), space.names, space.limits);
       spaceFacts += digest({field.string()});
     }
   }
@@ -190,6 +195,17 @@ private:
         parameter.preferred.emplace(field->place(), field->value());
   }
 
+  Source readSource(const JsonField &field) const {
+    if (texts && !texts->contains(field.string()))
+      field.fail(field.string() + " is not among the texts that were given with the space");
+    if (texts)
+      return {field.string(), texts->at(field.string())};
+    const fs::path path = space.path.parent_path() / field.string();
+    if (std::error_code ignored; !fs::exists(path, ignored))
+      field.fail(path.string() + " does not exist; paths are relative to the space file");
+    return readMlirFile(path);
+  }
+
   std::vector<Source> readSources() {
     std::vector<JsonField> fields;
     if (const std::optional<JsonField> payload = find("payload"))
@@ -202,12 +218,9 @@ private:
       std::ranges::move(libraries->items(), std::back_inserter(fields));
     std::vector<Source> sources;
     for (const JsonField &field : fields) {
-      const fs::path path = space.path.parent_path() / field.string();
-      if (std::error_code ignored; !fs::exists(path, ignored))
-        field.fail(path.string() + " does not exist; paths are relative to the space file");
       if (sources.size() == maxFiles)
         field.fail(fmt::format("the space is over the limit of {} MLIR files", maxFiles));
-      sources.push_back(readMlirFile(path));
+      sources.push_back(readSource(field));
       kernelFacts += digest({sources.back().text});
     }
     return sources;
@@ -270,6 +283,7 @@ private:
   }
 
   JsonField root;
+  const MlirTexts *texts;
   std::optional<JsonField> overrides;
   SpaceFile space;
   std::string kernelFacts;
@@ -310,15 +324,25 @@ Json readSpaceJson(const fs::path &path) {
   return parseSpaceJson(readTextFile(path, maxSpaceBytes), path.string());
 }
 
-SpaceFile readSpace(const Json &json, const fs::path &path, Target target) {
+bool isT1(const Json &json) { return json.contains("ConfigurationSpace"); }
+
+SpaceFile readSpace(const Json &json, const fs::path &path, const Machine &machine, const MlirTexts *texts) {
   if (isT1(json))
     throw InputError(path.string() + ": this is a T1 file, which has no MLIR to tune; `tune space` "
                                      "counts and lists its configurations");
-  return SpaceReader(json, path, target).read();
+  return SpaceReader(json, path, machine, texts).read();
+}
+
+SpaceFile readSpace(const Json &json, const fs::path &path, Target target) {
+  return readSpace(json, path, Machine{target});
+}
+
+SpaceFile readSpaceFile(const fs::path &path, const Machine &machine) {
+  return readSpace(readSpaceJson(path), path, machine);
 }
 
 SpaceFile readSpaceFile(const fs::path &path, Target target) {
-  return readSpace(readSpaceJson(path), path, target);
+  return readSpaceFile(path, Machine{target});
 }
 
 } // namespace tiletune

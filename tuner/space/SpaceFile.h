@@ -26,7 +26,9 @@ struct ArgumentDefinition {
 /// A space file as it reads for one target, with its MLIR files.
 struct SpaceFile {
   std::filesystem::path path;
+  bool isInMemory = false; ///< Then `path` is only a name for messages.
   std::string name;
+  Bindings limits; ///< The constants of every formula; see limitsOf.
   /// The variables of every formula: a problem's names, then the parameters.
   std::vector<std::string> names;
   std::vector<Bindings> problems; ///< At least one, each with its names in that order.
@@ -53,10 +55,20 @@ Source readMlirFile(const std::filesystem::path &path);
 /// `given` if it exists, else the shipped space of that name. Throws InputError.
 std::filesystem::path findSpaceFile(const std::string &given);
 
-/// Throws an InputError that names the file, the place and the likely fix.
+/// The text of MLIR files, by the names that a space gives them.
+using MlirTexts = std::map<std::string, std::string>;
+
+/// Throws an InputError that names the file, the place and the likely fix. A target alone stands
+/// for its default architecture.
+SpaceFile readSpaceFile(const std::filesystem::path &path, const Machine &machine);
 SpaceFile readSpaceFile(const std::filesystem::path &path, Target target);
-/// Its two steps.
+/// Its two steps. With `texts`, no file is read.
 Json readSpaceJson(const std::filesystem::path &path);
+SpaceFile readSpace(const Json &json, const std::filesystem::path &path, const Machine &machine,
+                    const MlirTexts *texts = nullptr);
 SpaceFile readSpace(const Json &json, const std::filesystem::path &path, Target target);
+
+/// Whether `json` is in the T1 format, which describes a space but has no MLIR.
+bool isT1(const Json &json);
 
 } // namespace tiletune

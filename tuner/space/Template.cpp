@@ -15,7 +15,7 @@ constexpr std::size_t maxHoles = 20'000;
 
 } // namespace
 
-Template::Template(Source source, const std::vector<std::string> &names)
+Template::Template(Source source, const std::vector<std::string> &names, const Bindings &constants)
     : original(std::move(source)) {
   const std::string mask = maskOf(original);
   std::size_t line = 1;
@@ -31,7 +31,7 @@ Template::Template(Source source, const std::vector<std::string> &names)
     } else if (rest.starts_with("${")) {
       const std::size_t length = rest.find('}') + 1;
       const Formula formula(fmt::format("{}:{}:{}", original.name, line, at - lineStart + 1),
-                            std::string_view(original.text).substr(at + 2, length - 3), names);
+                            std::string_view(original.text).substr(at + 2, length - 3), names, constants);
       if (holes.size() == maxHoles)
         formula.fail(fmt::format("the file is over the limit of {} substitutions", maxHoles));
       holes.push_back(

@@ -11,7 +11,7 @@ namespace tiletune {
 class Template {
 public:
   /// Throws an InputError that gives the file, line and column.
-  Template(Source source, const std::vector<std::string> &names);
+  Template(Source source, const std::vector<std::string> &names, const Bindings &constants = {});
 
   const Source &source() const { return original; }
   Source render(std::span<const Value> values) const;

@@ -1,6 +1,7 @@
 #include "tuner/workers/CompilePool.h"
 
 #include "core/Error.h"
+#include "core/Interrupt.h"
 
 #include <fmt/format.h>
 
@@ -85,7 +86,7 @@ CompilePool::Result CompilePool::compile(const Compile &request) {
   } catch (const RequestLost &lost) {
     if (request.mode == Compile::Mode::Reference)
       throw;
-    return CompileFailure{Status::Crashed, lostStage, {{.message = lost.what()}}};
+    return Lost{lost.what()};
   }
   if (const auto *end = std::get_if<WorkerEnd>(&reply)) {
     const Failure failure = end->toFailure();
@@ -101,7 +102,9 @@ std::vector<CompilePool::Result>
 CompilePool::compile(std::size_t count, const std::function<Compile(std::size_t)> &request) {
   std::vector<Result> results(count);
   std::atomic<std::size_t> next = 0;
+  const InterruptScope::Tokens tokens = InterruptScope::current();
   const auto serve = [&] {
+    const InterruptScope scope(tokens);
     for (std::size_t i = next++; i < count; i = next++)
       results[i] = compile(request(i));
   };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tuner/workers/Lost.h"
 #include "tuner/workers/WorkerSlots.h"
 
 #include <map>
@@ -10,7 +11,7 @@ namespace tiletune {
 /// first needed. Any thread may use the workers.
 class CompilePool {
 public:
-  using Result = std::variant<Compiled, CompileFailure>;
+  using Result = std::variant<Compiled, CompileFailure, Lost>;
 
   /// Workers that are `yieldsToTiming` do not compile while a kernel is timed on their machine's
   /// CPU.

@@ -1,6 +1,7 @@
 #include "tuner/workers/RunnerPool.h"
 
 #include "core/Error.h"
+#include "core/TargetTable.h"
 
 #include <fmt/format.h>
 
@@ -13,7 +14,7 @@ namespace {
 bool areAlike(const DeviceInfo &a, const DeviceInfo &b) {
   return a.name == b.name && a.driver == b.driver && a.machine == b.machine &&
          a.threads == b.threads && a.multiprocessors == b.multiprocessors &&
-         (a.name != emulatorName || a.host == b.host);
+         (!a.isEmulated || a.host == b.host);
 }
 
 std::string describeBeside(const DeviceInfo &device, const DeviceInfo &other) {
@@ -46,7 +47,7 @@ void RunnerPool::fill(std::size_t slot) {
   const std::scoped_lock guard(mutex);
   if (first.name.empty())
     first = found;
-  if (found.machine.target == Target::Cuda && first.machine.target == Target::Cpu)
+  if (infoOf(found.machine.target).isGpu && !infoOf(first.machine.target).isGpu)
     mixUp = fmt::format("--target auto took the CPU, since no GPU answered on {}, but {} has one; "
                         "give --target cuda, which leaves out the runners without, or --target cpu",
                         first.hostName, found.hostName);
@@ -124,7 +125,7 @@ Prepared RunnerPool::prepare(ProblemSource source) {
   return prepared;
 }
 
-/// One witness alone may be a kernel that only crashes now and then.
+/// A single known-good kernel may be one that only crashes now and then.
 void RunnerPool::requireHealthy(const Slot &slot) {
   std::unique_lock guard(mutex);
   const std::vector<Kernel> known = knownGood;
@@ -144,6 +145,12 @@ void RunnerPool::requireHealthy(const Slot &slot) {
                   first.name, slot.link->device().hostName, reason));
 }
 
+void RunnerPool::noteKnownGood(const Kernel &kernel) {
+  const std::scoped_lock guard(mutex);
+  if (knownGood.empty() || (knownGood.size() == 1 && knownGood[0].code != kernel.code))
+    knownGood.push_back(kernel);
+}
+
 RunnerLink::Result RunnerPool::run(const Message &request) {
   RunnerLink::Result result;
   use([&](std::size_t slot) {
@@ -153,11 +160,10 @@ RunnerLink::Result RunnerPool::run(const Message &request) {
     if (failure && failure->status == Status::Crashed)
       requireHealthy(slots[slot]);
     slots[slot].hasPassed |= !failure;
+    if (measure && !failure)
+      noteKnownGood(measure->kernel);
     const std::scoped_lock guard(mutex);
     counts[slot].kernels += measure ? 1 : 0;
-    if (measure && !failure && knownGood.size() < 2 &&
-        (knownGood.empty() || knownGood[0].code != measure->kernel.code))
-      knownGood.push_back(measure->kernel);
   });
   return result;
 }

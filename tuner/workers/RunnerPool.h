@@ -39,6 +39,8 @@ public:
   /// One runner computes the reference now, and the others before their first kernel. Throws
   /// InputError if the payload itself crashes or hangs.
   Prepared prepare(ProblemSource source);
+  /// Names a kernel that has passed on this problem before.
+  void noteKnownGood(const Kernel &kernel);
   /// Sends Measure or Retime to the first runner that is free. A crash counts only on a device that
   /// still runs what has passed before.
   RunnerLink::Result run(const Message &request);

@@ -117,7 +117,7 @@ void WorkerSlots::startFilling(std::size_t slot, const std::string &failure) {
   slots[slot].losses += slots[slot].state == State::Taken ? 1 : 0;
   slots[slot].state = State::Filling;
   slots[slot].filler = std::jthread([this, slot, failure](const std::stop_token &stop) {
-    interruptThreadOn(stop);
+    const InterruptScope scope({stop});
     try {
       fill(slot, failure);
       giveBack(slot);

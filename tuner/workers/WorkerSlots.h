@@ -7,9 +7,6 @@
 
 namespace tiletune {
 
-/// The stage of a failure that stands for a RequestLost. It is no verdict, and is never stored.
-inline constexpr const char *lostStage = "lost";
-
 /// Hands out a fixed number of slots, each for one worker. A slot is filled in the background, at
 /// first and whenever its worker is lost, so that the others work on while it waits in a queue.
 /// What sits there is the owner's, and is touched only by whoever has the slot.

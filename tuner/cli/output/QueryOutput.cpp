@@ -62,19 +62,6 @@ void warnOfStale(const Study &study) {
              printable(study.space));
 }
 
-std::size_t writeCsv(const Rows &rows, const std::function<void(const std::string &)> &emit) {
-  TrialCsv csv;
-  std::size_t count = 0;
-  rows([&](const Json &row) {
-    csv.learnColumns(row);
-    ++count;
-  });
-  if (count > 0)
-    emit(csv.header());
-  rows([&](const Json &row) { emit(csv.row(row)); });
-  return count;
-}
-
 int reportNoMatch(const Options &options, Database &database, const char *wanted) {
   fmt::print(stderr, "tune: {}\n", printable(explainNoMatch(options, database, wanted)));
   return AnswerIsNo;

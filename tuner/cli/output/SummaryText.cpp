@@ -130,14 +130,6 @@ private:
 
 std::string describe(const Summary &summary) { return SummaryWriter(summary).write(); }
 
-std::string describe(const std::vector<WarmStartSource> &sources) {
-  std::size_t trials = 0;
-  for (const WarmStartSource &source : sources)
-    trials += source.trials;
-  return fmt::format("{} trials of {}{}", trials, headingOf(sources.at(0).study),
-                     sources.size() == 1 ? "" : fmt::format(" and {} more", sources.size() - 1));
-}
-
 std::string describe(const std::vector<RunnerTally> &runners) {
   std::vector<std::size_t> kernels;
   std::size_t losses = 0;
@@ -148,20 +140,6 @@ std::string describe(const std::vector<RunnerTally> &runners) {
   }
   return fmt::format("runners: {} of {} came; kernels run: {}; lost on the way: {}\n",
                      kernels.size(), runners.size(), fmt::join(kernels, " + "), losses);
-}
-
-std::string headingOf(const Study &study) {
-  const std::string threads = study.threads == 0 ? ""
-                                                 : fmt::format("{} thread{}, ", study.threads,
-                                                               study.threads == 1 ? "" : "s");
-  std::string conditions =
-      study.target + ", " +
-      (study.source == "emulated" ? study.arch : threads + study.cache + " cache");
-  if (study.isImported())
-    conditions = study.source;
-  return printable(fmt::format("{}{}{} on {} ({}){}", study.space, study.problem.empty() ? "" : " ",
-                               describe(study.problem), study.device, conditions,
-                               study.stale ? ", stale" : ""));
 }
 
 std::string describeSpeed(const Trial &trial, const Study &study) {

@@ -1,0 +1,160 @@
+// The classes of Tuner.h that read a database.
+
+#include "report/Report.h"
+#include "results/Queries.h"
+#include "core/TargetTable.h"
+#include "runtime/inprocess/InProcessKernel.h"
+#include "tuner/Tuner.h"
+#include "tuner/export/Exporter.h"
+#include "tuner/run/Regression.h"
+
+#include <fmt/format.h>
+
+namespace tiletune {
+
+struct CompiledKernel::Loaded {
+  Target target;
+  std::vector<Operand> operands;
+  std::size_t workspaceBytes;
+  std::unique_ptr<InProcessKernel> kernel;
+};
+
+Target CompiledKernel::target() const { return loaded->target; }
+const std::vector<Operand> &CompiledKernel::operands() const { return loaded->operands; }
+std::size_t CompiledKernel::workspaceBytes() const { return loaded->workspaceBytes; }
+
+void CompiledKernel::run(const std::vector<void *> &pointers, void *workspace, void *stream) const {
+  if (pointers.size() != operands().size())
+    throw InputError(fmt::format("the kernel takes {} operands, not {}", operands().size(),
+                                 pointers.size()));
+  const auto isBuffer = [](void *pointer) {
+    return pointer && reinterpret_cast<std::uintptr_t>(pointer) % bufferAlignment == 0;
+  };
+  for (std::size_t i = 0; const Operand &operand : operands()) {
+    if (operand.kind == Operand::Kind::Scalar ? !pointers[i]
+                                              : operand.bytes() > 0 && !isBuffer(pointers[i]))
+      throw InputError(fmt::format("operand {} is null, or is a buffer that does not start at a "
+                                   "multiple of {} bytes",
+                                   i, bufferAlignment));
+    ++i;
+  }
+  if (workspaceBytes() > 0 && !isBuffer(workspace))
+    throw InputError(
+        fmt::format("the kernel needs a workspace of {} bytes that starts at a multiple of {}",
+                    workspaceBytes(), bufferAlignment));
+  std::vector<void *> all = pointers;
+  all.push_back(workspace);
+  loaded->kernel->run(all, stream);
+}
+
+struct Results::State {
+  State(const std::filesystem::path &path, ResultsOptions given)
+      : path(path), options(std::move(given)) {}
+
+  /// Where the filter names no space, the space's file does.
+  Filter complete(Filter filter) const {
+    if (filter.space.empty() && !options.spaceFile.empty())
+      filter.space = readSpaceFile(findSpaceFile(options.spaceFile),
+                                   filter.target.empty() ? Target::Cpu : parseTarget(filter.target))
+                         .name;
+    return filter;
+  }
+
+  /// Each call reads the spaces' files anew.
+  Staleness staleness() { return {database, options.spaceFile}; }
+  CompilerOptions compiler() const { return {options.workerFolder, options.timeout}; }
+
+  std::filesystem::path path;
+  ResultsOptions options;
+  Database database{path, Database::Mode::Read};
+  EventSink events{options.onEvent};
+};
+
+Results::Results(const std::filesystem::path &database, ResultsOptions options)
+    : state(std::make_unique<State>(database, std::move(options))) {}
+Results::Results(Results &&) noexcept = default;
+Results &Results::operator=(Results &&) noexcept = default;
+Results::~Results() = default;
+
+std::vector<std::string> Results::spaces() { return spaceNames(state->database); }
+
+std::vector<TrialReport> Results::best(const Filter &filter, std::size_t top) {
+  std::vector<TrialReport> found;
+  Staleness staleness = state->staleness();
+  const TrialVisitor add = staleness.marking(
+      [&](const TrialReport &report) { found.push_back(report); }, &state->events);
+  if (top > 0)
+    forEachLeader(state->database, state->complete(filter), top, add);
+  else
+    forEachWinner(state->database, state->complete(filter), add);
+  return found;
+}
+
+std::vector<Answer> Results::nearest(const Filter &filter) {
+  const std::string space = state->complete(filter).space;
+  if (space.empty() || filter.values.empty())
+    throw InputError("--nearest needs a space's name, and a problem given with --set");
+  std::vector<Answer> answers =
+      lookUpAll(state->path, {space, filter.values, filter.device, filter.target, filter.cache,
+                              filter.threads, /*nearest=*/true, state->options.spaceFile});
+  Staleness staleness = state->staleness();
+  for (const Answer &answer : answers)
+    staleness.warnIfStale(answer.source.study, state->events);
+  return answers;
+}
+
+void Results::forEachTrial(const Filter &filter, const TrialVisitor &visit, std::size_t top) {
+  Staleness staleness = state->staleness();
+  if (top > 0)
+    forEachFastest(state->database, state->complete(filter), top, staleness.marking(visit));
+  else
+    tiletune::forEachTrial(state->database, state->complete(filter), staleness.marking(visit));
+}
+
+std::optional<TrialReport> Results::trial(RowId id) {
+  std::optional<TrialReport> report = findTrial(state->database, id);
+  if (report)
+    report->study.stale = state->staleness().isStale(report->study);
+  return report;
+}
+
+CompiledKernel Results::kernel(RowId trial) {
+  std::optional<TrialReport> report = findTrial(state->database, trial);
+  if (report && report->trial.duplicateOf != 0)
+    report = findTrial(state->database, report->trial.duplicateOf);
+  if (!report || !report->trial.time)
+    throw InputError(fmt::format("{} has no trial {} that was verified and timed",
+                                 state->database.name(), trial));
+  Staleness staleness = state->staleness();
+  const Recompiled recompiled =
+      Exporter(state->database, staleness, state->events, state->compiler()).applySchedule(*report);
+  const Kernel code = loadKernel(state->database, report->trial.kernel);
+  auto loaded = std::make_shared<CompiledKernel::Loaded>();
+  *loaded = {recompiled.machine.target, recompiled.operands,
+             static_cast<std::size_t>(code.workspaceBytes),
+             loadInProcess({code, recompiled.operands, recompiled.machine, recompiled.cpuFeatures,
+                            report->study.threads})};
+  return CompiledKernel(std::move(loaded));
+}
+
+Export Results::exportAs(ExportFormat format, const Filter &filter) {
+  Staleness staleness = state->staleness();
+  return Exporter(state->database, staleness, state->events, state->compiler())
+      .run(format, state->complete(filter));
+}
+
+Dashboard Results::dashboard(const std::string &space) {
+  Staleness staleness = state->staleness();
+  // A page gets passed around, so it does not name the database's folder.
+  Report page = makeReport(state->database,
+                           {space, state->path.filename(),
+                            [&](const Study &study) { return staleness.isStale(study); }});
+  return {std::move(page.html), page.studies, page.storedTrials, page.shownTrials,
+          std::move(page.leftOut)};
+}
+
+RegressionReport Results::compare(Results &newer, const Filter &filter, double threshold) {
+  return compareDatabases(state->database, newer.state->database, filter, threshold, state->events);
+}
+
+} // namespace tiletune

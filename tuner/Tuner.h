@@ -1,0 +1,131 @@
+#pragma once
+
+// tiletune as a library. docs/library.md has an example.
+//
+// It prints nothing and installs no signal handler. Compiling and timing happen in worker
+// processes, which last as long as one call. Any call may throw InputError for bad input, and
+// EnvironmentError for a fault of the machine; a candidate that fails is a stored trial instead.
+
+#include "core/Error.h"
+#include "core/Interrupt.h"
+#include "core/Signature.h"
+#include "tuner/Lookup.h"
+#include "tuner/export/Export.h"
+#include "tuner/run/Options.h"
+
+#include <memory>
+
+namespace tiletune {
+
+/// A space file with its MLIR. It is cheap to copy.
+class SearchSpace {
+public:
+  /// `name` is a file, or the name of a shipped space.
+  static SearchSpace load(const std::filesystem::path &name);
+  /// `json` is the text of a space file, and `files` has the text of each MLIR file that it names.
+  /// Unless the JSON gives a "name", the space is called "space".
+  static SearchSpace fromText(const std::string &json, std::map<std::string, std::string> files);
+
+  /// What the library reads it from.
+  struct Source;
+  const Source &source() const { return *contents; }
+
+private:
+  std::shared_ptr<const Source> contents;
+};
+
+class Tuner {
+public:
+  explicit Tuner(TunerOptions options = {}) : settings(std::move(options)) {}
+
+  /// Searches each problem of the space, and stores every trial; a later call continues. After a
+  /// stop is requested, it returns what it has, marked as interrupted.
+  RunReport tune(const SearchSpace &space, const TuneOptions &options = {}) const;
+  /// The same, but it only compiles and verifies.
+  RunReport check(const SearchSpace &space, const TuneOptions &options = {},
+                  CheckMode mode = CheckMode::Emulator) const;
+  /// Compiles the stored winners from the space as it is now, and times each beside its stored
+  /// code. After a stop is requested, it throws Interrupted.
+  RegressionReport regress(const SearchSpace &space, const RegressOptions &options = {}) const;
+
+private:
+  TunerOptions settings;
+};
+
+/// A tuned kernel, loaded into this process. It is cheap to copy, and outlives its Results.
+class CompiledKernel {
+public:
+  Target target() const;
+  /// The payload's arguments in order, then the results that the caller allocates.
+  const std::vector<Operand> &operands() const;
+  std::size_t workspaceBytes() const;
+
+  /// `pointers` has one for each operand: to a scalar's value, or to a contiguous buffer that starts
+  /// at a multiple of 64 bytes, as the workspace must too. Buffers may not overlap. For a GPU they
+  /// are in its memory, and the work is queued on `stream`. Several threads may call this at once,
+  /// each with its own buffers.
+  void run(const std::vector<void *> &pointers, void *workspace = nullptr,
+           void *stream = nullptr) const;
+
+  struct Loaded;
+  explicit CompiledKernel(std::shared_ptr<const Loaded> loaded) : loaded(std::move(loaded)) {}
+
+private:
+  std::shared_ptr<const Loaded> loaded;
+};
+
+struct ResultsOptions {
+  /// The space's file, if it is no longer where it was tuned. It also names the space for a filter
+  /// that names none.
+  std::string spaceFile;
+  /// Exporting and loading a kernel start tune-compile. These are as in TunerOptions.
+  std::filesystem::path workerFolder;
+  Seconds timeout{30};
+  EventHandler onEvent;
+};
+
+/// The dashboard, as one HTML page.
+struct Dashboard {
+  std::string html;
+  std::int64_t studies = 0;
+  std::int64_t storedTrials = 0;
+  std::int64_t shownTrials = 0;
+  std::vector<std::string> leftOut; ///< A sentence for each kind of thing that the page lacks.
+};
+
+/// Reads a database, and never changes it. A missing file reads as an empty one. In the reports
+/// that it gives, `study.stale` says whether the space has been edited since. Only one thread may
+/// use it at a time.
+class Results {
+public:
+  explicit Results(const std::filesystem::path &database, ResultsOptions options = {});
+  Results(Results &&) noexcept;
+  Results &operator=(Results &&) noexcept;
+  ~Results();
+
+  /// The names of the spaces that have trials.
+  std::vector<std::string> spaces();
+  /// The winner for each problem, device, cache mode and thread count, from the version of its
+  /// space that was tuned last. If `top` is above 0, up to that many trials of each.
+  std::vector<TrialReport> best(const Filter &filter = {}, std::size_t top = 0);
+  /// Also answers for a problem that was never tuned; see Lookup.h.
+  std::vector<Answer> nearest(const Filter &filter);
+  /// Visits the trials of every version, oldest first. If `top` is above 0, only that many of each
+  /// study, fastest first.
+  void forEachTrial(const Filter &filter, const TrialVisitor &visit, std::size_t top = 0);
+  std::optional<TrialReport> trial(RowId id);
+
+  /// Loads a trial that has a time. Throws EnvironmentError if this machine cannot run it.
+  CompiledKernel kernel(RowId trial);
+  Export exportAs(ExportFormat format, const Filter &filter);
+  /// For one space, or for all if `space` is empty.
+  Dashboard dashboard(const std::string &space = {});
+  /// Compares the times of these winners, as the baseline, with those of `newer`.
+  RegressionReport compare(Results &newer, const Filter &filter = {}, double threshold = 0.05);
+
+private:
+  struct State;
+  std::unique_ptr<State> state;
+};
+
+} // namespace tiletune

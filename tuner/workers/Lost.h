@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+namespace tiletune {
+
+/// Worker after worker was lost over a candidate. That is no verdict on it, and is never stored.
+struct Lost {
+  std::string reason;
+};
+
+} // namespace tiletune
