@@ -36,8 +36,11 @@ settings=$({ clang-tidy-22 --version | grep version && files '*.clang-tidy' cmak
 mkdir -p "$passed"
 export -f tidy
 export build passed settings
-# Only files that this configuration compiles have flags to be checked with.
-files '*.cpp' | while read -r file; do
+# clang's syntax trees are large, and it walks them faster in huge pages.
+export GLIBC_TUNABLES=glibc.malloc.hugetlb=1
+# Only files that this configuration compiles have flags to be checked with. Those that include MLIR
+# take longest and start first, so that no core is left idle at the end.
+{ files 'transforms/*.cpp' && files '*.cpp' ':!transforms/'; } | while read -r file; do
   if grep -qF "$root/$file\"" "$build/compile_commands.json"; then echo "$file"; fi
 done | xargs -P "$(nproc)" -n 1 bash -c 'tidy "$@"' tidy
 say "lint passed"
