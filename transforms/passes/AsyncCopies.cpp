@@ -39,6 +39,17 @@ bool isAligned(Access access, std::int64_t bytes) {
       access.getAlignment().value_or(access.getVectorType().getElementTypeBitWidth() / 8), bytes);
 }
 
+/// `index` must lie within `type` if `condition` holds. In a buffer that is not huge it then fits
+/// in 32 bits, which spares the GPU the upper half of the arithmetic that leads to it.
+Value indexOrZero(ImplicitLocOpBuilder &builder, Value condition, Value index, MemRefType type) {
+  const bool isSmall = type.hasStaticShape() && llvm::isInt<32>(type.getNumElements());
+  const Type narrow = builder.getIntegerType(isSmall ? 32 : 64);
+  const Value zero = arith::ConstantOp::create(builder, builder.getZeroAttr(narrow));
+  const Value chosen = arith::SelectOp::create(
+      builder, condition, arith::IndexCastOp::create(builder, narrow, index), zero);
+  return arith::IndexCastUIOp::create(builder, builder.getIndexType(), chosen);
+}
+
 } // namespace
 
 void makeCopyAsynchronous(Operation *op, Value shared) {
@@ -67,7 +78,7 @@ void makeCopyAsynchronous(Operation *op, Value shared) {
     const Value all = arith::ConstantIndexOp::create(builder, width);
     count = arith::SelectOp::create(builder, guard.getCondition(), all, zero);
     for (Value &index : indices)
-      index = arith::SelectOp::create(builder, guard.getCondition(), index, zero);
+      index = indexOrZero(builder, guard.getCondition(), index, load.getMemRefType());
   }
   nvgpu::DeviceAsyncCopyOp::create(
       builder, shared, store.getIndices(), outside.lookupOrDefault(load.getBase()), indices,

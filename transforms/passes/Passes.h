@@ -26,7 +26,7 @@ std::unique_ptr<mlir::Pass> createStreamStoresPass();
 /// tiletune-swizzle-shared: permutes the rows' chunks in shared buffers, against bank conflicts.
 std::unique_ptr<mlir::Pass> createSwizzleSharedPass();
 
-/// tiletune-pipeline-copies{stages=N}: fills shared buffers N - 1 turns ahead, with cp.async.
+/// tiletune-pipeline-copies{stages=N}: fills shared buffers N - 1 iterations ahead, with cp.async.
 std::unique_ptr<mlir::Pass> createPipelineCopiesPass();
 
 } // namespace tiletune

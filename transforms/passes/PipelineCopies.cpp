@@ -1,5 +1,5 @@
-// A loop that fills shared buffers and then computes from them waits for memory in every turn.
-// With several copies of each buffer, the turns ahead are filled while this one computes.
+// A loop that fills shared buffers and then computes from them waits for memory in every iteration.
+// With several stages of each buffer, the iterations ahead are filled while this one computes.
 
 #include "transforms/kernels/Index.h"
 #include "transforms/ops/Extension.h"
@@ -10,7 +10,9 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -20,6 +22,7 @@ namespace tiletune {
 namespace {
 
 using kernels::Index;
+using kernels::Values;
 
 class Pipeliner {
 public:
@@ -30,9 +33,10 @@ public:
   bool match() {
     const std::optional<APInt> count = loop.getStaticTripCount();
     const std::optional<APInt> stride = loop.getConstantStep();
-    if (!count || !stride || !loop.getInductionVar().getType().isIndex() || !findBuffers())
+    if (!count || !count->isIntN(31) || !stride || !loop.getInductionVar().getType().isIndex() ||
+        !findBuffers())
       return false;
-    turns = count->getSExtValue();
+    iterations = count->getSExtValue();
     step = stride->getSExtValue();
     // The last barrier before the first use ends the filling.
     for (Operation &op : body) {
@@ -46,39 +50,29 @@ public:
     }) && touchesNothingElse();
   }
 
+  /// The iterations that have another to fill ahead get a loop of their own. So no branch surrounds
+  /// the copies, and ptxas can spread them among the arithmetic.
   void rewrite() {
     for (SharedBuffer &buffer : buffers)
-      enlarge(buffer);
+      addStages(buffer, stages);
+    Operation *last = body.getTerminator()->getPrevNode();
     // An outer loop may bring warps back here while others still read the last stage.
-    if (!isa<gpu::BarrierOp>(body.getTerminator()->getPrevNode()))
+    if (!isa<gpu::BarrierOp>(last))
       gpu::BarrierOp::create(builder);
-    Value token;
-    for (int turn = 0; turn + 1 < stages; ++turn) {
-      if (turn < turns)
-        fill(turn);
+    else if (!writesElsewhere)
+      last->moveAfter(loop);
+    for (int first = 0; first + 1 < stages; ++first) {
+      if (first < iterations)
+        fill(first, first);
       token = isAsynchronous ? commitCopies(builder) : nullptr;
     }
-    builder.setInsertionPointToStart(&body);
-    const Index turn =
-        (Index(builder, loop.getInductionVar()) - Index(builder, loop.getLowerBound())) / step;
-    if (isAsynchronous)
-      awaitCopies(builder, token, stages - 2);
-    // This barrier also keeps the fill below from overwriting what the last turn is reading.
-    gpu::BarrierOp::create(builder);
-    const Index ahead = turn + (stages - 1);
-    const Value next = ahead.emit(builder);
-    const Value exists = arith::CmpIOp::create(builder, arith::CmpIPredicate::ult, next,
-                                               arith::ConstantIndexOp::create(builder, turns));
-    auto filling = scf::IfOp::create(builder, exists);
-    if (isAsynchronous)
-      commitCopies(builder);
-    builder.setInsertionPoint(filling.thenYield());
-    fill(ahead);
-    for (const SharedBuffer &buffer : buffers)
-      for (const SharedAccess &access : buffer.accesses)
-        if (!access.writes)
-          selectStage(access, buffer, turn);
-    removeOldFills();
+    const std::int64_t filling = std::max<std::int64_t>(0, iterations - (stages - 1));
+    Values carried(loop.getInitArgs());
+    carried.append({counter(0), counter(stages - 1)});
+    carried = emitLoop(0, filling, carried, /*fillsAhead=*/true);
+    carried = emitLoop(filling, iterations, carried, /*fillsAhead=*/false);
+    loop->replaceAllUsesWith(ArrayRef(carried).drop_back(2));
+    loop.erase();
   }
 
 private:
@@ -110,8 +104,8 @@ private:
         hoist(user);
   }
 
-  /// Adds `op`, and what it needs from this turn, to `slice`. Fails on a value that the last turn
-  /// computed.
+  /// Adds `op`, and what it needs from this iteration, to `slice`. Fails on a value that the last
+  /// iteration computed.
   bool gather(Operation *op) {
     if (!slice.insert(op).second)
       return true;
@@ -151,57 +145,100 @@ private:
     return plain && llvm::none_of(read, [&](Value buffer) { return written.contains(buffer); });
   }
 
-  void enlarge(SharedBuffer &buffer) const {
-    const MemRefType type = buffer.source.getType();
-    auto shape = llvm::to_vector(type.getShape());
-    shape.front() *= stages;
-    const MemRefType larger = MemRefType::Builder(type).setShape(shape);
-    SymbolTable::lookupNearestSymbolFrom<memref::GlobalOp>(buffer.source,
-                                                           buffer.source.getNameAttr())
-        .setType(larger);
-    buffer.source.getResult().setType(larger);
-    for (const SharedAccess &access : buffer.accesses)
-      access.buffer->set(buffer.source);
-    for (Operation *user : llvm::to_vector(buffer.source->getUsers()))
-      if (isa<memref::MemorySpaceCastOp>(user))
-        user->erase();
+  /// Counters have 32 bits, which a GPU adds and compares in one instruction.
+  Value counter(std::int64_t value) { return arith::ConstantIntOp::create(builder, value, 32); }
+  Index indexOf(Value count) {
+    return {builder, arith::IndexCastUIOp::create(builder, builder.getIndexType(), count)};
   }
 
-  void selectStage(const SharedAccess &access, SharedBuffer buffer, const Index &turn) {
+  IRMapping mappingFor(const Index &iteration) {
+    IRMapping mapping;
+    mapping.map(loop.getInductionVar(),
+                (Index(builder, loop.getLowerBound()) + (iteration * step)).emit(builder));
+    return mapping;
+  }
+
+  /// After the loop's own values, `initial` has the stage to read and the stage to fill.
+  Values emitLoop(std::int64_t begin, std::int64_t end, const Values &initial, bool fillsAhead) {
+    if (begin == end)
+      return initial;
+    const Values bounds = {counter(begin), counter(end), counter(1)};
+    auto emitted = scf::ForOp::create(builder, bounds[0], bounds[1], bounds[2], initial,
+                                      [](OpBuilder &, Location, Value, ValueRange) {});
+    emitted->setDiscardableAttrs(loop->getDiscardableAttrDictionary());
     const OpBuilder::InsertionGuard guard(builder);
-    builder.setInsertionPoint(access.op());
-    const std::int64_t rows = buffer.source.getType().getShape().front() / stages;
-    OpOperand &row = access.index(0);
-    row.set((Index(builder, row.get()) + (turn % stages * rows)).emit(builder));
+    builder.setInsertionPointToEnd(emitted.getBody());
+    const ValueRange carried = emitted.getRegionIterArgs();
+    const Value read = carried[carried.size() - 2];
+    Values results = emitIteration(indexOf(emitted.getInductionVar()), carried.drop_back(2),
+                                   indexOf(read), fillsAhead ? carried.back() : nullptr);
+    const Value wraps =
+        arith::CmpIOp::create(builder, arith::CmpIPredicate::eq, read, counter(stages - 1));
+    const Value next = arith::AddIOp::create(builder, read, counter(1));
+    results.append({arith::SelectOp::create(builder, wraps, counter(0), next), read});
+    scf::YieldOp::create(builder, results);
+    return emitted.getResults();
   }
 
-  /// Emits the filling for `turn`, counted from 0.
-  void fill(const Index &turn) {
-    IRMapping copies;
-    copies.map(loop.getInductionVar(),
-               (Index(builder, loop.getLowerBound()) + (turn * step)).emit(builder));
+  /// Uses `stage`, and fills `freeStage` unless that is null. Returns what the loop's body yields.
+  Values emitIteration(const Index &iteration, ValueRange carried, const Index &stage,
+                       Value freeStage) {
+    if (isAsynchronous)
+      awaitCopies(builder, token, stages - 2);
+    // This barrier also keeps the fill below from overwriting what the last iteration is reading.
+    gpu::BarrierOp::create(builder);
+    IRMapping copies = mappingFor(iteration);
+    copies.map(loop.getRegionIterArgs(), carried);
+    const Value stageIndex = stage.emit(builder);
+    const Operation *place = placeOfFill();
+    for (Operation &op : body) {
+      if (&op == place && freeStage)
+        fill(iteration + (stages - 1), indexOf(freeStage));
+      if (&op == place && isAsynchronous)
+        commitCopies(builder);
+      if (!fills.contains(&op) && !llvm::is_contained(barriers, &op) && &op != body.getTerminator())
+        builder.clone(op, copies);
+    }
+    for (const SharedBuffer &buffer : buffers)
+      for (const SharedAccess &access : buffer.accesses)
+        if (!access.writes)
+          copyOf(access, copies).index(0).set(stageIndex);
+    return llvm::map_to_vector<6>(loop.getYieldedValues(),
+                                  [&](Value value) { return copies.lookupOrDefault(value); });
+  }
+
+  /// The op before which the fill goes. The tensor cores wait for the first fragments, and nothing
+  /// waits for the fill yet, so a leading run of ldmatrix stays ahead of it.
+  Operation *placeOfFill() const {
+    Operation *op = firstUse;
+    while (isa<nvgpu::LdMatrixOp, vector::ExtractOp>(op) ||
+           (op->getNumResults() == 1 && op->getResult(0).getType().isIndex() && isPure(op)))
+      op = op->getNextNode();
+    return op;
+  }
+
+  static SharedAccess copyOf(SharedAccess access, const IRMapping &copies) {
+    access.buffer = &copies.lookup(access.op())->getOpOperand(access.buffer->getOperandNumber());
+    return access;
+  }
+
+  /// Emits the filling of `stage` for `iteration`, counted from 0.
+  void fill(const Index &iteration, const Index &stage) {
+    IRMapping copies = mappingFor(iteration);
+    const Value stageIndex = stage.emit(builder);
     for (Operation &op : body)
       if (slice.contains(&op))
         builder.clone(op, copies);
     for (SharedBuffer &buffer : buffers) {
-      for (SharedAccess access : buffer.accesses) {
+      for (const SharedAccess &access : buffer.accesses) {
         if (!access.writes)
           continue;
-        access.buffer =
-            &copies.lookup(access.op())->getOpOperand(access.buffer->getOperandNumber());
-        selectStage(access, buffer, turn);
+        const SharedAccess copy = copyOf(access, copies);
+        copy.index(0).set(stageIndex);
         if (isAsynchronous)
-          makeCopyAsynchronous(access.op(), buffer.source);
+          makeCopyAsynchronous(copy.op(), buffer.source);
       }
     }
-  }
-
-  void removeOldFills() {
-    for (Operation *op : llvm::concat<Operation *const>(fills, barriers))
-      op->erase();
-    Operation *last = body.getTerminator()->getPrevNode();
-    if (isa<gpu::BarrierOp>(last) && !writesElsewhere)
-      last->moveAfter(loop);
   }
 
   scf::ForOp loop;
@@ -209,7 +246,8 @@ private:
   int stages;
   ImplicitLocOpBuilder builder;
   bool isAsynchronous = !loop->getParentOfType<ModuleOp>()->hasAttr(beforeAmpereAttribute);
-  std::int64_t turns = 0;
+  Value token; ///< Of a group of asynchronous copies, which the wait needs as an operand.
+  std::int64_t iterations = 0;
   std::int64_t step = 1;
   SmallVector<SharedBuffer, 2> buffers;
   SetVector<Operation *> fills; ///< The ops of the body that write the buffers, or hold such ops.
@@ -227,7 +265,7 @@ struct PipelineCopies : PassWrapper<PipelineCopies, OperationPass<>> {
 
   StringRef getArgument() const override { return "tiletune-pipeline-copies"; }
   StringRef getDescription() const override {
-    return "Fill shared buffers turns ahead of their use";
+    return "Fill shared buffers some iterations ahead of their use";
   }
 
   void runOnOperation() override {

@@ -1,6 +1,7 @@
 #include "transforms/passes/SharedBuffers.h"
 
 #include "llvm/ADT/TypeSwitch.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -57,6 +58,33 @@ SmallVector<SharedBuffer, 2> findSharedBuffers(Operation *root) {
         earlier.obstacle = buffers.back().obstacle = source;
   });
   return buffers;
+}
+
+void addStages(SharedBuffer &buffer, std::int64_t stages) {
+  const MemRefType type = buffer.source.getType();
+  auto shape = llvm::to_vector(type.getShape());
+  shape.insert(shape.begin(), stages);
+  const auto staged =
+      MemRefType::get(shape, type.getElementType(), AffineMap(), type.getMemorySpace());
+  SymbolTable::lookupNearestSymbolFrom<memref::GlobalOp>(buffer.source, buffer.source.getNameAttr())
+      .setType(staged);
+  buffer.source.getResult().setType(staged);
+  OpBuilder builder(buffer.source);
+  const Value zero = arith::ConstantIndexOp::create(builder, buffer.source.getLoc(), 0);
+  for (SharedAccess &access : buffer.accesses) {
+    Operation *op = access.op();
+    const unsigned position = access.buffer->getOperandNumber();
+    access.buffer->set(buffer.source);
+    if (auto copy = dyn_cast<nvgpu::DeviceAsyncCopyOp>(op))
+      copy.getDstIndicesMutable().slice(0, 0).append(zero);
+    else
+      op->insertOperands(position + 1, zero);
+    // The operands may have moved.
+    access.buffer = &op->getOpOperand(position);
+  }
+  for (Operation *user : llvm::to_vector(buffer.source->getUsers()))
+    if (isa<memref::MemorySpaceCastOp>(user))
+      user->erase();
 }
 
 } // namespace tiletune

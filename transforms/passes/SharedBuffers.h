@@ -29,4 +29,8 @@ struct SharedBuffer {
 /// The buffers under `root`, once launches have been formed and views folded into the accesses.
 llvm::SmallVector<SharedBuffer, 2> findSharedBuffers(mlir::Operation *root);
 
+/// Gives a buffer without an obstacle a new first dimension of `stages`, and each access the index
+/// 0 for it.
+void addStages(SharedBuffer &buffer, std::int64_t stages);
+
 } // namespace tiletune
