@@ -61,6 +61,7 @@ add_library(tiletune-transforms STATIC
   kernels/Index.cpp
   kernels/Map.cpp
   kernels/Reduction.cpp
+  kernels/StagedOperand.cpp
   kernels/Transfer.cpp
   kernels/WarpProduct.cpp
   ops/BuffersOp.cpp

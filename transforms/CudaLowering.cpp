@@ -6,12 +6,17 @@
 #include "transforms/MathOps.h"
 #include "transforms/ParallelLoops.h"
 #include "transforms/Pipelines.h"
+#include "transforms/ops/Extension.h"
 
 #include "llvm/IR/Module.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/GPU/Utils/GPUUtils.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/PatternMatch.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "mlir/Target/LLVMIR/Export.h"
 
 using namespace mlir;
@@ -47,8 +52,9 @@ LogicalResult outline(gpu::LaunchOp op, func::FuncOp kernel, gpu::GPUModuleOp de
   sinkPureOperations(op.getBody());
   SmallVector<mlir::Value> captured;
   gpu::GPUFuncOp function = outlineKernelFunc(op, launch.function, captured);
-  // Otherwise ptxas may spill registers to fit more blocks on a multiprocessor.
-  function->setAttr("nvvm.minctasm", Builder(op).getI32IntegerAttr(1));
+  // Without a number, ptxas may spill registers to fit more blocks on a multiprocessor.
+  const auto blocksPerSm = op->getAttrOfType<IntegerAttr>(blocksPerSmAttribute);
+  function->setAttr("nvvm.minctasm", blocksPerSm ? blocksPerSm : Builder(op).getI32IntegerAttr(1));
   device.getBody()->push_back(function);
   for (auto [i, value] : llvm::enumerate(captured)) {
     auto argument = dyn_cast<BlockArgument>(value);
@@ -76,6 +82,23 @@ void numberMemorySpaces(gpu::GPUModuleOp device) {
   });
   replacer.recursivelyReplaceElementsIn(device, /*replaceAttrs=*/true, /*replaceLocs=*/false,
                                         /*replaceTypes=*/true);
+}
+
+/// From sm_80 on, max.NaN and min.NaN are one instruction each, where arith-expand would make
+/// three.
+void useNativeExtrema(gpu::GPUModuleOp device) {
+  device.walk([](Operation *op) {
+    if (!isa<arith::MaximumFOp, arith::MinimumFOp>(op))
+      return;
+    const Type type = op->getResult(0).getType();
+    if (!getElementTypeOrSelf(type).isF32() || !LLVM::isCompatibleType(type))
+      return;
+    IRRewriter rewriter(op);
+    if (isa<arith::MaximumFOp>(op))
+      rewriter.replaceOpWithNewOp<LLVM::MaximumOp>(op, op->getOperand(0), op->getOperand(1));
+    else
+      rewriter.replaceOpWithNewOp<LLVM::MinimumOp>(op, op->getOperand(0), op->getOperand(1));
+  });
 }
 
 } // namespace
@@ -106,6 +129,8 @@ std::unique_ptr<llvm::Module> lowerForCuda(ModuleOp module, Pipelines &pipelines
                                    "convert-nvgpu-to-nvvm,convert-scf-to-cf")))
     return nullptr;
   numberMemorySpaces(device);
+  if (!module->hasAttr(beforeAmpereAttribute))
+    useNativeExtrema(device);
   if (failed(pipelines.run(
           module, "gpu.module(convert-vector-to-llvm{vector-contract-lowering="
                   "outerproduct},arith-expand,"

@@ -82,6 +82,8 @@ LogicalResult launchBlocks(IRRewriter &rewriter, scf::ForallOp forall) {
     grid.at(linear ? 0 : mappings[i].getRelativeIndex()) *= (*counts)[i];
 
   const gpu::LaunchOp launch = createLaunch(rewriter, location, grid, 1);
+  if (const Attribute blocksPerSm = forall->getAttr(blocksPerSmAttribute))
+    launch->setAttr(blocksPerSmAttribute, blocksPerSm);
   const auto blockId = [&](std::int64_t axis) {
     return gpu::BlockIdOp::create(rewriter, location, static_cast<gpu::Dimension>(axis))
         .getResult();

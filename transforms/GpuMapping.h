@@ -15,6 +15,9 @@ namespace tiletune {
 
 /// On a launch, the extents of the loops that were folded into its grid's x.
 inline constexpr const char *tilesAttribute = "tiletune.tiles";
+/// On a loop over blocks, and then on its launch: how many blocks the registers of a multiprocessor
+/// must suffice for. An i32; 1 if absent.
+inline constexpr const char *blocksPerSmAttribute = "tiletune.blocks_per_sm";
 
 /// Puts all the work of a bufferized `kernel` into gpu.launch ops at its top level. Loops with a
 /// GPU mapping get that mapping; other parallel work gets one thread per element; the rest runs on

@@ -11,7 +11,10 @@ CONTRACT = {
         "tile_sizes = [8, 32, 16], pack_sizes = [3, 0], prefetch_rhs = true",
         "tile_sizes = [0, 0, 16], pack_sizes = [4, 8], pack_lhs = true, pack_rhs = false, unroll = 3",
     ],
-    "cuda": ["tile_sizes = [32, 32, 16], warp_tile_sizes = [16, 32]"],
+    "cuda": [
+        "tile_sizes = [32, 32, 16], warp_tile_sizes = [16, 32]",
+        "tile_sizes = [16, 16, 16], warp_tile_sizes = [16, 16], splits = 2, group_m = 2",
+    ],
 }
 REDUCE = {
     "cpu": [f"{WIDE}, streams = 3, unroll = 2, splits = 3"],
@@ -201,6 +204,26 @@ def test_what_an_op_cannot_do_rejects_the_candidate(bench, kind, attributes, rea
     (trial,) = bench.json("trials")
     assert trial["status"] == "rejected"
     assert f"cannot lower linalg.copy: {reason}" in trial["reason"]
+
+
+@needs_ptxas
+@pytest.mark.parametrize(
+    ("attribute", "reason"),
+    [
+        ("splits = 0", "splits must be from 1 to"),
+        ("splits = 5000", "splits may be at most 4096, not 5000"),
+        ("group_m = -1", "group_m must be from 1 to"),
+        ("blocks_per_sm = 0", "blocks_per_sm must be from 1 to"),
+        ("blocks_per_sm = 17", "blocks_per_sm may be at most 16 for blocks of 128 threads, not 17"),
+    ],
+)
+def test_a_gpu_contraction_refuses_bad_counts(bench, attribute, reason):
+    attributes = f"tile_sizes = [32, 32, 16], warp_tile_sizes = [16, 16], {attribute}"
+    space = bench.space(ITSELF, apply("contract", "cuda", "linalg.matmul", attributes))
+    bench.run("check", *space, "--target", "cuda", status=1)
+    (trial,) = bench.json("trials")
+    assert trial["status"] == "rejected"
+    assert reason in trial["reason"]
 
 
 @needs_ptxas

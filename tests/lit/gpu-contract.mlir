@@ -1,4 +1,4 @@
-// The sums are carried along k, and the output is touched only after that loop.
+// The accumulators are carried along k, and the output is touched only after that loop.
 // RUN: tune-compile %s --target cuda --emit bufferized | FileCheck %s
 
 // CHECK: scf.forall (%{{.*}}) in (2, 2)

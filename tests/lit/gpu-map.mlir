@@ -4,6 +4,7 @@
 // RUN:   --implicit-check-not="{{(ld|st).global(.nc)?.(v2|b)}}"
 
 // CHECK: .maxntid 64, 1, 1
+// CHECK-NEXT: .minnctapersm 16
 // CHECK-COUNT-2: ld.global.nc.v4.b32
 // CHECK: st.global.v4.b32
 func.func @pad(%in: tensor<9x1000xf16>) -> tensor<9x1008xf16> {
@@ -20,7 +21,7 @@ module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
     %op = transform.structured.match ops{["tensor.pad"]} in %root : (!op) -> !op
     transform.tiletune.gpu.map %op {
-      tile_sizes = [2, 256], total_num_threads = 64, desired_bit_alignment = 128
+      tile_sizes = [2, 256], total_num_threads = 64, desired_bit_alignment = 128, blocks_per_sm = 16
     } : !op
     transform.yield
   }

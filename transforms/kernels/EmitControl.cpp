@@ -1,9 +1,12 @@
 // Emitter's conditions, loops and buffers.
 
+#include "transforms/GpuMapping.h"
 #include "transforms/kernels/Emitter.h"
 
+#include "llvm/Support/SaveAndRestore.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMAttrs.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
@@ -16,11 +19,29 @@ namespace {
 bool isTrue(Value condition) { return !condition || matchPattern(condition, m_One()); }
 bool isFalse(Value condition) { return condition && matchPattern(condition, m_Zero()); }
 
+/// Lowering hands the annotation on to the loop's branch, and PTX gets `.pragma "nounroll"`.
+void forbidUnrolling(Operation *loop) {
+  MLIRContext *context = loop->getContext();
+  const auto never =
+      LLVM::LoopUnrollAttr::get(context, BoolAttr::get(context, true), {}, {}, {}, {}, {}, {});
+  loop->setAttr("loop_annotation",
+                LLVM::LoopAnnotationAttr::get(context, {}, {}, {}, never, {}, {}, {}, {}, {}, {},
+                                              {}, {}, {}, {}, {}));
+}
+
 } // namespace
 
 Value Emitter::within(const Index &position, const Index &size) {
-  const Value left = position.emit(builder);
-  return builder.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::ult, left, size.emit(builder));
+  Values sides = emitAll({position, size});
+  if (comparesIn32Bits)
+    for (Value &side : sides)
+      side = builder.createOrFold<arith::IndexCastOp>(builder.getI32Type(), side);
+  return builder.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::ult, sides[0], sides[1]);
+}
+
+Index Emitter::pick(Value condition, const Index &chosen, const Index &other) {
+  const Values options = emitAll({chosen, other});
+  return {builder, select(condition, options[0], options[1])};
 }
 
 Value Emitter::both(Value a, Value b) {
@@ -31,6 +52,17 @@ Value Emitter::both(Value a, Value b) {
 
 Values Emitter::loop(const Index &begin, const Index &end, std::int64_t step, const Values &initial,
                      Callback<Values(Index, Values)> body) {
+  const Block *outside = builder.getBlock();
+  return unrollableLoop(begin, end, step, initial, [&](Index index, Values carried) {
+    // A single iteration is emitted in place, without a loop.
+    if (inGrid && builder.getBlock() != outside)
+      forbidUnrolling(builder.getBlock()->getParentOp());
+    return body(index, std::move(carried));
+  });
+}
+
+Values Emitter::unrollableLoop(const Index &begin, const Index &end, std::int64_t step,
+                               const Values &initial, Callback<Values(Index, Values)> body) {
   const std::optional<std::int64_t> first = begin.known();
   if (const std::optional<std::int64_t> last = end.known(); first && last && *last - *first <= step)
     return *last <= *first ? initial : body(begin, initial);
@@ -79,6 +111,17 @@ void Emitter::parallel(Level level, ArrayRef<std::int64_t> counts,
   if (kept.size() == 1 && kept[0] > 1)
     point = split({builder, op.getInductionVar(0)}, counts);
   body(point);
+}
+
+void Emitter::grid(ArrayRef<std::int64_t> counts, std::int64_t blocksPerSm,
+                   Callback<void(const Point &)> body) {
+  const llvm::SaveAndRestore inside(inGrid, true);
+  parallel(Level::Blocks, counts, [&](const Point &block) {
+    if (blocksPerSm > 1)
+      builder.getBlock()->getParentOp()->setAttr(
+          blocksPerSmAttribute, builder.getI32IntegerAttr(static_cast<int>(blocksPerSm)));
+    body(block);
+  });
 }
 
 Values Emitter::choose(Value condition, Callback<Values()> then, Callback<Values()> otherwise) {

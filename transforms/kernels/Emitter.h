@@ -25,11 +25,23 @@ public:
   /// Whether 0 <= position < size.
   Value within(const Index &position, const Index &size);
   Value both(Value a, Value b);
+  /// While on, the arguments of `within` must fit in 32 bits, which a GPU compares at once.
+  void compareIn32Bits(bool on) { comparesIn32Bits = on; }
+  Index pick(Value condition, const Index &chosen, const Index &other);
 
+  /// Within a grid, the loop is marked so that neither LLVM nor ptxas unrolls it. They would spend
+  /// registers on that, and override the unrolling that the schedule chose.
   Values loop(const Index &begin, const Index &end, std::int64_t step, const Values &initial,
               Callback<Values(Index, Values)> body);
   void loop(const Index &begin, const Index &end, std::int64_t step, Callback<void(Index)> body);
+  /// A short loop, which the compilers may unroll within a grid too.
+  Values unrollableLoop(const Index &begin, const Index &end, std::int64_t step,
+                        const Values &initial, Callback<Values(Index, Values)> body);
   void parallel(Level level, ArrayRef<std::int64_t> counts, Callback<void(const Point &)> body);
+  /// The blocks of one launch. Its threads get so few registers that `blocksPerSm` blocks fit on a
+  /// multiprocessor.
+  void grid(ArrayRef<std::int64_t> counts, std::int64_t blocksPerSm,
+            Callback<void(const Point &)> body);
   Values choose(Value condition, Callback<Values()> then, Callback<Values()> otherwise);
   void when(Value condition, Callback<void()> then, Callback<void()> otherwise = [] {});
 
@@ -81,6 +93,8 @@ private:
   Values emitAll(const Point &point);
 
   mlir::ImplicitLocOpBuilder &builder;
+  bool comparesIn32Bits = false;
+  bool inGrid = false;
 };
 
 } // namespace tiletune::kernels

@@ -8,6 +8,18 @@
 
 namespace tiletune::kernels {
 
+/// Refuses more blocks of `threads` than any multiprocessor holds.
+inline llvm::Error checkBlocksPerSm(std::int64_t blocks, std::int64_t threads) {
+  constexpr std::int64_t maxBlocks = 32;
+  constexpr std::int64_t maxThreads = 2048;
+  const std::int64_t most =
+      std::clamp<std::int64_t>(maxThreads / roundUp(threads, warpSize), 1, maxBlocks);
+  if (blocks <= most)
+    return llvm::Error::success();
+  return refuse("blocks_per_sm may be at most " + llvm::Twine(most) + " for blocks of " +
+                llvm::Twine(threads) + " threads, not " + llvm::Twine(blocks));
+}
+
 struct MapOptions {
   Sizes tiles;
   Sizes order; ///< Empty for the op's own.
@@ -16,6 +28,7 @@ struct MapOptions {
   Sizes steps;                    ///< CPU only; may be empty.
   std::int64_t prefetchBytes = 0; ///< CPU only.
   bool staged = false;            ///< GPU only.
+  std::int64_t blocksPerSm = 1;   ///< GPU only.
 };
 
 llvm::Error mapOnCpu(Emitter &emit, Computation computation, const MapOptions &options);
@@ -29,6 +42,7 @@ struct ReduceOptions {
   std::int64_t streams = 1;          ///< CPU only.
   std::int64_t prefetchBytes = 0;    ///< CPU only.
   std::int64_t threadsPerResult = 1; ///< GPU only.
+  std::int64_t blocksPerSm = 1;      ///< GPU only.
 };
 
 llvm::Error reduceOnCpu(Emitter &emit, Computation computation, const ReduceOptions &options);
@@ -54,6 +68,9 @@ struct GpuContractOptions {
   Sizes tiles;     ///< m, n, k
   Sizes warpTiles; ///< m, n
   std::int64_t vectorBits = 128;
+  std::int64_t splits = 1;
+  std::int64_t groupRows = 1; ///< The rows of tiles that the blocks cover column by column.
+  std::int64_t blocksPerSm = 1;
   bool hasTensorCores = true;
 };
 

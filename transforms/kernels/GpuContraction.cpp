@@ -1,128 +1,89 @@
-// A block has a tile of the output, whose sums stay in registers while the operands pass through
-// shared memory. The loop along k has the form that tiletune-pipeline-copies overlaps.
+// A block has a tile of the output, whose accumulators stay in registers while the operands pass
+// through shared memory. The loop along k has the form that tiletune-pipeline-copies overlaps.
 
-#include "transforms/kernels/Deal.h"
-#include "transforms/kernels/WarpProduct.h"
-
-#include <bit>
+#include "transforms/kernels/Reduction.h"
+#include "transforms/kernels/StagedOperand.h"
 
 namespace tiletune::kernels {
 namespace {
 
 constexpr std::int64_t maxWarpTile = std::int64_t{128} * 128;
 constexpr std::int64_t maxDepth = 256;
+constexpr std::int64_t maxSplits = 4096;
+constexpr std::int64_t maxRegisters = 255;
+constexpr std::int64_t registersPerSm = 65536;
 
 bool usesTensorCores(const Contraction &contraction, const GpuContractOptions &options) {
   return options.hasTensorCores && suitsTensorCores(contraction);
 }
 
-/// One operand's way into shared memory.
-class Stage {
-public:
-  /// `side` is m for the left operand and n for the right one.
-  Stage(Emitter &emit, const Contraction &contraction, const Access &access, const LoopGroup &side,
-        std::int64_t tile, const GpuContractOptions &options)
-      : emit(emit), access(access), alongK(access.stride(side.loops.back()) != 1),
-        groups{&side, &contraction.k}, sizes{tile, options.tiles[2]} {
-    if (!alongK) {
-      std::swap(groups[0], groups[1]);
-      std::swap(sizes[0], sizes[1]);
-    }
-    const auto most = static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(
-        std::clamp<std::int64_t>(options.vectorBits / 8, bytesOf(access.element), 16) /
-        bytesOf(access.element)));
-    lanes.loop = groups[1]->loops.back();
-    lanes.width = alignedWidth(access, lanes.loop,
-                               std::gcd(most, std::gcd(sizes[1], groups[1]->extents.back())));
-    buffer = emit.inSharedMemory(sizes, access.element);
-  }
+Sizes warpsOf(const GpuContractOptions &options) {
+  return {options.tiles[0] / options.warpTiles[0], options.tiles[1] / options.warpTiles[1]};
+}
 
-  StagedTile seenFrom(const Index &first) const { return {buffer, alongK, first}; }
+/// The parts into which k is cut. All have the same size, so the last may reach beyond k's end.
+struct Parts {
+  unsigned loop = 0; ///< The computation's loop over them.
+  std::int64_t count = 1;
+  std::int64_t size = 0; ///< A multiple of the tile.
+};
 
-  /// What lies beyond the operand's edges is staged as zeros.
-  void copy(const Point &batch, const Index &first, const Index &depth, const Index &thread,
-            std::int64_t threads) const {
-    const Point origin = alongK ? Point{first, depth} : Point{depth, first};
-    deal(emit, thread, threads, {sizes[0], sizes[1] / lanes.width}, 16,
-         [&](ArrayRef<Share> shares) {
-           Values vectors;
-           for (const Share &share : shares)
-             vectors.push_back(fetch(batch, origin, share));
-           for (std::size_t i = 0; i < shares.size(); ++i)
-             emit.when(shares[i].active,
-                       [&] { emit.store(vectors[i], buffer, positionOf(shares[i])); });
-         });
-  }
-
-private:
-  Point positionOf(const Share &share) const {
-    return {share.position[0], share.position[1] * lanes.width};
-  }
-
-  Value fetch(Point point, const Point &origin, const Share &share) const {
-    Edges edges{.active = share.active};
-    for (auto [group, size, start, offset] :
-         llvm::zip_equal(groups, sizes, origin, positionOf(share))) {
-      point = group->at(point, start + offset);
-      if (group->size() % size != 0)
-        edges.active = emit.both(edges.active, emit.within(start + offset, group->size()));
-    }
-    return read(emit, access, point, lanes, edges);
-  }
-
-  Emitter &emit;
-  const Access &access;
-  bool alongK;
-  std::array<const LoopGroup *, 2> groups; ///< Of the buffer's rows and columns.
-  Sizes sizes;
-  Lanes lanes;
-  Value buffer;
+/// One block's share of the work.
+struct Task {
+  Point batch; ///< With the part's number in its loop.
+  Index firstRow;
+  Index firstColumn;
 };
 
 class BlockEmitter {
 public:
   BlockEmitter(Emitter &emit, const Contraction &contraction, const GpuContractOptions &options,
-               const Point &block)
-      : emit(emit), contraction(contraction), options(options),
-        batch(contraction.batch.at(Point(contraction.computation.rank()), block[0])),
-        firstRow(block[1] * options.tiles[0]), firstColumn(block[2] * options.tiles[1]),
-        left(emit, contraction, contraction.accessOf(contraction.left), contraction.m,
-             options.tiles[0], options),
-        right(emit, contraction, contraction.accessOf(contraction.right), contraction.n,
-              options.tiles[1], options) {
+               const Parts &parts, Task given)
+      : emit(emit), contraction(contraction), options(options), parts(parts),
+        task(std::move(given)), left(stage(contraction.left, contraction.m, options.tiles[0])),
+        right(stage(contraction.right, contraction.n, options.tiles[1])) {
     if (contraction.n.size() % options.tiles[1] != 0)
       limits.push_back(contraction.computation.boundOf(contraction.n.loops.back()));
   }
 
   void run() {
-    const Sizes warps = {options.tiles[0] / options.warpTiles[0],
-                         options.tiles[1] / options.warpTiles[1]};
+    const Sizes warps = warpsOf(options);
     const std::int64_t threads = llvm::product_of(warps) * warpSize;
     emit.parallel(Emitter::Level::Threads, threads, [&](const Point &thread) {
       const Index warp = thread[0] / warpSize;
       const Index row = warp / warps[1] * options.warpTiles[0];
       const Index column = warp % warps[1] * options.warpTiles[1];
-      const std::unique_ptr<WarpProduct> product =
-          makeWarpProduct(emit, contraction,
-                          {options.warpTiles[0], options.warpTiles[1], options.tiles[2],
-                           thread[0] % warpSize, left.seenFrom(row), right.seenFrom(column)},
-                          usesTensorCores(contraction, options));
-      const Values zeros(product->places().size(),
-                         emit.zeros(contraction.sumType(), product->places().front().width));
-      const Values sums = emit.loop(0, contraction.k.size(), options.tiles[2], zeros,
-                                    [&](Index depth, Values carried) {
-                                      left.copy(batch, firstRow, depth, thread[0], threads);
-                                      right.copy(batch, firstColumn, depth, thread[0], threads);
-                                      emit.barrier();
-                                      carried = product->multiply(carried);
-                                      emit.barrier();
-                                      return carried;
-                                    });
-      finishAll(product->places(), sums, firstRow + row, firstColumn + column);
+      const std::unique_ptr<WarpProduct> product = makeWarpProduct(
+          emit, contraction,
+          {options.warpTiles[0], options.warpTiles[1], options.tiles[2], thread[0] % warpSize,
+           left.seenFrom(row), right.seenFrom(column), parts.size > options.tiles[2],
+           std::min(maxRegisters, registersPerSm / (threads * options.blocksPerSm))},
+          usesTensorCores(contraction, options));
+      const Index firstDepth = task.batch[parts.loop] * parts.size;
+      const auto iteration = [&](Index depth, Values carried) {
+        left.copy(task.batch, task.firstRow, firstDepth + depth, thread[0], threads);
+        right.copy(task.batch, task.firstColumn, firstDepth + depth, thread[0], threads);
+        emit.barrier();
+        carried = product->multiply(carried);
+        emit.barrier();
+        return carried;
+      };
+      const Values sums =
+          product->finish(emit.loop(0, parts.size, options.tiles[2], product->start(), iteration));
+      finishAll(product->places(), sums, task.firstRow + row, task.firstColumn + column);
     });
   }
 
 private:
+  StagedOperand stage(const Contraction::Factor &factor, const LoopGroup &side,
+                      std::int64_t tile) const {
+    return {emit,
+            contraction.accessOf(factor),
+            {&side, tile, side.size() % tile != 0},
+            {&contraction.k, options.tiles[2], parts.count * parts.size != contraction.k.size()},
+            options.vectorBits};
+  }
+
   /// Several reads of the output are started before the first write, which they could not pass.
   void finishAll(ArrayRef<WarpProduct::Place> places, const Values &sums, const Index &row,
                  const Index &column) {
@@ -142,11 +103,12 @@ private:
       if (contraction.m.size() % options.tiles[0] != 0)
         edges.active = emit.within(row + place.row, contraction.m.size());
       for (std::int64_t first = 0; first < whole; first += lanes.width) {
-        const Point point =
-            shifted(contraction.m.at(batch, row + place.row), loop, column + place.column + first);
-        const Value initial = read(emit, computation.initial, point, lanes, edges);
-        pieces.push_back(
-            {point, edges, emit.add(initial, emit.slice(sums[i], sums[i], first, lanes.width))});
+        const Point point = shifted(contraction.m.at(task.batch, row + place.row), loop,
+                                    column + place.column + first);
+        Value total = emit.slice(sums[i], sums[i], first, lanes.width);
+        if (computation.initial.source)
+          total = emit.add(read(emit, computation.initial, point, lanes, edges), total);
+        pieces.push_back({point, edges, total});
       }
       if (pieces.size() < 8 && i + 1 < places.size())
         continue;
@@ -159,21 +121,60 @@ private:
   Emitter &emit;
   const Contraction &contraction;
   const GpuContractOptions &options;
-  Point batch;
-  Index firstRow;
-  Index firstColumn;
-  Stage left;
-  Stage right;
+  const Parts &parts;
+  Task task;
+  StagedOperand left;
+  StagedOperand right;
   SmallVector<Bound> limits;
 };
 
-} // namespace
+/// The row and column of the tile that the block at `row` and `column` of the grid gets.
+/// Consecutive blocks cover `group` rows of tiles column by column, so that those that run together
+/// share tiles of both operands in L2. The last group has the rows that are left.
+Point groupedTile(Emitter &emit, const Index &row, const Index &column, std::int64_t rows,
+                  std::int64_t columns, std::int64_t group) {
+  group = std::min(group, rows);
+  if (group == 1 || columns == 1)
+    return {row, column};
+  const Index top = row / group * group;
+  const Index position = (row % group * columns) + column;
+  const std::int64_t rest = rows % group;
+  if (rest == 0)
+    return {top + (position % group), position / group};
+  const Value isFull = emit.within(row, rows - rest);
+  const Index down = emit.pick(isFull, position % group, position % rest);
+  return {top + down, emit.pick(isFull, position / group, position / rest)};
+}
 
-llvm::Error contractOnGpu(Emitter &emit, Computation computation,
+/// Considers every position that is checked against an edge, and leaves room for whole tiles.
+bool positionsFitIn32Bits(const Contraction &contraction, const Parts &parts,
                           const GpuContractOptions &options) {
-  llvm::Expected<Contraction> contraction = Contraction::create(std::move(computation));
-  if (!contraction)
-    return contraction.takeError();
+  constexpr std::int64_t most = std::int64_t{1} << 30;
+  const auto fits = [&](const Bound &bound) {
+    std::int64_t reach = std::abs(bound.position.constant) + bound.size;
+    for (auto [factor, extent] :
+         llvm::zip_equal(bound.position.factors, contraction.computation.extents))
+      reach += std::abs(factor) * extent;
+    return reach < most;
+  };
+  return std::max({contraction.m.size(), contraction.n.size(), parts.count * parts.size,
+                   std::max(options.tiles[0], options.tiles[1]) * options.tiles[2]}) < most &&
+         llvm::all_of(
+             contraction.computation.inputs,
+             [&](const Access &input) { return llvm::all_of(input.bounds, fits); });
+}
+
+/// For the launch that adds up the parts. Threads share a result once each has a few parts to read.
+ReduceOptions optionsForAdding(const Parts &parts) {
+  ReduceOptions options;
+  options.threads = 128;
+  options.unroll = 4;
+  options.threadsPerResult =
+      std::min<std::int64_t>(16, llvm::PowerOf2Ceil(ceilDiv(parts.count, options.unroll)));
+  return options;
+}
+
+llvm::Error checkOptions(const Contraction &contraction, const GpuContractOptions &options) {
   const auto isMultiple = [](std::int64_t size, std::int64_t of) {
     return size > 0 && size % of == 0;
   };
@@ -181,17 +182,51 @@ llvm::Error contractOnGpu(Emitter &emit, Computation computation,
     if (!isMultiple(options.warpTiles[i], 16) ||
         !isMultiple(options.tiles[i], options.warpTiles[i]))
       return refuse("warp_tile_sizes must be multiples of 16 that divide tile_sizes");
-  const std::int64_t depthStep = usesTensorCores(*contraction, options) ? 16 : 4;
+  const std::int64_t depthStep = usesTensorCores(contraction, options) ? 16 : 4;
   if (!isMultiple(options.tiles[2], depthStep) || options.tiles[2] > maxDepth)
     return refuse("the tile along k must be a multiple of " + llvm::Twine(depthStep) + ", up to " +
                   llvm::Twine(maxDepth));
   if (llvm::product_of(options.warpTiles) > maxWarpTile)
     return refuse("a warp's tile may have at most " + llvm::Twine(maxWarpTile) + " elements");
-  emit.parallel(
-      Emitter::Level::Blocks,
-      {contraction->batch.size(), ceilDiv(contraction->m.size(), options.tiles[0]),
-       ceilDiv(contraction->n.size(), options.tiles[1])},
-      [&](const Point &block) { BlockEmitter(emit, *contraction, options, block).run(); });
+  if (options.splits > maxSplits)
+    return refuse("splits may be at most " + llvm::Twine(maxSplits) + ", not " +
+                  llvm::Twine(options.splits));
+  return checkBlocksPerSm(options.blocksPerSm, llvm::product_of(warpsOf(options)) * warpSize);
+}
+
+} // namespace
+
+llvm::Error contractOnGpu(Emitter &emit, Computation computation,
+                          const GpuContractOptions &options) {
+  llvm::Expected<Contraction> created = Contraction::create(std::move(computation));
+  if (!created)
+    return created.takeError();
+  Contraction &contraction = *created;
+  if (llvm::Error error = checkOptions(contraction, options))
+    return error;
+
+  Parts parts{.size = roundUp(ceilDiv(contraction.k.size(), options.splits), options.tiles[2])};
+  parts.count = ceilDiv(contraction.k.size(), parts.size);
+  parts.loop = contraction.computation.addLoop(parts.count, false);
+  std::optional<Reduction> rest;
+  if (parts.count > 1)
+    rest = Reduction::ofParts(emit, contraction.computation, parts.loop);
+  emit.compareIn32Bits(positionsFitIn32Bits(contraction, parts, options));
+
+  const std::int64_t rows = ceilDiv(contraction.m.size(), options.tiles[0]);
+  const std::int64_t columns = ceilDiv(contraction.n.size(), options.tiles[1]);
+  const Sizes counts = {contraction.batch.size(), parts.count, rows, columns};
+  emit.grid(counts, options.blocksPerSm, [&](const Point &block) {
+    const Point batch = contraction.batch.at(Point(contraction.computation.rank()), block[0]);
+    const Point tile = groupedTile(emit, block[2], block[3], rows, columns, options.groupRows);
+    BlockEmitter(emit, contraction, options, parts,
+                 {shifted(batch, parts.loop, block[1]), tile[0] * options.tiles[0],
+                  tile[1] * options.tiles[1]})
+        .run();
+  });
+  emit.compareIn32Bits(false);
+  if (rest)
+    runOnGpu(emit, std::move(*rest), optionsForAdding(parts));
   return llvm::Error::success();
 }
 

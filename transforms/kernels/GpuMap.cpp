@@ -146,6 +146,8 @@ llvm::Error mapOnGpu(Emitter &emit, Computation computation, const MapOptions &o
   llvm::Expected<Map> created = Map::create(std::move(computation), options);
   if (!created)
     return created.takeError();
+  if (llvm::Error error = checkBlocksPerSm(options.blocksPerSm, options.threads))
+    return error;
   Map &map = *created;
   chooseWidth(map);
   const bool staged = options.staged && map.across;
@@ -154,8 +156,8 @@ llvm::Error mapOnGpu(Emitter &emit, Computation computation, const MapOptions &o
       map.tiles[loop] = 1;
   // A staged tile that shrank to an odd shape could not be swizzled well.
   map.cut(/*shrink=*/!staged);
-  emit.parallel(Emitter::Level::Blocks, map.tileCounts(),
-                [&](const Point &tile) { emitTile(emit, map, options, map.originOfTile(tile)); });
+  emit.grid(map.tileCounts(), options.blocksPerSm,
+            [&](const Point &tile) { emitTile(emit, map, options, map.originOfTile(tile)); });
   return llvm::Error::success();
 }
 

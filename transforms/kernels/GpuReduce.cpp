@@ -34,7 +34,7 @@ public:
   /// Returns what is left to do.
   std::optional<Reduction> run(std::int64_t splits) {
     std::optional<Reduction> rest = reduction.split(emit, splits, step());
-    emit.parallel(Emitter::Level::Blocks, reduction.taskCounts(tile), [&](Point origin) {
+    emit.grid(reduction.taskCounts(tile), options.blocksPerSm, [&](Point origin) {
       origin[reduction.kept] = origin[reduction.kept] * tile;
       const Value totals = emit.inSharedMemory({sharers / sharersInWarp * tile / rowSize, rowSize},
                                                reduction.neutral.getType());
@@ -124,6 +124,12 @@ private:
 
 } // namespace
 
+void runOnGpu(Emitter &emit, Reduction reduction, const ReduceOptions &options) {
+  if (std::optional<Reduction> rest =
+          GpuReducer(emit, std::move(reduction), options).run(options.splits))
+    GpuReducer(emit, *rest, options).run(1);
+}
+
 llvm::Error reduceOnGpu(Emitter &emit, Computation computation, const ReduceOptions &options) {
   llvm::Expected<Reduction> reduction = Reduction::create(std::move(computation));
   if (!reduction)
@@ -134,8 +140,9 @@ llvm::Error reduceOnGpu(Emitter &emit, Computation computation, const ReduceOpti
                   "that is no larger");
   if (options.unroll > maxUnroll)
     return refuse("unroll may be at most " + llvm::Twine(maxUnroll));
-  if (std::optional<Reduction> rest = GpuReducer(emit, *reduction, options).run(options.splits))
-    GpuReducer(emit, *rest, options).run(1);
+  if (llvm::Error error = checkBlocksPerSm(options.blocksPerSm, options.threads))
+    return error;
+  runOnGpu(emit, std::move(*reduction), options);
   return llvm::Error::success();
 }
 

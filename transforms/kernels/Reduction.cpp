@@ -20,6 +20,15 @@ unsigned innermostLoop(Computation &computation, bool reduces, const Access &acc
   return best ? *best : computation.addLoop(1, reduces);
 }
 
+void chooseLoops(Reduction &reduction) {
+  Computation &loops = reduction.computation;
+  loops.simplify();
+  reduction.kept = innermostLoop(loops, false, loops.output);
+  reduction.reduced = innermostLoop(loops, true, loops.inputs.front());
+  reduction.part = loops.addLoop(1, false);
+  reduction.partSize = loops.extents[reduction.reduced];
+}
+
 } // namespace
 
 llvm::Expected<Reduction> Reduction::create(Computation computation) {
@@ -34,16 +43,35 @@ llvm::Expected<Reduction> Reduction::create(Computation computation) {
           : std::nullopt;
   if (!neutral)
     return refuse("its body must end in one sum, product, maximum, minimum or bitwise op");
-  computation.simplify();
   Reduction reduction{std::move(computation),
                       combiner->getOperand(combiner->getOperand(0) == sum ? 1 : 0), combiner,
                       *neutral};
-  Computation &loops = reduction.computation;
-  reduction.kept = innermostLoop(loops, false, loops.output);
-  reduction.reduced = innermostLoop(loops, true, loops.inputs.front());
-  reduction.part = loops.addLoop(1, false);
-  reduction.partSize = loops.extents[reduction.reduced];
+  chooseLoops(reduction);
   return reduction;
+}
+
+Reduction Reduction::ofParts(Emitter &emit, Computation &computation, unsigned part) {
+  mlir::Operation *combiner = resultOf(*computation.body).getDefiningOp();
+  Access partials = computation.output;
+  partials.element = combiner->getResult(0).getType();
+  partials.offset.factors[part] = roundUp(partials.size, 64);
+  partials.size = partials.stride(part) * computation.extents[part];
+  partials.source = emit.inWorkspace(partials.size, partials.element);
+
+  Reduction rest{computation, nullptr, combiner,
+                 mlir::arith::getNeutralElement(combiner).value_or(nullptr)};
+  Computation &loops = rest.computation;
+  for (unsigned loop = 0; loop < loops.rank(); ++loop)
+    if (loops.reduces[loop])
+      loops.extents[loop] = 1;
+  loops.inputs = {partials};
+  loops.reduces[part] = true;
+  chooseLoops(rest);
+
+  computation.output = partials;
+  computation.initial.source = nullptr;
+  computation.epilogue = nullptr;
+  return rest;
 }
 
 std::int64_t Reduction::widthFor(std::int64_t bits) const {
@@ -60,29 +88,7 @@ std::optional<Reduction> Reduction::split(Emitter &emit, std::int64_t parts, std
   computation.extents[part] = ceilDiv(extent, partSize);
   if (computation.extents[part] == 1)
     return std::nullopt;
-
-  Access partials = computation.output;
-  partials.element = neutral.getType();
-  partials.offset.factors[part] = roundUp(partials.size, 64);
-  partials.size = partials.stride(part) * computation.extents[part];
-  partials.source = emit.inWorkspace(partials.size, partials.element);
-
-  Reduction rest = *this;
-  Computation &loops = rest.computation;
-  for (unsigned loop = 0; loop < loops.rank(); ++loop)
-    if (loops.reduces[loop])
-      loops.extents[loop] = 1;
-  loops.inputs = {partials};
-  loops.reduces[part] = true;
-  rest.term = nullptr;
-  rest.reduced = part;
-  rest.partSize = loops.extents[part];
-  rest.part = loops.addLoop(1, false);
-
-  computation.output = partials;
-  computation.initial.source = nullptr;
-  computation.epilogue = nullptr;
-  return rest;
+  return ofParts(emit, computation, part);
 }
 
 Sizes Reduction::taskCounts(std::int64_t tile) const {

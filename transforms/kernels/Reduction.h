@@ -11,6 +11,10 @@ namespace tiletune::kernels {
 /// tiled: the innermost of the results, and the innermost that reduces.
 struct Reduction {
   static llvm::Expected<Reduction> create(Computation computation);
+  /// Sends the results of `computation` to the workspace, one set for each iteration of the loop
+  /// `part`. Returns the reduction that combines the sets, and that takes over the initial value
+  /// and the epilogue. The body must end in an op that has a neutral element.
+  static Reduction ofParts(Emitter &emit, Computation &computation, unsigned part);
 
   Computation computation;
   Value term; ///< In the body. If null, the only input is the term.
@@ -48,5 +52,8 @@ struct Reduction {
   /// Combines `total` with the initial value, and writes the result.
   void finish(Emitter &emit, Value total, const Point &point, const Edges &edges) const;
 };
+
+/// Emits the launches of a reduction, with options that reduceOnGpu accepts.
+void runOnGpu(Emitter &emit, Reduction reduction, const ReduceOptions &options);
 
 } // namespace tiletune::kernels

@@ -4,9 +4,14 @@ namespace tiletune::kernels {
 namespace {
 
 /// The lanes' roles are those that the PTX ISA gives for ldmatrix and mma.m16n8k16.
+///
+/// The fragments are double-buffered: those of each step of 16 along k are loaded before the last
+/// step's are multiplied. A tile's last step is multiplied in the next iteration, so the tensor
+/// cores have work while the first loads after the barrier are under way.
 class TensorCores final : public WarpProduct {
 public:
-  TensorCores(Emitter &emit, const WarpTile &tile) : emit(emit), tile(tile) {}
+  TensorCores(Emitter &emit, const Contraction &contraction, const WarpTile &tile)
+      : emit(emit), contraction(contraction), tile(tile) {}
 
   SmallVector<Place> places() const override {
     SmallVector<Place> all;
@@ -17,35 +22,75 @@ public:
     return all;
   }
 
-  Values multiply(Values sums) override {
+  /// The first iteration has no fragments from an earlier one, and multiplies zeros.
+  Values start() override {
+    Values carried(accumulatorCount(), emit.zeros(contraction.sumType(), 2));
+    if (carriesFragments())
+      carried.append(pairsInStep(), emit.zeros(contraction.accessOf(contraction.left).element, 2));
+    return carried;
+  }
+
+  Values multiply(Values carried) override {
     for (std::int64_t depth = 0; depth < tile.depth; depth += 16) {
-      const SmallVector<Values> left = loadSquares(tile.left, tile.rows, depth);
-      const SmallVector<Values> right = loadSquares(tile.right, tile.columns, depth);
-      Value *sum = sums.begin();
-      for (const Values &a : left)
-        for (const Values &b : right)
-          for (const int half : {0, 1})
-            sum =
-                llvm::copy(emit.multiplyMatrices(a, {b[half], b[half + 2]}, {sum[0], sum[1]}), sum);
+      const Values next = loadFragments(depth);
+      carried = finish(carried);
+      llvm::append_range(carried, next);
     }
-    return sums;
+    return carriesFragments() ? carried : finish(carried);
+  }
+
+  Values finish(Values carried) override {
+    Values accumulators(carried.begin(), carried.begin() + accumulatorCount());
+    const ArrayRef<Value> fragments = ArrayRef(carried).drop_front(accumulatorCount());
+    if (fragments.empty())
+      return accumulators;
+    const ArrayRef<Value> left = fragments.take_front(tile.rows / 4);
+    const ArrayRef<Value> right = fragments.drop_front(tile.rows / 4);
+    Value *sum = accumulators.begin();
+    for (std::size_t a = 0; a < left.size(); a += 4)
+      for (std::size_t b = 0; b < right.size(); b += 2)
+        sum = llvm::copy(emit.multiplyMatrices(Values(left.slice(a, 4)), Values(right.slice(b, 2)),
+                                               {sum[0], sum[1]}),
+                         sum);
+    return accumulators;
   }
 
 private:
-  /// Each 16x16 square comes as four 8x8 ones, of which the first two have the lower depths.
-  SmallVector<Values> loadSquares(const StagedTile &staged, std::int64_t count,
-                                  std::int64_t depth) {
-    const Index row = tile.lane % 8;
-    const Index index = (tile.lane / 8 % 2 * 8) + (staged.alongK ? row : 0);
-    const Index along = (tile.lane / 16 * 8) + (staged.alongK ? 0 : row);
-    SmallVector<Values> squares;
-    for (std::int64_t first = 0; first < count; first += 16)
-      squares.push_back(emit.loadMatrices(staged.buffer, staged.at(index + first, along + depth),
-                                          !staged.alongK));
-    return squares;
+  std::int64_t accumulatorCount() const { return tile.rows * tile.columns / warpSize / 2; }
+  /// Each pair of a fragment takes one register.
+  std::int64_t pairsInStep() const { return (tile.rows + tile.columns) / 4; }
+
+  /// With one step in a tile, the two sets of fragments could swap places only by being copied. And
+  /// a second set is not worth a spill.
+  bool carriesFragments() const {
+    constexpr std::int64_t addressRegisters = 24;
+    return tile.isInLoop && tile.depth > 16 &&
+           (2 * accumulatorCount()) + (2 * pairsInStep()) + addressRegisters <= tile.registers;
+  }
+
+  /// The pairs of one step: those of the left operand, and then those of the right.
+  Values loadFragments(std::int64_t depth) {
+    // ldmatrix fills four consecutive registers, and mma takes consecutive ones. So the 8x8
+    // matrices of a 16x16 square come in mma's order: along m first on the left, along k first on
+    // the right.
+    const Index fast = tile.lane / 8 % 2 * 8;
+    const Index slow = tile.lane / 16 * 8;
+    Values pairs;
+    for (std::int64_t row = 0; row < tile.rows; row += 16)
+      llvm::append_range(pairs, loadSquare(tile.left, fast + row, slow + depth));
+    for (std::int64_t column = 0; column < tile.columns; column += 16)
+      llvm::append_range(pairs, loadSquare(tile.right, slow + column, fast + depth));
+    return pairs;
+  }
+
+  /// `index` and `depth` are the corner of the 8x8 matrix to one of whose rows this lane points.
+  Values loadSquare(const StagedTile &staged, const Index &index, const Index &depth) {
+    return emit.loadMatrices(staged.buffer, shifted(staged.at(index, depth), 0, tile.lane % 8),
+                             !staged.alongK);
   }
 
   Emitter &emit;
+  const Contraction &contraction;
   WarpTile tile;
 };
 
@@ -65,9 +110,14 @@ public:
     return all;
   }
 
+  Values start() override {
+    return Values(places().size(), emit.zeros(contraction.sumType(), width));
+  }
+
   Values multiply(Values sums) override {
     const std::int64_t step = tile.left.alongK ? widest(contraction.left) : 1;
-    return emit.loop(0, tile.depth, step, sums, [&](Index depth, Values carried) {
+    // Unrolled, the loads of one step overlap with the multiply-adds of another.
+    return emit.unrollableLoop(0, tile.depth, step, sums, [&](Index depth, Values carried) {
       Values left;
       for (std::int64_t row = 0; row < tile.rows; row += 4)
         left.push_back(contraction.widen(
@@ -118,7 +168,7 @@ private:
 std::unique_ptr<WarpProduct> makeWarpProduct(Emitter &emit, const Contraction &contraction,
                                              const WarpTile &tile, bool tensorCores) {
   if (tensorCores)
-    return std::make_unique<TensorCores>(emit, tile);
+    return std::make_unique<TensorCores>(emit, contraction, tile);
   return std::make_unique<MultiplyAdds>(emit, contraction, tile);
 }
 

@@ -25,6 +25,8 @@ struct WarpTile {
   Index lane;
   StagedTile left;
   StagedTile right;
+  bool isInLoop = false;      ///< Whether further tiles follow along k.
+  std::int64_t registers = 0; ///< The most that a thread may have.
 };
 
 /// How the lanes of a warp share its tile of the output, and multiply into it.
@@ -39,8 +41,13 @@ public:
 
   virtual ~WarpProduct() = default;
   virtual SmallVector<Place> places() const = 0;
-  /// Adds the product of the staged tiles to `sums`, which follow `places`.
-  virtual Values multiply(Values sums) = 0;
+  /// What the loop along k carries at first: an accumulator for each of `places`, and then any
+  /// fragments that have been loaded but not yet multiplied.
+  virtual Values start() = 0;
+  /// Takes in the product of the staged tiles, which are not needed afterwards.
+  virtual Values multiply(Values carried) = 0;
+  /// Multiplies what is left, and returns the accumulators.
+  virtual Values finish(Values carried) { return carried; }
 };
 
 bool suitsTensorCores(const Contraction &contraction);

@@ -119,6 +119,7 @@ DiagnosedSilenceableFailure GpuMapOp::applyToOne(Rewriter &rewriter, Operation *
                                                  State &) {
   kernels::MapOptions options = mapOptionsOf(*this);
   options.staged = getStaged();
+  options.blocksPerSm = getBlocksPerSm();
   return lower(*this, rewriter, target, {Pads::All}, options, kernels::mapOnGpu);
 }
 
@@ -134,6 +135,7 @@ DiagnosedSilenceableFailure GpuReduceOp::applyToOne(Rewriter &rewriter, Operatio
                                                     Results &, State &) {
   kernels::ReduceOptions options = reduceOptionsOf(*this);
   options.threadsPerResult = getThreadsPerResult();
+  options.blocksPerSm = getBlocksPerSm();
   return lower(*this, rewriter, target, {Pads::All, true}, options, kernels::reduceOnGpu);
 }
 
@@ -159,6 +161,9 @@ DiagnosedSilenceableFailure GpuContractOp::applyToOne(Rewriter &rewriter, Operat
                                                       Results &, State &) {
   kernels::GpuContractOptions options{sizesOf(getTileSizes()), sizesOf(getWarpTileSizes())};
   options.vectorBits = getDesiredBitAlignment();
+  options.splits = getSplits();
+  options.groupRows = getGroupM();
+  options.blocksPerSm = getBlocksPerSm();
   options.hasTensorCores = !machineFact(*this, beforeAmpereAttribute);
   return lower(*this, rewriter, target, {Pads::OfZeros, true}, options, kernels::contractOnGpu);
 }

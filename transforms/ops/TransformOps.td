@@ -35,7 +35,7 @@ def CpuMapOp : KernelOp<"cpu.map", (ins
 
 def GpuMapOp : KernelOp<"gpu.map", (ins
     I64ArrayAttr:$tile_sizes, OptionalAttr<I64ArrayAttr>:$order, I64Attr:$total_num_threads,
-    I64Attr:$desired_bit_alignment, FlagAttr<"true">:$staged)>;
+    I64Attr:$desired_bit_alignment, FlagAttr<"true">:$staged, NumberAttr<1>:$blocks_per_sm)>;
 
 def CpuReduceOp : KernelOp<"cpu.reduce", (ins
     I64Attr:$total_num_threads, I64Attr:$desired_bit_alignment, NumberAttr<1>:$streams,
@@ -43,7 +43,7 @@ def CpuReduceOp : KernelOp<"cpu.reduce", (ins
 
 def GpuReduceOp : KernelOp<"gpu.reduce", (ins
     I64Attr:$total_num_threads, I64Attr:$desired_bit_alignment, I64Attr:$threads_per_result,
-    NumberAttr<1>:$unroll, NumberAttr<1>:$splits)>;
+    NumberAttr<1>:$unroll, NumberAttr<1>:$splits, NumberAttr<1>:$blocks_per_sm)>;
 
 def CpuContractOp : KernelOp<"cpu.contract", (ins
     SizesAttr<3>:$tile_sizes, SizesAttr<2>:$pack_sizes, FlagAttr<"false">:$pack_lhs,
@@ -52,7 +52,8 @@ def CpuContractOp : KernelOp<"cpu.contract", (ins
 
 def GpuContractOp : KernelOp<"gpu.contract", (ins
     SizesAttr<3>:$tile_sizes, SizesAttr<2>:$warp_tile_sizes,
-    NumberAttr<128>:$desired_bit_alignment)>;
+    NumberAttr<128>:$desired_bit_alignment, NumberAttr<1>:$splits, NumberAttr<1>:$group_m,
+    NumberAttr<1>:$blocks_per_sm)>;
 
 def DeferPassesOp
     : TiletuneOp<"defer_passes", [DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
