@@ -125,6 +125,38 @@ def test_the_half_matmul_is_a_pipeline_of_tensor_cores(bench, sizes, arch):
     assert not re.search(r"(ld|st)\.global", ptx[: ptx.rindex("mma.sync")])
 
 
+SMALL_TILES = {"tile_m": 32, "tile_n": 32, "tile_k": 32, "pack_m": 16, "pack_n": 32}
+
+
+@needs_ptxas
+@pytest.mark.parametrize(
+    ("space", "problem", "splits", "blocks"),
+    [
+        # Seven rows of tiles are two groups of three and one row more.
+        ("matmul", {"M": 200, "N": 72, "K": 520, "T": "f16"}, 3, 3 * 7 * 3),
+        ("matmul", {"M": 150, "N": 35, "K": 141, "T": "f32"}, 2, 2 * 5 * 2),
+        # Parts are whole tiles, so K = 136 has only five.
+        ("matmul", {"M": 33, "N": 40, "K": 136, "T": "i8"}, 64, 5 * 2 * 2),
+        ("matmul-bias-relu", {"M": 170, "N": 35, "K": 531, "T": "bf16"}, 4, 4 * 6 * 2),
+        ("conv2d", {**CONV, "STRIDE": 1, "T": "f16"}, 2, 2 * 4 * 2),
+        # Here the tile divides the channels, and a part ends within a pixel of the filter.
+        ("conv2d", {**CONV, "C": 64, "T": "f16"}, 4, 4 * 2 * 2),
+    ],
+    ids=name_of,
+)
+def test_split_k_and_grouped_blocks_pass_at_ragged_sizes(bench, space, problem, splits, blocks):
+    values = {**problem, **SMALL_TILES, "splits": splits, "group_m": 3}
+    (trial,) = check(bench, space, "cuda", values)
+    parts, _ = trial["launches"]
+    assert parts["grid"] == [blocks, 1, 1]
+
+
+@needs_ptxas
+def test_the_default_splits_a_long_k(bench):
+    (trial,) = check(bench, "matmul", "cuda", {"M": 40, "N": 24, "K": 4104, "T": "f16"})
+    assert (trial["config"]["splits"], len(trial["launches"])) == (8, 2)
+
+
 @needs_ptxas
 def test_an_older_gpu_gets_plain_copies_and_multiply_adds(bench):
     assert check(
