@@ -14,11 +14,12 @@ packages=(ca-certificates ccache cmake g++ libboost-context-dev libcli11-dev lib
   lld-22 llvm-22-dev make mlir-22-tools ninja-build nlohmann-json3-dev xz-utils zlib1g-dev)
 # but not of these.
 debian_only=()
-lint=false peers=false
+lint=false peers=false tests=false
 for group; do
   case $group in
     test) packages+=(chromium chromium-driver git libbenchmark-dev libgmock-dev libgtest-dev
-      librapidcheck-dev llvm-22-tools python3-jsonschema python3-pytest python3-selenium) ;;
+      librapidcheck-dev llvm-22-tools python3-jsonschema python3-pytest python3-selenium python3-venv)
+      tests=true ;;
     lint) debian_only+=(clang-format-22 clang-tidy-22 eslint python3-venv shellcheck) lint=true ;;
     peers) peers=true ;;
     package) debian_only+=(debootstrap dpkg-dev file) ;;
@@ -147,6 +148,20 @@ install_ruff() {
   "$cache/lint/bin/pip" install --quiet 'ruff==0.14.*' >&2
 }
 
+# The tests of the machine code read it with nvdisasm. That of CUDA 13 reads CUDA 12's cubins too.
+install_nvdisasm() {
+  local prefix=$cache/nvdisasm
+  [[ ! -x $prefix/bin/nvdisasm && -z $(find "$prefix-failed" -mmin -60 2>/dev/null) ]] || return 0
+  say "installing nvdisasm into $prefix"
+  mkdir -p "$cache"
+  # The conda toolchain brings a Python of its own.
+  (use_toolchain && python3 -m venv --clear "$prefix") >&2 &&
+    "$prefix/bin/pip" install --quiet --target "$prefix/wheel" 'nvidia-cuda-nvdisasm==13.*' >&2 &&
+    ln -s ../wheel/nvidia/cu13/bin/nvdisasm "$prefix/bin/nvdisasm" && return
+  touch "$prefix-failed"
+  say "that failed: the tests that read SASS will be skipped"
+}
+
 choose_toolchain
 ((${#debian_only[@]} == 0)) || from_apt "${debian_only[@]}" ||
   fail "'$*' needs Debian 12's packages, and $obstacle"
@@ -158,4 +173,5 @@ if $peers && [[ ! -e $cache/peers/lib/libdnnl.so ]]; then
   from_conda peers "OpenBLAS and oneDNN" "cpu-peers will not be built" \
     'openblas>=0.3.30=pthreads*' 'onednn>=3.9=omp*' libgomp
 fi
+if $tests && has_cuda; then install_nvdisasm; fi
 if $lint; then install_ruff; fi
