@@ -171,6 +171,14 @@ def test_no_default_spills(bench, name, problem, arch):
     assert {launch["spill_bytes"] for launch in launches_of(bench, name, problem, arch)} == {0}
 
 
+@pytest.mark.parametrize(
+    "changes", [{"T": "f64"}, {"T": "f32"}, {"M": 4000, "N": 4008, "K": 4040}], ids=str
+)
+def test_the_large_matmul_does_not_spill_at_other_types_and_sizes(bench, changes):
+    (launch,) = launches_of(bench, "matmul", {**LARGE, **changes})
+    assert launch["spill_bytes"] == 0
+
+
 def test_a_long_k_with_few_tiles_is_split_to_fill_the_gpu(bench):
     parts, _ = launches_of(bench, "matmul", {"M": 128, "N": 128, "K": 65536, "T": "f16"})
     assert parts["blocks"] >= 128
