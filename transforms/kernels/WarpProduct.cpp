@@ -111,7 +111,8 @@ public:
   }
 
   Values start() override {
-    return Values(places().size(), emit.zeros(contraction.sumType(), width));
+    Values accumulators(places().size(), emit.zeros(contraction.sumType(), width));
+    return accumulators;
   }
 
   Values multiply(Values sums) override {
