@@ -3,10 +3,11 @@
 import re
 import shlex
 import signal
+import subprocess
 import tarfile
 
 import pytest
-from harness import ROOT, wait_until
+from harness import BUILD, ROOT, settings, wait_until
 
 SCRIPT = ROOT / "scripts/gpu-check.sh"
 FILES = ROOT / "tests/gpu/files"
@@ -174,3 +175,24 @@ def test_each_case_of_the_full_plan_has_valid_configurations(gpu):
         _, space, _, *options = line.split()
         if not space.endswith("*") and not (FILES / f"{space}.mlir").exists():
             assert gpu.json("space", f"{space}.json", "--target", "cuda", *options)["valid"], line
+
+
+def test_a_wrong_winner_fails_only_its_own_ratio(gpu):
+    small = settings(D0=9, D1=40)
+    for space, threads in [("pad", 256), ("transpose", 128), ("pack", 256)]:
+        pins = settings(total_num_threads=threads)
+        gpu.run("--space", f"{space}.json", "--budget", 1, *small, *pins)
+    gpu.env["STAND_IN"] = "wrong-block=128"
+    ratios = gpu.run(program="gpu-peers", status=3).stdout.partition("Ratios")[2]
+    assert dict(re.findall(r"(\w+):.* (MISSED|FAILED) ", ratios)) == {
+        "pad": "MISSED",
+        "transpose": "FAILED",
+        "pack": "MISSED",
+    }
+
+
+def test_the_ptx_that_flushes_the_cache_in_gpu_peers_assembles(gpu):
+    source = (ROOT / "benchmarks/EventLoop.cpp").read_text()
+    ptx = gpu.write("flush.ptx", source.split('R"(')[1].split(')";')[0])
+    ptxas = [BUILD / "libexec/tiletune/ptxas", "-arch=sm_90", ptx, "-o", gpu.folder / "out.cubin"]
+    subprocess.run(ptxas, check=True)

@@ -59,10 +59,11 @@ void Archive::dropKernels() const {
   for (const fs::path &path : fs::recursive_directory_iterator(contents))
     if (path.extension() == ".db")
       databases.push_back(path);
+  // An error, as for a database whose making was cut off, only leaves the file as large as it is.
   for (const fs::path &path : databases)
     SQLite::Database(path.string(), SQLite::OPEN_READWRITE)
-        .exec("DELETE FROM kernels WHERE digest NOT IN (SELECT kernel FROM trials WHERE kernel "
-              "NOTNULL AND (finals OR id IN (SELECT winner FROM studies))); VACUUM");
+        .tryExec("DELETE FROM kernels WHERE digest NOT IN (SELECT kernel FROM trials WHERE kernel "
+                 "NOTNULL AND (finals OR id IN (SELECT winner FROM studies))); VACUUM");
 }
 
 } // namespace tiletune
