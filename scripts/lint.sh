@@ -20,11 +20,14 @@ tidy() {
   clang-tidy-22 -p "$build" --quiet "$file" 2> >(grep -v 'warnings\? generated' >&2) && touch "$passed/$key"
 }
 
-say "clang-format, shellcheck, ruff, eslint"
+say "clang-format, shellcheck, ruff, mypy, eslint"
 files '*.cpp' '*.h' '*.c' | xargs clang-format-22 --dry-run --Werror
 files '*.sh' '*.bash' '*.sbatch' .ci/run | xargs shellcheck --external-sources
 "$cache/lint/bin/ruff" check --quiet --no-cache
 "$cache/lint/bin/ruff" format --quiet --no-cache --diff
+# PyTorch and Triton are only there on a machine with a GPU.
+files '*.py' ':!tests/cli' ':!tests/lit' | xargs "$cache/lint/bin/mypy" --strict --no-error-summary \
+  --cache-dir=/dev/null --ignore-missing-imports --allow-untyped-decorators
 # The page's scripts share one scope, so they are checked as one.
 cat report/page/*.js | NODE_PATH=/usr/share/nodejs eslint -f unix --stdin -c report/page/.eslintrc.json
 

@@ -141,11 +141,11 @@ from_conda() {
   say "that failed: $consequence"
 }
 
-install_ruff() {
-  [[ ! -x $cache/lint/bin/ruff ]] || return 0
-  say "installing ruff into $cache/lint"
+install_python_linters() {
+  [[ ! -x $cache/lint/bin/ruff || ! -x $cache/lint/bin/mypy ]] || return 0
+  say "installing ruff and mypy into $cache/lint"
   python3 -m venv "$cache/lint"
-  "$cache/lint/bin/pip" install --quiet 'ruff==0.14.*' >&2
+  "$cache/lint/bin/pip" install --quiet 'ruff==0.14.*' 'mypy==1.18.*' >&2
 }
 
 # The tests of the machine code read it with nvdisasm. That of CUDA 13 reads CUDA 12's cubins too.
@@ -174,4 +174,4 @@ if $peers && [[ ! -e $cache/peers/lib/libdnnl.so ]]; then
     'openblas>=0.3.30=pthreads*' 'onednn>=3.9=omp*' libgomp
 fi
 if $tests && has_cuda; then install_nvdisasm; fi
-if $lint; then install_ruff; fi
+if $lint; then install_python_linters; fi

@@ -2,6 +2,7 @@
 
 #include "core/ComparisonKernel.h"
 #include "core/Error.h"
+#include "tuner/export/Cpuid.h"
 #include "tuner/search/Order.h"
 
 #include <fmt/format.h>
@@ -136,6 +137,11 @@ std::vector<Build> Builder::build(std::span<const Config> configs) {
     auto &compiled = std::get<Compiled>(result);
     for (const Diagnostic &warning : compiled.warnings)
       warn(describe(warning, config));
+    if (const auto missing = missingInstructionSets(compiled.cpuFeatures, referenceHost);
+        !missing.empty())
+      warn(fmt::format("code for {} may use {}, which this CPU lacks; a candidate that does is "
+                       "recorded as a crash",
+                       machine.arch, fmt::join(missing, ", ")));
     if (compiled.signature.operands == reference.signature.operands)
       builds.emplace_back(std::move(compiled.kernel));
     else

@@ -6,17 +6,27 @@
 #include <algorithm>
 
 namespace tiletune {
+namespace {
+
+bool namesOurOps(const std::string &text) {
+  return text.find("transform.tiletune.") != std::string::npos ||
+         text.find("\"tiletune-") != std::string::npos;
+}
+
+} // namespace
 
 const std::string *Rebuilt::find(std::string_view stage) const {
   const auto found = std::ranges::find(snapshots, stage, &Snapshot::stage);
   return found == snapshots.end() ? nullptr : &found->text;
 }
 
+bool Rebuilt::sourcesHaveOurOps() const {
+  return std::ranges::any_of(sources, namesOurOps, &Source::text);
+}
+
 bool Rebuilt::needsOurOps() const {
-  return std::ranges::any_of(sources, [](const Source &source) {
-    return source.text.find("transform.tiletune.") != std::string::npos ||
-           source.text.find("\"tiletune-") != std::string::npos;
-  });
+  const std::string *resolved = find("resolved");
+  return resolved ? namesOurOps(*resolved) : sourcesHaveOurOps();
 }
 
 Rebuilt rebuild(const TrialReport &report, const Recipe &recipe, Seconds timeout,

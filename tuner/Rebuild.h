@@ -16,7 +16,9 @@ struct Rebuilt {
   /// Set if the result may not be what the trial ran.
   std::string caveat;
 
-  /// Whether the schedule names an op or a pass that stock mlir-opt lacks.
+  /// Whether the files name an op or a pass that stock mlir-opt lacks.
+  bool sourcesHaveOurOps() const;
+  /// The same for the part of the schedule that this trial runs.
   bool needsOurOps() const;
   /// Null if the compilation did not get there.
   const std::string *find(std::string_view stage) const;

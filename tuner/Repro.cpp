@@ -35,6 +35,12 @@ std::string addSchedule(const Rebuilt &rebuilt, Files &files) {
         ">&2\nfi\n",
         fmt::join(libraries, " "), nameOf(rebuilt.machine.target));
   }
+  if (rebuilt.sourcesHaveOurOps()) {
+    files["resolved.mlir"] = *rebuilt.find("resolved");
+    return "# resolved.mlir has the payload and the part of the schedule that this trial runs.\n"
+           "mlir-opt resolved.mlir --transform-interpreter=debug-payload-root-tag=payload \\\n"
+           "  -o scheduled.mlir\n";
+  }
   const bool hasSchedule =
       !libraries.empty() || files["payload.mlir"].find("transform.") != std::string::npos;
   return fmt::format(

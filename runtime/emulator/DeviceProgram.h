@@ -34,7 +34,7 @@ public:
   using Entry = void (*)(void **parameters);
 
   /// `capability` is that of the emulated GPU, as in 90. Throws KernelFailure.
-  DeviceProgram(const std::string &hostCode, const NativeCode::Imports &hooks, int capability = 90);
+  DeviceProgram(const std::string &hostCode, const NativeCode::Imports &hooks, int capability);
 
   Entry entry(const std::string &function);
   const hostbuild::Description &description() const { return *facts; }

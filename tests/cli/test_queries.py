@@ -99,7 +99,7 @@ def test_an_edited_schedule_makes_its_results_stale(tuned):
     assert "is the space 'moved', not 'k'" in tuned.refusal("best", "k", "--space", "moved.json")
 
 
-@pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.parametrize("version", [1, 2, 3, 4])
 def test_each_format_is_read_in_place_and_upgraded_whole_by_a_writer(bench, version):
     fixture = DATA / f"format-{version}.db"
     shutil.copy(fixture, bench.folder / "tune.db")

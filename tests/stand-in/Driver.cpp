@@ -54,7 +54,7 @@ long attribute(CUdevice_attribute which, CUdevice device) {
   const std::map<CUdevice_attribute, long> values = {
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, capability / 10},
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, capability % 10},
-      {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 65536},
+      {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 32768},
       {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, gpu().setting("multiprocessors", 2)},
       {CU_DEVICE_ATTRIBUTE_CLOCK_RATE, 1'000'000},
       {CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, 1'000'000},
@@ -166,8 +166,6 @@ void addStreamEntries(Table &table) {
 void addMemoryEntries(Table &table) {
   ENTRY(cuMemAlloc, 3020, (CUdeviceptr * address, std::size_t bytes),
         return gpu().allocate(address, bytes));
-  ENTRY(cuMemGetInfo, 3020, (std::size_t *free, std::size_t *total), context();
-        *free = gpu().freeBytes(); *total = gpu().totalBytes());
   ENTRY(cuMemFree, 3020, (CUdeviceptr address), return gpu().release(address));
   ENTRY(cuMemHostAlloc, 2020, (void **memory, std::size_t bytes, unsigned), context();
         *memory = gpu().keep(bytes));

@@ -69,7 +69,7 @@ CUresult StandInGpu::open(CUdevice device) {
 }
 
 std::size_t StandInGpu::freeBytes() const {
-  std::size_t bytes = totalBytes();
+  std::size_t bytes = setting("memory", 1L << 32);
   for (const auto &[start, allocation] : allocations)
     bytes -= allocation.bytes;
   return bytes;
@@ -165,7 +165,8 @@ bool StandInGpu::emulate(const StandInLaunch &call) {
     std::ostringstream hostCode;
     hostCode << std::ifstream(environmentVariable("TUNE_HOST_BUILDS").value_or(".") + "/" + name)
                     .rdbuf();
-    programs.try_emplace(name, hostCode.str(), EmulatedLaunch::hooks());
+    programs.try_emplace(name, hostCode.str(), EmulatedLaunch::hooks(),
+                         static_cast<int>(capability(call.stream->context->device)));
   }
   Launch launch{.function = call.function->name, .dynamicSharedBytes = call.sharedBytes};
   std::ranges::copy(call.grid, launch.grid.begin());
@@ -201,6 +202,13 @@ bool StandInGpu::emulateWrongly(const StandInLaunch &call) {
   return ended;
 }
 
+void StandInGpu::strayFrom(const StandInLaunch &launch) {
+  const StandInAllocation &first = owner(*static_cast<CUdeviceptr *>(launch.parameters[0]), 1);
+  for (const auto &[start, allocation] : allocations)
+    if (&allocation != &first && allocation.bytes == first.bytes)
+      static_cast<std::byte *>(hostPointer(start))[allocation.bytes / 2] ^= std::byte{0x40};
+}
+
 /// A kernel is said to take 10 us plus 6400 over its threads. A fault shows when the stream gets
 /// there.
 void StandInGpu::launchKernel(const StandInLaunch &launch) {
@@ -209,6 +217,8 @@ void StandInGpu::launchKernel(const StandInLaunch &launch) {
                        (threads == setting("fault-once") && mkdir("fault-has-happened", 0700) == 0);
   const bool faults =
       planted || !(threads == setting("wrong-block") ? emulateWrongly(launch) : emulate(launch));
+  if (threads == setting("wild-block"))
+    strayFrom(launch);
   launch.stream->enqueue(10 + (6400.0 / static_cast<double>(threads)), [=, this] {
     while (threads == setting("hang-block"))
       pause();

@@ -25,6 +25,7 @@
 //   fault-block=N      a block of N threads makes an illegal access
 //   fault-once=N       the same, but only once in a working folder
 //   wrong-block=N      a block of N threads flips a high bit in every byte that it changes
+//   wild-block=N       a block of N threads changes each other allocation of an argument's size
 //   blind=1            the kernel that compares results finds no difference
 //   hang-block=N       a block of N threads never ends
 //   launch-error=N     launching a kernel returns this error
@@ -82,8 +83,6 @@ public:
   CUresult open(CUdevice device);
 
   CUresult allocate(CUdeviceptr *address, std::size_t bytes);
-  std::size_t totalBytes() const { return setting("memory", 1L << 32); }
-  std::size_t freeBytes() const;
   CUresult release(CUdeviceptr address);
   /// Zeroed memory for an event or the host, which lasts as long as the GPU.
   void *keep(std::size_t bytes) { return kept.emplace_back(bytes).data(); }
@@ -103,6 +102,8 @@ public:
 private:
   StandInGpu();
   bool isHeld() const { return released && *released == 0; }
+  std::size_t freeBytes() const;
+  void strayFrom(const StandInLaunch &launch);
   void admit(const StandInLaunch &launch) const;
   bool emulate(const StandInLaunch &call);
   bool emulateWrongly(const StandInLaunch &call);
