@@ -21,7 +21,7 @@ protected:
     return function;
   }
 
-  CUresult launch(CUfunction function, unsigned sharedBytes = 0) {
+  CUresult launch(CUfunction function, unsigned sharedBytes = 0) const {
     auto address = reinterpret_cast<CUdeviceptr>(mailbox.data());
     void *parameters = &address;
     return driver.launch(function, 1, 1, 1, 1, 1, 1, sharedBytes, gpu.stream, &parameters, nullptr);

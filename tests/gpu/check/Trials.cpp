@@ -16,7 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 
 template <typename T>
-T valueOr(const Json &object, const char *key, T fallback) {
+T valueOr(const Json &object, const char *key, const T &fallback) {
   return object.contains(key) && !object[key].is_null() ? object[key].get<T>() : fallback;
 }
 
