@@ -4,6 +4,7 @@
 #include "core/Digest.h"
 #include "core/Error.h"
 #include "core/TargetTable.h"
+#include "runtime/host/Cpuid.h"
 #include "tuner/search/Order.h"
 
 #include <fmt/format.h>
@@ -147,6 +148,11 @@ std::vector<Build> CandidateCompiler::build(std::span<const Config> configs) {
     auto &compiled = std::get<Compiled>(result);
     for (const Diagnostic &warning : compiled.warnings)
       warn(describe(warning, config));
+    if (const auto missing = missingInstructionSets(compiled.cpuFeatures, referenceHost);
+        !missing.empty())
+      warn(fmt::format("code for {} may use {}, which this CPU lacks; a candidate that does is "
+                       "recorded as a crash",
+                       machine.arch, fmt::join(missing, ", ")));
     if (compiled.signature.operands == reference.signature.operands)
       builds.emplace_back(std::move(compiled.kernel));
     else
