@@ -23,7 +23,8 @@ def test_each_gpu_has_a_runner_and_the_finals_are_on_one(gpu):
     assert sum(runner["kernels"] > 0 for runner in output["runners"]) > 1
     assert output["results"][0]["tried"] == 16
     # Only the finals time the device's own copy.
-    assert len({process for process, _, name, _ in calls(gpu) if "DtoD" in name}) == 1
+    timed = [(process, name) for process, stream, name, _ in calls(gpu) if stream == "held"]
+    assert len({process for process, name in timed if "DtoD" in name}) == 1
     assert gpu.tune(*SOME)["reused"] == 16
 
 

@@ -158,6 +158,15 @@ def test_a_library_tests_the_cpu_for_the_instruction_sets_of_its_architecture(be
             assert link_and_run(bench, main) == "-3 0"
 
 
+def test_tuning_for_an_architecture_that_this_cpu_lacks_says_so(bench):
+    space = [*bench.space(parameters={"tile": [8]}), "--target", "cpu"]
+    assert "lacks" not in bench.run(*space, "--arch", "x86-64-v2").stderr
+    has_xop = "xop" in Path("/proc/cpuinfo").read_text().split()
+    arch, feature = ("sapphirerapids", "avx512f") if has_xop else ("bdver4", "xop")
+    _, warning = bench.start(*space, "--arch", arch).communicate()
+    assert re.search(f"code for {arch} may use .*{feature}.*, which this CPU lacks", warning)
+
+
 COLUMN_SUMS = ROOT / "tests/gpu/files/column-sums.c"
 
 
