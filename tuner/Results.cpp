@@ -133,7 +133,7 @@ CompiledKernel Results::kernel(RowId trial) {
   *loaded = {recompiled.machine.target, recompiled.operands,
              static_cast<std::size_t>(code.workspaceBytes),
              loadInProcess({code, recompiled.operands, recompiled.machine, recompiled.cpuFeatures,
-                            report->study.threads})};
+                            report->study.threads, report->study.toolchain})};
   return CompiledKernel(std::move(loaded));
 }
 

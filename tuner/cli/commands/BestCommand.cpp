@@ -1,9 +1,8 @@
 // tune best [NAME]
 
-#include "core/Error.h"
 #include "core/Text.h"
+#include "results/StudyText.h"
 #include "results/TrialJson.h"
-#include "tuner/Lookup.h"
 #include "tuner/cli/output/QueryOutput.h"
 #include "tuner/cli/output/SummaryText.h"
 
@@ -23,7 +22,7 @@ void printTrial(const TrialReport &report) {
 }
 
 /// An inexact answer has not been run, so it has no time and no status.
-Json toJson(const Answer &answer) {
+Json answerJson(const Answer &answer) {
   TrialReport report = answer.source;
   if (!answer.exact) {
     report.study.problem = answer.problem;
@@ -50,52 +49,40 @@ void print(const Answer &answer) {
                answer.source.trial.id, printable(describe(answer.source.study.problem)));
 }
 
-int printNearest(const Options &options) {
-  const Filter filter = filterOf(options);
-  if (filter.space.empty() || filter.values.empty())
-    throw InputError("--nearest needs a space's name, and a problem given with --set");
-  const std::vector<Answer> answers = lookUpAll(
-      options.database, {filter.space, filter.values, filter.device, filter.target, filter.cache,
-                         filter.threads, /*nearest=*/true, options.spaceFile});
-  if (const auto stale = std::ranges::find_if(
-          answers, [](const Answer &answer) { return answer.source.study.stale; });
-      stale != answers.end())
-    warnOfStale(stale->source.study);
-  if (options.json || options.csv)
-    printRows(options, [&](const auto &add) {
-      for (const Answer &answer : answers)
-        add(toJson(answer));
-    });
+int printNearest(Query &query, bool json, bool csv) {
+  const std::vector<Answer> answers = query.results.nearest(query.filter);
+  const auto rows = [&](const std::function<void(const Json &)> &add) {
+    for (const Answer &answer : answers)
+      add(answerJson(answer));
+  };
+  if (json || csv)
+    printRows(rows, csv);
   else
     std::ranges::for_each(answers, print);
-  if (!answers.empty())
-    return Success;
-  Database database(options.database, Database::Mode::Read);
-  return reportNoMatch(options, database, "winner of any size");
+  return answers.empty() ? query.reportNoMatch("winner of any size") : Success;
 }
 
 } // namespace
 
-int runBest(const Options &options) {
-  if (options.nearest)
-    return printNearest(options);
-  const auto query = [&](Database &database, const Filter &filter, const TrialVisitor &visit) {
-    if (options.top > 0)
-      forEachLeader(database, filter, options.top, visit);
-    else
-      forEachWinner(database, filter, visit);
-  };
+int BestCommand::run(const SharedOptions &shared) const {
+  Query query(shared, *this);
+  if (nearest)
+    return printNearest(query, shared.json, csv);
+  const std::vector<TrialReport> found = query.results.best(query.filter, top);
   RowId study = 0;
-  return printMatches(
-      options, markingStale(options, query, /*warn=*/true),
-      options.imported
-          ? "winner; see `tune trials`"
-          : "winner for the version last tuned; see `tune trials`, or try --nearest or --imported",
+  printTrials(
+      shared, *this, [&](const TrialVisitor &visit) { std::ranges::for_each(found, visit); },
       [&](const TrialReport &report) {
         if (std::exchange(study, report.study.id) != report.study.id)
           fmt::print("{}\n", headingOf(report.study));
         printTrial(report);
       });
+  if (!found.empty())
+    return Success;
+  return query.reportNoMatch(
+      imported
+          ? "winner; see `tune trials`"
+          : "winner for the version last tuned; see `tune trials`, or try --nearest or --imported");
 }
 
 } // namespace tiletune

@@ -4,7 +4,9 @@
 #include "core/Interrupt.h"
 #include "core/Text.h"
 #include "core/Version.h"
-#include "results/Queries.h"
+#include "tuner/Tuner.h"
+#include "tuner/cli/Commands.h"
+#include "tuner/cli/output/Console.h"
 #include "tuner/cli/output/JsonOutput.h"
 #include "tuner/run/DeviceSelection.h"
 #include "tuner/workers/CompilePool.h"
@@ -16,7 +18,7 @@ namespace {
 
 class Doctor {
 public:
-  explicit Doctor(const Options &options) : options(options) {}
+  explicit Doctor(const SharedOptions &options) : options(options) {}
 
   int run() {
     examine("tiletune", true, [] { return std::string(releaseVersion()); });
@@ -27,12 +29,13 @@ public:
                          cpu.threads, formatBytes(static_cast<double>(cpu.cacheBytes)));
     });
     std::optional<DeviceInfo> gpu;
-    examine("gpu", options.target == "cuda", [&] {
+    const std::optional<Target> target = options.tuner.target;
+    examine("gpu", target == Target::Cuda, [&] {
       const DeviceInfo found = open(Target::Cuda);
       gpu = found;
       return fmt::format("{} ({}), driver {}", found.name, found.machine.arch, found.driver);
     });
-    examine("ptxas", options.target == "cuda" || (gpu && options.target == "auto"), [&] {
+    examine("ptxas", target == Target::Cuda || (gpu && !target), [&] {
       const Toolchain toolchain = pool.describe(Target::Cuda);
       if (gpu)
         requireCompatible(*gpu, toolchain);
@@ -40,20 +43,19 @@ public:
                          toolchain.versions.substr(toolchain.versions.rfind(' ') + 1));
     });
     examine("database", true, [&] {
-      Database database(options.database, Database::Mode::Read);
-      return fmt::format("{}; spaces with trials: {}", options.database,
-                         spaceNames(database).size());
+      return fmt::format("{}; spaces with trials: {}", options.database(),
+                         Results(options.tuner.database).spaces().size());
     });
     if (options.json)
       printJson(findings);
     else if (healthy)
-      fmt::print("Ready to tune for {}.\n", gpu && options.target != "cpu" ? "the GPU" : "the CPU");
+      fmt::print("Ready to tune for {}.\n", gpu && target != Target::Cpu ? "the GPU" : "the CPU");
     return healthy ? Success : BrokenEnvironment;
   }
 
 private:
   DeviceInfo open(Target target) const {
-    return RunnerPool(workers.runners, 1,
+    return RunnerPool(devices.runnerSettings(), 1,
                       [&](RunnerLink &runner, std::size_t) { runner.open({target}); })
         .device();
   }
@@ -74,19 +76,20 @@ private:
       fmt::print("{:<10}{:<9}{}\n", part, found ? "ok" : trouble, printable(detail));
   }
 
-  const Options &options;
+  const SharedOptions &options;
   Console console;
-  const Workers workers{options, console};
-  CompilePool pool{workers.compilers, 1};
+  EventSink events{console.handler()};
+  const DeviceSelection devices{options.tuner, std::nullopt, events};
+  CompilePool pool{devices.compilerSettings(), 1};
   Json findings = Json::object();
   bool healthy = true;
 };
 
 } // namespace
 
-int runDoctor(const Options &options) {
+int DoctorCommand::run(const SharedOptions &shared) {
   catchInterrupts();
-  return Doctor(options).run();
+  return Doctor(shared).run();
 }
 
 } // namespace tiletune

@@ -4,26 +4,23 @@
 #include "core/Interrupt.h"
 #include "core/Text.h"
 #include "core/Version.h"
-#include "tuner/cli/Options.h"
+#include "results/StudyText.h"
+#include "tuner/cli/Commands.h"
 #include "tuner/cli/output/Console.h"
 #include "tuner/cli/output/JsonOutput.h"
-#include "tuner/cli/output/SummaryText.h"
 #include "tuner/formats/RecordFile.h"
-#include "tuner/space/Problem.h"
 
 #include <fmt/format.h>
-
-#include <csignal>
 
 namespace tiletune {
 namespace {
 
-void applyOptions(const Options &options, Recording &recording) {
+void applyOptions(const ImportCommand &options, const Bindings &settings, Recording &recording) {
   if (!options.space.empty())
     recording.space = options.space;
   if (!options.device.empty())
     recording.device = options.device;
-  for (const Binding &setting : parseSettings(options.settings)) {
+  for (const Binding &setting : settings) {
     if (lookup(recording.trials[0].config, setting.name))
       throw InputError(fmt::format("--set {}: that is a parameter in {}; here --set describes the "
                                    "problem",
@@ -33,7 +30,7 @@ void applyOptions(const Options &options, Recording &recording) {
   }
 }
 
-void print(const Options &options, const std::vector<Recording> &recordings,
+void print(const SharedOptions &options, const std::vector<Recording> &recordings,
            const std::vector<ImportResult> &results) {
   Json imports = Json::array();
   for (std::size_t i = 0; i < results.size(); ++i) {
@@ -58,23 +55,22 @@ void print(const Options &options, const std::vector<Recording> &recordings,
 
 } // namespace
 
-int runImport(const Options &options) {
+int ImportCommand::run(const SharedOptions &shared) const {
   Console console;
-  const ReadOptions reading{options.timeUnit,
-                            [&](const std::string &text) { console.say("warning: " + text); }};
+  const ReadOptions reading{timeUnit, std::bind_front(&Console::warn, &console)};
   // Every file is read before the database is opened, so that a damaged one leaves no trace.
   std::vector<Recording> recordings;
-  for (const std::string &file : options.files) {
+  for (const std::string &file : files) {
     for (Recording &recording : readRecordFile(file, reading)) {
-      applyOptions(options, recording);
+      applyOptions(*this, shared.tuning.set, recording);
       recordings.push_back(std::move(recording));
     }
   }
   catchInterrupts();
-  std::signal(SIGXFSZ, SIG_IGN);
-  Database database(options.database, Database::Mode::Write);
-  const Run run{.version = std::string(releaseVersion()), .command = dumpJson(options.words)};
-  print(options, recordings, importRecordings(database, run, recordings));
+  Database database(shared.tuner.database, Database::Mode::Write);
+  const Run record{.version = std::string(releaseVersion()),
+                   .command = dumpJson(shared.tuner.command)};
+  print(shared, recordings, importRecordings(database, record, recordings));
   return Success;
 }
 

@@ -4,7 +4,8 @@
 #include "core/Text.h"
 #include "core/io/AtomicWrite.h"
 #include "core/process/Worker.h"
-#include "tuner/cli/Options.h"
+#include "tuner/cli/Commands.h"
+#include "tuner/cli/output/Console.h"
 #include "tuner/cli/output/JsonOutput.h"
 #include "tuner/init/Plan.h"
 #include "tuner/space/MlirText.h"
@@ -15,8 +16,8 @@
 namespace tiletune {
 namespace {
 
-PayloadOutline readOutline(const Options &options) {
-  const Source source = readMlirFile(options.space);
+PayloadOutline readOutline(const InitCommand &options) {
+  const Source source = readMlirFile(options.payloadFile);
   if (const std::size_t hole = maskOf(source).find("${"); hole != std::string::npos)
     throw InputError(placeIn(source, hole) + ": init needs plain MLIR; put a value here for now");
   const Reply reply =
@@ -26,33 +27,30 @@ PayloadOutline readOutline(const Options &options) {
     throw InputError(fmt::format("{}: reading it, the compiler {}", source.name, end->description));
   if (const auto *failure = std::get_if<CompileFailure>(&std::get<Message>(reply))) {
     const Diagnostic &error = failure->diagnostics.at(0);
-    const bool ambiguous = error.message.find("several functions") != std::string::npos;
-    throw InputError(fmt::format("{}:{}:{}: {}{}", source.name, error.line, error.column,
-                                 error.message, ambiguous ? ", or here with --entry" : ""));
+    throw InputError(
+        fmt::format("{}:{}:{}: {}", source.name, error.line, error.column, error.message));
   }
   return std::get<PayloadOutline>(std::get<Message>(reply));
 }
 
 } // namespace
 
-int runInit(const Options &options) {
-  const PayloadOutline outline = readOutline(options);
-  const std::filesystem::path payload = options.space;
+int InitCommand::run(const SharedOptions &shared) const {
+  const PayloadOutline outline = readOutline(*this);
+  const std::filesystem::path payload = payloadFile;
   const std::string stem = payload.stem();
   const auto beside = [&](const char *ending) {
     return (payload.parent_path() / (stem + ending)).string();
   };
-  if (beside(".json") == options.space)
-    throw InputError(options.space + " would be overwritten by its own space file; name it .mlir");
-  writeFiles({{beside(".json"), writeSpace(outline, payload.filename(), stem, options.entry)},
+  if (beside(".json") == payloadFile)
+    throw InputError(payloadFile + " would be overwritten by its own space file; name it .mlir");
+  writeFiles({{beside(".json"), writeSpace(outline, payload.filename(), stem, entry)},
               {beside(".cpu.mlir"), writeSchedule(outline, Target::Cpu)},
               {beside(".cuda.mlir"), writeSchedule(outline, Target::Cuda)}},
-             options.force);
+             force);
   if (planNests(outline).empty())
-    fmt::print(
-        stderr,
-        "warning: the payload has no linalg op with loops to tile, so the schedules are empty\n");
-  if (options.json)
+    Console().warn("the payload has no linalg op with loops to tile, so the schedules are empty");
+  if (shared.json)
     printJson(
         {{"space", beside(".json")}, {"schedules", {beside(".cpu.mlir"), beside(".cuda.mlir")}}});
   else

@@ -4,31 +4,28 @@
 #include "core/Interrupt.h"
 #include "core/Text.h"
 #include "results/merge/Merge.h"
-#include "tuner/cli/Options.h"
+#include "tuner/cli/Commands.h"
 #include "tuner/cli/output/Console.h"
 #include "tuner/cli/output/JsonOutput.h"
 
 #include <fmt/format.h>
 
-#include <csignal>
-
 namespace tiletune {
 
-int runMerge(const Options &options) {
+int MergeCommand::run(const SharedOptions &shared) const {
   catchInterrupts();
-  std::signal(SIGXFSZ, SIG_IGN);
   const MergeResult result =
-      mergeDatabases(options.database, {options.files.begin(), options.files.end()});
+      mergeDatabases(shared.tuner.database, {databases.begin(), databases.end()});
   Json sources = Json::array();
   for (std::size_t i = 0; i < result.sources.size(); ++i) {
     const auto &[added, updated, known] = result.sources[i];
     sources.push_back(
-        {{"file", options.files[i]}, {"added", added}, {"updated", updated}, {"known", known}});
-    if (!options.json)
-      fmt::print("{}: {} trials = {} added + {} updated + {} known\n", printable(options.files[i]),
+        {{"file", databases[i]}, {"added", added}, {"updated", updated}, {"known", known}});
+    if (!shared.json)
+      fmt::print("{}: {} trials = {} added + {} updated + {} known\n", printable(databases[i]),
                  added + updated + known, added, updated, known);
   }
-  if (options.json)
+  if (shared.json)
     printJson(sources);
   std::fflush(stdout);
   Console console;

@@ -2,7 +2,7 @@
 
 #include "core/Error.h"
 #include "core/Text.h"
-#include "tuner/cli/Options.h"
+#include "tuner/cli/Commands.h"
 #include "tuner/cli/output/Console.h"
 #include "tuner/cli/output/JsonOutput.h"
 #include "tuner/formats/RecordFile.h"
@@ -14,8 +14,8 @@
 namespace tiletune {
 namespace {
 
-std::size_t trialsOf(const Options &options) {
-  const Budget budget = parseBudget(options.budget.value_or("200"));
+std::size_t trialsOf(const SharedOptions &shared) {
+  const Budget budget = shared.budget.value_or(ReplayOptions().budget);
   if (!std::holds_alternative<std::size_t>(budget))
     throw InputError("--budget: a replay takes no time, so give a number of trials, such as 200");
   return std::get<std::size_t>(budget);
@@ -30,13 +30,13 @@ std::set<std::size_t> checkpoints(std::size_t budget) {
   return points;
 }
 
-class ReplayCommand {
+class Replayer {
 public:
-  explicit ReplayCommand(const Options &options) : options(options) {}
+  Replayer(const SharedOptions &shared, const ReplayCommand &options) : shared(shared), options(options) {}
 
   int run() {
     const std::vector<PastRun> history = readHistory();
-    ReplayOptions replay{strategy, budget, options.batch, options.noise, options.seed, history};
+    ReplayOptions replay{strategy, budget, options.batch, options.noise, shared.tuning.seed, history};
     Json runs = Json::array();
     std::map<std::size_t, double> sums;
     for (std::size_t i = 0; i < options.seeds; ++i, ++replay.seed) {
@@ -48,28 +48,26 @@ public:
     Json means = Json::object();
     for (const auto &[trials, sum] : sums)
       means[std::to_string(trials)] = sum / static_cast<double>(options.seeds);
-    if (options.json)
+    if (shared.json)
       std::puts(dumpJson({{"runs", runs}, {"mean_fraction_of_optimum", means}}).c_str());
     else
       print(means);
     if (!space.optimum())
-      console.say("tune: every configuration in " + options.space + " failed");
+      console.say("tune: every configuration in " + options.file + " failed");
     return space.optimum() ? Success : AnswerIsNo;
   }
 
 private:
   std::vector<Recording> read(const std::string &file) {
-    return readRecordFile(file, {options.timeUnit, [&](const std::string &text) {
-                                   console.say("warning: " + text);
-                                 }});
+    return readRecordFile(file, {options.timeUnit, std::bind_front(&Console::warn, &console)});
   }
 
   RecordedSpace readSpace() {
-    const std::vector<Recording> recordings = read(options.space);
+    const std::vector<Recording> recordings = read(options.file);
     if (recordings.size() > 1)
       throw InputError(fmt::format("{} holds {} problems or devices, and a replay takes one; "
                                    "narrow `tune export` with --set or --target",
-                                   options.space, recordings.size()));
+                                   options.file, recordings.size()));
     rows = recordings[0].trials.size();
     return RecordedSpace(recordings[0]);
   }
@@ -79,7 +77,7 @@ private:
       console.warn(
           fmt::format("{} rows repeat a configuration; only its first row counts", repeats));
     std::vector<PastRun> history;
-    for (const std::string &file : options.files) {
+    for (const std::string &file : options.priors) {
       for (const Recording &recording : read(file)) {
         if (PastRun run = usablePart(toPastRun(recording), space.valid().space()); !run.empty())
           history.push_back(std::move(run));
@@ -87,9 +85,9 @@ private:
           explainUnusable(recording);
       }
     }
-    if (!history.empty() && (options.noWarmStart || !learnsFromHistory(strategy))) {
+    if (!history.empty() && (!shared.tuning.warmStart || !learnsFromHistory(strategy))) {
       console.warn("--prior has no effect with " +
-                   (options.noWarmStart ? "--no-warm-start" : "the strategy " + strategy));
+                   (shared.tuning.warmStart ? fmt::format("the strategy {}", nameOf(strategy)) : "--no-warm-start"));
       history.clear();
     }
     if (history.size() > mostPastRuns) {
@@ -110,30 +108,31 @@ private:
       if (values.size() > 1 && !lookup(prior.trials[0].config, name))
         throw InputError(fmt::format("--prior {}: it has no parameter '{}', so it is not of the "
                                      "space in {}",
-                                     prior.file, name, options.space));
-    console.say("warning: " + prior.file + " has too few timed trials to learn from");
+                                     prior.file, name, options.file));
+    console.warn(prior.file + " has too few timed trials to learn from");
   }
 
   void print(const Json &means) const {
     const std::optional<Micros> optimum = space.optimum();
     fmt::print("{}: {} configurations, {}\n{}, {} seed{}\n  trials  fraction of the optimum\n",
-               printable(options.space), space.valid().size(),
-               optimum ? "the best at " + formatTime(*optimum) : "none with a time", strategy,
+               printable(options.file), space.valid().size(),
+               optimum ? "the best at " + formatTime(*optimum) : "none with a time", nameOf(strategy),
                options.seeds, options.seeds == 1 ? "" : "s");
     for (const auto &item : means.items())
       fmt::print("  {:>6}  {:.3f}\n", item.key(), item.value().get<double>());
   }
 
-  const Options &options;
+  const SharedOptions &shared;
+  const ReplayCommand &options;
   Console console;
-  const std::size_t budget = trialsOf(options);
+  const std::size_t budget = trialsOf(shared);
   std::size_t rows = 0;
   const RecordedSpace space = readSpace();
-  const std::string strategy = resolveStrategy(options.strategy, space.valid(), budget);
+  const StrategyKind strategy = resolveStrategy(shared.tuning.strategy, space.valid(), budget);
 };
 
 } // namespace
 
-int runReplay(const Options &options) { return ReplayCommand(options).run(); }
+int ReplayCommand::run(const SharedOptions &shared) const { return Replayer(shared, *this).run(); }
 
 } // namespace tiletune

@@ -1,12 +1,9 @@
 // tune report [NAME] -o FILE.html
 
-#include "core/Error.h"
 #include "core/Text.h"
-#include "report/Report.h"
 #include "tuner/cli/output/JsonOutput.h"
 #include "tuner/cli/output/OutputFile.h"
 #include "tuner/cli/output/QueryOutput.h"
-#include "tuner/run/Staleness.h"
 
 #include <fmt/format.h>
 
@@ -14,35 +11,29 @@
 
 namespace tiletune {
 
-int runReport(const Options &options) {
-  Options named = options;
-  if (named.output.empty())
-    named.output = "report.html";
-  Database database(options.database, Database::Mode::Read);
-  const std::vector<std::string> spaces = spaceNames(database);
-  if (!options.space.empty() && std::ranges::find(spaces, options.space) == spaces.end()) {
-    if (options.json)
+int ReportCommand::run(const SharedOptions &shared) const {
+  Query query(shared, {.space = space});
+  const std::vector<std::string> spaces = query.results.spaces();
+  if (!space.empty() && std::ranges::find(spaces, space) == spaces.end()) {
+    if (shared.json)
       printJson(nullptr);
-    return reportNoMatch(options, database, "trial");
+    return query.reportNoMatch("trial");
   }
   if (spaces.empty())
-    fmt::print(stderr, "warning: {}\n", printable(explainNoMatch(options, database, "trial")));
+    query.console.warn(printable(query.explainNoMatch("trial")));
 
-  Staleness versions(database, "");
-  // A page gets passed around, so it does not name the database's folder.
-  const Report report =
-      makeReport(database, {options.space, std::filesystem::path(options.database).filename(),
-                            [&](const Study &study) { return versions.isStale(study); }});
-  if (named.output == "-") {
-    if (options.json)
+  const Dashboard report = query.results.dashboard(space);
+  const std::string file = output.empty() ? ReportCommand().output : output;
+  if (file == "-") {
+    if (shared.json)
       printJson({{"text", report.html}});
     else
       fmt::print("{}", report.html);
     return Success;
   }
-  writeOutput(named, report.html);
-  if (options.json) {
-    printJson({{"file", named.output},
+  writeOutput(file, report.html, shared.database());
+  if (shared.json) {
+    printJson({{"file", file},
                {"bytes", report.html.size()},
                {"studies", report.studies},
                {"stored_trials", report.storedTrials},
@@ -50,7 +41,7 @@ int runReport(const Options &options) {
                {"left_out", report.leftOut}});
     return Success;
   }
-  fmt::print("wrote {} ({}), with {} of {} trials\n", printable(named.output),
+  fmt::print("wrote {} ({}), with {} of {} trials\n", printable(file),
              formatBytes(static_cast<double>(report.html.size())), report.shownTrials,
              report.storedTrials);
   for (const std::string &note : report.leftOut)

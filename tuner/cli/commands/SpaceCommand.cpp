@@ -2,6 +2,8 @@
 
 #include "core/Error.h"
 #include "core/Text.h"
+#include "tuner/cli/Commands.h"
+#include "tuner/cli/output/Console.h"
 #include "tuner/cli/output/JsonOutput.h"
 #include "tuner/formats/T1.h"
 #include "tuner/run/DeviceSelection.h"
@@ -16,29 +18,33 @@ namespace {
 /// A few seconds' worth. Tuning settles for an estimate sooner.
 constexpr std::uint64_t countingEffort = 100'000'000;
 
-SpaceFile readForTarget(const Options &options) {
-  const std::filesystem::path path = findSpaceFile(options.space);
+SpaceFile readForTarget(const std::string &name, const TunerOptions &options) {
+  const std::filesystem::path path = findSpaceFile(name);
   const Json json = readSpaceJson(path);
   if (isT1(json))
     return readT1(json, path);
-  if (options.target != "auto" || !json.contains("targets"))
-    return readSpace(json, path, options.target == "cuda" ? Target::Cuda : Target::Cpu);
   Console console;
-  const Target target =
-      startRunners(options, Workers(options, console).runners)->device().machine.target;
-  SpaceFile file = readSpace(json, path, target);
-  console.say(fmt::format("target {}; --target chooses another", nameOf(target)));
+  EventSink events(console.handler());
+  const DeviceSelection devices(options, std::nullopt, events);
+  if (const std::optional<Machine> machine = devices.knownMachine())
+    return readSpace(json, path, *machine);
+  if (!json.contains("targets"))
+    return readSpace(json, path, anyMachine());
+  const Machine machine = devices.startRunners()->device().machine;
+  SpaceFile file = readSpace(json, path, machine);
+  console.say(fmt::format("target {}; --target chooses another", nameOf(machine.target)));
   return file;
 }
 
-void printConfigs(const Options &options, const ValidSet &valid, JsonArrayPrinter &array) {
-  const Order order = options.list ? listedOrder(valid) : randomOrder(valid, options.seed);
+void printConfigs(const SharedOptions &shared, const SpaceCommand &options, const ValidSet &valid,
+                  JsonArrayPrinter &array) {
+  const Order order = options.list ? listedOrder(valid) : randomOrder(valid, shared.tuning.seed);
   for (std::size_t count = 0; options.list || count < options.sample; ++count) {
     const std::optional<Config> config = order();
     if (!config)
       return;
     const Bindings bindings = valid.space().bindings(*config);
-    if (options.json)
+    if (shared.json)
       array.add({{"problem", toJson(valid.space().problem)}, {"config", toJson(bindings)}});
     else
       fmt::print("{}\n",
@@ -57,11 +63,11 @@ void printCount(const SpaceFile &file, const Space &space, const Count &valid) {
 
 } // namespace
 
-int runSpace(const Options &options) {
-  const Bindings settings = parseSettings(options.settings);
-  const Shard shard = parseShard(options.shard);
-  const SpaceFile file = readForTarget(options);
-  const bool countOnly = !options.list && options.sample == 0;
+int SpaceCommand::run(const SharedOptions &shared) const {
+  const Bindings &settings = shared.tuning.set;
+  const Shard shard = shared.tuning.shard;
+  const SpaceFile file = readForTarget(spaceFile, shared.tuner);
+  const bool countOnly = !list && sample == 0;
   JsonArrayPrinter configs;
   Json problems = Json::array();
   double declared = 0;
@@ -71,7 +77,7 @@ int runSpace(const Options &options) {
   for (const Bindings &bindings : selectProblems(file, settings)) {
     const Problem problem = instantiate(file, bindings, settings);
     if (!countOnly) {
-      printConfigs(options, ValidSet(ValidSet(problem.space), shard), configs);
+      printConfigs(shared, *this, ValidSet(ValidSet(problem.space), shard), configs);
       continue;
     }
     const Count valid = countValid(problem.space, countingEffort);
@@ -81,20 +87,20 @@ int runSpace(const Options &options) {
     problems.push_back({{"problem", toJson(bindings)},
                         {"declared", countToJson(problem.space.declared())},
                         {"valid", countToJson(valid.size)}});
-    if (!options.json)
+    if (!shared.json)
       printCount(file, problem.space, valid);
     if (shard.isWhole())
       continue;
     const ValidSet part(ValidSet(problem.space), shard);
     inShard += part.size();
     problems.back()["in_shard"] = countToJson(part.size());
-    if (!options.json)
-      fmt::print("  shard {} has {}{:.15g} of them\n", options.shard,
+    if (!shared.json)
+      fmt::print("  shard {}/{} has {}{:.15g} of them\n", shard.index, shard.count,
                  part.isCounted() ? "" : "about ", part.size());
   }
-  if (options.json && !countOnly) {
+  if (shared.json && !countOnly) {
     configs.close();
-  } else if (options.json) {
+  } else if (shared.json) {
     Json counts = {{"declared", countToJson(declared)}, {"valid", countToJson(total)}};
     if (!shard.isWhole())
       counts["in_shard"] = countToJson(inShard);

@@ -41,13 +41,11 @@ void Console::show(const std::string &line) {
 }
 
 void Console::clear() {
-  const std::scoped_lock lock(mutex);
   show("");
   best.reset();
 }
 
 void Console::say(const std::string &line) {
-  const std::scoped_lock lock(mutex);
   const std::string kept = status;
   show("");
   put(printable(line, /*multiline=*/true) + "\n");
@@ -55,16 +53,18 @@ void Console::say(const std::string &line) {
   lastLine = steadyNow();
 }
 
-void Console::began(const std::string &activity) {
-  const std::scoped_lock lock(mutex);
-  if (isTerminal)
-    show(activity + "...");
-  else
-    say(activity);
+void Console::handle(const Event &event) {
+  if (const auto *notice = std::get_if<NoticeEvent>(&event))
+    say(notice->text);
+  else if (const auto *warning = std::get_if<WarningEvent>(&event))
+    warn(warning->text);
+  else if (const auto *trial = std::get_if<TrialEvent>(&event))
+    showProgress(trial->trial, trial->progress);
+  else if (const auto *phase = std::get_if<PhaseEvent>(&event))
+    isTerminal ? show(phase->activity + "...") : say(phase->activity);
 }
 
-void Console::ended(const Trial &trial, const RunProgress &progress) {
-  const std::scoped_lock lock(mutex);
+void Console::showProgress(const Trial &trial, const RunProgress &progress) {
   const bool improved = trial.time && progress.best == trial.median() && progress.best != best;
   best = progress.best;
   if (isTerminal)
@@ -73,12 +73,6 @@ void Console::ended(const Trial &trial, const RunProgress &progress) {
     say(describe(progress) + ": " + printable(describe(trial.config)));
   else if (steadyNow() - lastLine > 10s)
     say(describe(progress));
-}
-
-void Console::warn(const std::string &text) {
-  const std::scoped_lock lock(mutex);
-  if (warned.insert(gistOf(text)).second)
-    say("warning: " + text);
 }
 
 } // namespace tiletune

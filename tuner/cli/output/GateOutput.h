@@ -2,29 +2,28 @@
 
 // What `tune regress` and `tune compare` share.
 
-#include "results/Checks.h"
-#include "tuner/cli/Options.h"
+#include "tuner/cli/Commands.h"
+#include "tuner/cli/output/Console.h"
 
 namespace tiletune {
 
 class GateOutput {
 public:
-  /// Throws InputError for a bad threshold or file name, before any work is done.
-  explicit GateOutput(const Options &options);
+  /// Throws InputError for a bad file name, such as one of the `databases`, before any work is done.
+  GateOutput(const GateOptions &options, bool json, const std::vector<std::string> &databases);
 
-  double threshold() const { return fraction; }
-  /// Prints it at once.
-  void add(const Check &check);
-  /// Warns of something that is not checked, here and in each output.
-  void leaveOut(const std::string &what);
+  /// Prints each verdict at once.
+  EventHandler handler();
   /// Writes the JSON and the files that were asked for, and returns the exit status.
-  int finish() const;
+  int finish(const RegressionReport &report) const;
 
 private:
-  const Options &options;
-  double fraction;
-  std::vector<Check> checks;
-  std::vector<std::string> unchecked;
+  void print(const Check &check) const;
+
+  bool json;
+  std::filesystem::path markdownFile;
+  std::filesystem::path junitFile;
+  Console console;
 };
 
 } // namespace tiletune

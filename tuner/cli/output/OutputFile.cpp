@@ -7,10 +7,8 @@ namespace tiletune {
 
 namespace fs = std::filesystem;
 
-fs::path checkOutputPath(const Options &options, const std::string &name) {
+fs::path checkOutputPath(const std::string &name, const std::vector<std::string> &databases) {
   std::error_code ignored;
-  std::vector<std::string> databases = options.files;
-  databases.push_back(options.database);
   for (const std::string &database : databases)
     if (fs::equivalent(name, database, ignored))
       throw InputError(name + " is the database; name another file");
@@ -21,8 +19,14 @@ fs::path checkOutputPath(const Options &options, const std::string &name) {
   return fs::is_symlink(name, ignored) ? fs::weakly_canonical(name) : fs::path(name);
 }
 
-void writeOutput(const Options &options, const std::string &text) {
-  writeFiles({{checkOutputPath(options, options.output), text}}, /*overwrite=*/true);
+void writeOutput(const std::string &name, const std::string &text, const std::string &database) {
+  writeFiles({{checkOutputPath(name, {database}), text}}, /*overwrite=*/true);
+}
+
+void makeFolder(const std::string &name) {
+  std::error_code error;
+  if (fs::create_directories(name, error); error)
+    throw InputError("cannot make the folder " + name + ": " + error.message());
 }
 
 } // namespace tiletune

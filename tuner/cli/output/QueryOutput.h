@@ -1,37 +1,41 @@
 #pragma once
 
-#include "core/Json.h"
-#include "results/Queries.h"
-#include "tuner/cli/Options.h"
+// What the commands that read a database share.
+
+#include "results/TrialCsv.h"
+#include "tuner/Tuner.h"
+#include "tuner/cli/Commands.h"
+#include "tuner/cli/output/Console.h"
 
 namespace tiletune {
 
-Filter filterOf(const Options &options);
+Filter filterOf(const SharedOptions &shared, const QueryOptions &options = {});
 
-/// Goes through the matches, and can do so again.
-using Query = std::function<void(Database &, const Filter &, const TrialVisitor &)>;
+/// The database of the command line, with its warnings on stderr.
+class Query {
+public:
+  Query(const SharedOptions &shared, const QueryOptions &options);
 
-/// Marks the matches of `query` whose space has been edited since. If `warn`, says so on stderr.
-Query markingStale(const Options &options, Query query, bool warn);
+  /// Why there is no `wanted`.
+  std::string explainNoMatch(const char *wanted);
+  /// Says that on stderr, and returns the exit status.
+  int reportNoMatch(const char *wanted);
 
-void warnOfStale(const Study &study);
+  Console console;
+  const Filter filter;
+  Results results;
 
-/// Hands its argument each trial's JSON, and can do so again.
-using Rows = std::function<void(const std::function<void(const Json &)> &)>;
+private:
+  std::string database;
+};
 
-/// Prints them as CSV if the options say so, else as JSON. Returns how many there were.
-std::size_t printRows(const Options &options, const Rows &rows);
-/// Hands `emit` their CSV, piece by piece. Returns how many there were.
-std::size_t writeCsv(const Rows &rows, const std::function<void(const std::string &)> &emit);
+/// Prints them as CSV or as JSON. Returns how many there were.
+std::size_t printRows(const JsonRows &rows, bool csv);
 
-/// Why a query found no `wanted`.
-std::string explainNoMatch(const Options &options, Database &database, const char *wanted);
-/// Says that on stderr, and returns the exit status.
-int reportNoMatch(const Options &options, Database &database, const char *wanted);
-
-/// Runs `query` with the options' filter, and prints each match: as JSON, as CSV or with
-/// `printText`. Returns the exit status.
-int printMatches(const Options &options, const Query &query, const char *wanted,
-                 const TrialVisitor &printText);
+/// Prints each trial that `forEach` visits: as JSON, as CSV or with `printText`. It may be called
+/// twice. Returns how many there were.
+std::size_t printTrials(const SharedOptions &shared, const ListOptions &options,
+                        const std::function<void(const TrialVisitor &)> &forEach,
+                        const TrialVisitor &printText);
 
 } // namespace tiletune

@@ -1,16 +1,16 @@
 #include "tuner/cli/output/SummaryJson.h"
 
-#include "results/Queries.h"
 #include "results/TrialJson.h"
 #include "tuner/cli/output/JsonOutput.h"
 
 namespace tiletune {
+namespace {
 
-Json toJson(const Summary &summary, Database &database) {
-  const auto trialJson = [&](const std::optional<Trial> &trial) {
-    const std::optional<TrialReport> report = findTrial(database, trial ? trial->id : 0);
-    return report ? toJson(*report) : Json();
-  };
+Json trialJson(const std::optional<TrialReport> &report) {
+  return report ? toJson(*report) : Json();
+}
+
+Json summaryJson(const Summary &summary) {
   Json statuses = Json::object();
   for (const auto &[status, count] : summary.statuses)
     statuses[std::string(nameOf(status))] = count;
@@ -18,7 +18,7 @@ Json toJson(const Summary &summary, Database &database) {
   for (const Trial &tie : summary.ties)
     ties.push_back(tie.id);
   Json sources = Json::array();
-  for (const auto &[study, trials] : summary.sources)
+  for (const auto &[study, trials] : summary.warmStart)
     sources.push_back({{"problem", toJson(study.problem)},
                        {"device", study.device},
                        {"source", study.source},
@@ -35,14 +35,31 @@ Json toJson(const Summary &summary, Database &database) {
       {"best", trialJson(summary.best)},
       {"default", trialJson(summary.defaultTrial)},
       {"ties", ties},
-      {"strategy", summary.strategy},
+      {"strategy", nameOf(summary.strategy)},
       {"warm_start", sources},
       {"copy_gb_per_s", summary.study.copyRate > 0 ? Json(summary.study.copyRate / 1e9) : Json()}};
   if (!summary.shard.isWhole())
     result["in_shard"] = countToJson(summary.inShard);
-  for (const Trial &trial : summary.verdicts)
-    result["trials"].push_back(trialJson(trial));
+  for (const TrialReport &verdict : summary.verdicts)
+    result["trials"].push_back(toJson(verdict));
   return result;
+}
+
+} // namespace
+
+Json toJson(const RunReport &report) {
+  Json json = {{"space", report.space},
+               {"target", nameOf(report.target)},
+               {"device", report.device},
+               {"results", Json::array()}};
+  for (const Summary &summary : report.summaries)
+    json["results"].push_back(summaryJson(summary));
+  for (const auto &[host, gpu, kernels, losses] : report.runners)
+    json["runners"].push_back({{"host", host.empty() ? Json() : Json(host)},
+                               {"gpu", gpu ? Json(*gpu) : Json()},
+                               {"kernels", kernels},
+                               {"losses", losses}});
+  return json;
 }
 
 } // namespace tiletune

@@ -1,12 +1,11 @@
 #pragma once
 
 #include "core/Json.h"
-#include "results/Database.h"
-#include "tuner/loop/Summary.h"
+#include "tuner/run/Options.h"
 
 namespace tiletune {
 
-/// One entry of "results". Its keys are part of the public interface.
-Json toJson(const Summary &summary, Database &database);
+/// What `tune --json` prints. Its keys are part of the public interface.
+Json toJson(const RunReport &report);
 
 } // namespace tiletune

@@ -1,7 +1,10 @@
 #include "tuner/cli/output/SummaryText.h"
 
+#include "core/TargetTable.h"
 #include "core/Text.h"
+#include "results/StudyText.h"
 #include "tuner/cli/output/TrialText.h"
+#include "tuner/run/WarmStart.h"
 
 #include <fmt/format.h>
 
@@ -27,14 +30,14 @@ public:
   explicit SummaryWriter(const Summary &summary) : summary(summary), study(summary.study) {}
 
   std::string write() {
-    for (const Trial &trial : summary.verdicts)
-      text += describeBriefly(trial);
+    for (const TrialReport &verdict : summary.verdicts)
+      text += describeBriefly(verdict.trial);
     text += headingOf(study) + "\n";
     if (summary.passed == 0)
       line(summary.isCheck ? "passed" : "best",
            summary.tried == 0 ? "nothing was tried" : "none: no candidate passed");
     else if (summary.best)
-      writeBest(*summary.best);
+      writeBest(summary.best->trial);
     else
       line("passed", fmt::format("{} distinct kernel{}; nothing was timed", summary.passed,
                                  summary.passed == 1 ? "" : "s"));
@@ -42,9 +45,8 @@ public:
       writeDefault(*summary.defaultOriginal);
     writeCounts();
     if (!summary.isCheck)
-      line("search", summary.strategy + (summary.sources.empty() ? ""
-                                                                 : ", with a warm start: " +
-                                                                       describe(summary.sources)));
+      line("search", std::string(nameOf(summary.strategy)) +
+                         (summary.warmStart.empty() ? "" : ", with a warm start: " + describe(summary.warmStart)));
     writeReasons();
     return text;
   }
@@ -66,7 +68,7 @@ private:
            fmt::format("{:.0f}% of the {} that {} reaches on as many bytes",
                        100 * study.bytes / Seconds(best.median()).count() / study.copyRate,
                        rateOf(study.copyRate, "GB/s"),
-                       study.target == "cuda" ? "cuMemcpyDtoD" : "memcpy"));
+                       infoOf(parseTarget(study.target)).copyFunction));
     if (summary.ties.empty())
       line("ties", "none");
     for (std::size_t i = 0; i < std::min(summary.ties.size(), shownTies); ++i)
@@ -79,12 +81,12 @@ private:
   void writeDefault(const Trial &usual) {
     if (!usual.time || !summary.best) {
       line("default", fmt::format("{}: {}", nameOf(usual.status), configOf(usual)));
-    } else if (usual.id == summary.best->id) {
+    } else if (usual.id == summary.best->trial.id) {
       line("default", "is the best: gain 1.00x");
     } else {
       line("default", fmt::format("{}; gain {:.2f}x{}", formatTime(usual.median()),
-                                  usual.median() / summary.best->median(),
-                                  summary.best->clearlyBeats(usual) ? "" : ", which is a tie"));
+                                  usual.median() / summary.best->trial.median(),
+                                  summary.best->trial.clearlyBeats(usual) ? "" : ", which is a tie"));
     }
   }
 
@@ -130,10 +132,10 @@ private:
 
 std::string describe(const Summary &summary) { return SummaryWriter(summary).write(); }
 
-std::string describe(const std::vector<RunnerTally> &runners) {
+std::string describe(const std::vector<RunnerReport> &runners) {
   std::vector<std::size_t> kernels;
   std::size_t losses = 0;
-  for (const RunnerTally &runner : runners) {
+  for (const RunnerReport &runner : runners) {
     if (!runner.hostName.empty())
       kernels.push_back(runner.kernels);
     losses += runner.losses;

@@ -2,6 +2,7 @@
 
 #include "core/Text.h"
 #include "results/LaunchFacts.h"
+#include "results/StudyText.h"
 #include "tuner/cli/output/SummaryText.h"
 
 #include <fmt/core.h>
