@@ -4,6 +4,7 @@
 #include "report/Findings.h"
 #include "report/Thinning.h"
 #include "results/LaunchFacts.h"
+#include "results/Queries.h"
 #include "results/Rows.h"
 
 #include <map>
@@ -13,21 +14,18 @@ namespace {
 
 constexpr std::size_t longestText = 2000;
 constexpr std::size_t mostSamples = 100;
-/// With this many bytes for each trial, all have their samples. Otherwise the finalists do.
+/// With this many bytes per trial, every trial shows its samples. Otherwise only finalists do.
 constexpr std::size_t bytesWithSamples = 1000;
 
 /// Makes the rows that page/model.js unpacks.
 class RowMaker {
 public:
-  RowMaker(SQLite::Database &sql, const StudyScan &scan, bool allSamples)
-      : scan(scan), allSamples(allSamples),
-        details(sql, "SELECT t.time_us, t.low_us, t.high_us, t.date, r.git_commit, t.stage, "
-                     "t.reason, t.note, t.duplicate_of, t.coverage, t.launches "
-                     "FROM trials AS t JOIN runs AS r ON r.id = t.run WHERE t.id = ?"),
-        samples(
-            sql,
-            "SELECT times_us FROM samples WHERE trial = ? AND phase NOT IN ('control', 'merged') "
-            "ORDER BY id DESC LIMIT 1") {
+  RowMaker(Database &database, const StudyScan &scan, bool allSamples)
+      : database(database), scan(scan), allSamples(allSamples),
+        details(database.sql(),
+                "SELECT t.time_us, t.low_us, t.high_us, t.date, r.git_commit, t.stage, "
+                "t.reason, t.note, t.duplicate_of, t.coverage, t.launches "
+                "FROM trials AS t JOIN runs AS r ON r.id = t.run WHERE t.id = ?") {
     std::uint32_t count = 0;
     for (const ScannedTrial &trial : scan.trials)
       tries.push_back(count += trial.outcome == Status::Checked ? 0 : 1);
@@ -51,7 +49,7 @@ public:
   }
 
 private:
-  /// What only some trials have.
+  /// The fields that only some trials have.
   Json extrasOf(const ScannedTrial &trial, RowReader &row) {
     Json extras = Json::object();
     for (const char *name : {"stage", "reason", "note"})
@@ -65,6 +63,8 @@ private:
       extras["coverage"] = rounded(coverage, 3);
     if (const std::vector<std::string> lines = describeLaunchFacts(row.text()); !lines.empty())
       extras["launches"] = lines;
+    if (trial.time && trial.screeningTime != *trial.time)
+      extras["screening"] = rounded(trial.screeningTime.count());
     if (trial.retimed)
       extras["retimed"] = true;
     if (trial.status == Status::Ok && (allSamples || trial.retimed))
@@ -72,42 +72,40 @@ private:
     return extras;
   }
 
-  /// Those that the trial's time comes from.
+  /// Adds the samples that the trial's time comes from.
   void addSamples(RowId trial, Json &extras) {
-    samples.reset();
-    samples.bind(1, trial);
-    if (!samples.executeStep())
+    const std::vector<double> times = decidingSamples(database, trial);
+    if (times.empty())
       return;
-    const std::vector<double> times = Json::parse(RowReader(samples).text());
     const std::size_t shown = std::min(times.size(), mostSamples);
     extras["sampleCount"] = times.size();
     for (std::size_t i = 0; i < shown; ++i)
       extras["samples"].push_back(rounded(times[i * times.size() / shown], 5));
   }
 
+  Database &database;
   const StudyScan &scan;
   bool allSamples;
   std::vector<std::uint32_t> tries;
   SQLite::Statement details;
-  SQLite::Statement samples;
 };
 
 } // namespace
 
-Json detailStudy(SQLite::Database &sql, const ListedStudy &listed, Room &room) {
-  const StudyScan scan = scanStudy(sql, listed.study.id);
-  Json details = findingsOf(scan);
+Json detailStudy(Database &database, const ListedStudy &listed, ByteBudget &budget) {
+  const StudyScan scan = scanStudy(database.sql(), listed.study.id);
+  Json details = findingsOf(scan, listed.validConfigs);
   details["exactMaps"] = false;
   details["trials"] = Json::array();
-  if (!room.take(details))
+  if (!budget.take(details))
     return {};
 
-  RowMaker maker(sql, scan, room.left() >= scan.trials.size() * bytesWithSamples);
+  RowMaker maker(database, scan, budget.left() >= scan.trials.size() * bytesWithSamples);
   std::map<std::size_t, Json> rows;
   const std::array pinned = {listed.study.winner, listed.defaultTrial};
   details["exactMaps"] = offerTrials(scan, pinned, [&](std::size_t index) {
     Json row = maker.make(index);
-    return room.take(row) && rows.emplace(index, std::move(row)).second;
+    return budget.take(row) && rows.emplace(index, std::move(row)).second;
   });
   for (auto &[index, row] : rows)
     details["trials"].push_back(std::move(row));

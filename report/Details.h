@@ -1,11 +1,12 @@
 #pragma once
 
 #include "report/Overview.h"
+#include "results/Database.h"
 
 namespace tiletune {
 
-/// The findings from all of a study's trials, and as many of the trials as fit in `room`.
+/// The findings from all of a study's trials, and as many of the trials as fit in `budget`.
 /// Null if not even the findings fit.
-Json detailStudy(SQLite::Database &sql, const ListedStudy &listed, Room &room);
+Json detailStudy(Database &database, const ListedStudy &listed, ByteBudget &budget);
 
 } // namespace tiletune

@@ -7,7 +7,7 @@
 namespace tiletune {
 namespace {
 
-/// A time within this factor of the fastest counts as having arrived.
+/// A time within this factor of the fastest counts as converged.
 constexpr double nearFastest = 1.02;
 /// The page lists this many values of a parameter: those with the fastest trials.
 constexpr std::size_t mostValues = 40;
@@ -22,28 +22,33 @@ Json countStatuses(const StudyScan &scan) {
   return json;
 }
 
-/// The fastest time so far, by the number of tries. A checked trial is not a try.
-Json progressOf(const StudyScan &scan) {
+/// The convergence curve: the fastest screening time so far, by the number of trials. Trials that
+/// were only checked are not part of the search.
+Json progressOf(const StudyScan &scan, double validConfigs) {
   std::vector<std::pair<std::size_t, double>> records;
   std::size_t tries = 0;
   for (const ScannedTrial &trial : scan.trials) {
     tries += trial.outcome == Status::Checked ? 0 : 1;
-    if (trial.time && (records.empty() || trial.time->count() < records.back().second))
-      records.emplace_back(tries, trial.time->count());
+    if (trial.time && (records.empty() || trial.screeningTime.count() < records.back().second))
+      records.emplace_back(tries, trial.screeningTime.count());
   }
   Json steps = Json::array();
-  std::size_t arrival = 0;
+  std::size_t convergedAt = 0;
   double drawn = INFINITY;
   for (const auto &[at, time] : records) {
-    if (arrival == 0 && time <= nearFastest * records.back().second)
-      arrival = at;
+    if (convergedAt == 0 && time <= nearFastest * records.back().second)
+      convergedAt = at;
     // Smaller steps would not show, and there can be as many as trials.
-    if (time < 0.995 * drawn || at == arrival || at == records.back().first) {
+    if (time < 0.995 * drawn || at == convergedAt || at == records.back().first) {
       steps.push_back(Json::array({at, rounded(time)}));
       drawn = time;
     }
   }
-  return {{"tries", tries}, {"arrival", arrival}, {"near", nearFastest}, {"steps", steps}};
+  return {{"tries", tries},
+          {"exhausted", validConfigs > 0 && tries >= validConfigs},
+          {"convergedAt", convergedAt},
+          {"near", nearFastest},
+          {"steps", steps}};
 }
 
 /// The trials that have one value of a parameter.
@@ -122,7 +127,7 @@ Json effectOf(const StudyScan &scan, const ScannedParameter &parameter) {
           {"values", values}};
 }
 
-/// The values that a whole group has, where chance would give that less than one time in twenty.
+/// The parameter values that every trial of a group has, where that has a chance of under 5%.
 Json sharedValues(const StudyScan &scan, const FailureGroup &group) {
   Json shared = Json::array();
   for (const auto &[name, values, choices] : scan.parameters) {
@@ -156,13 +161,13 @@ Json describeFailures(const StudyScan &scan) {
 
 } // namespace
 
-Json findingsOf(const StudyScan &scan) {
+Json findingsOf(const StudyScan &scan, double validConfigs) {
   Json parameters = Json::array();
   for (const ScannedParameter &parameter : scan.parameters)
     parameters.push_back(effectOf(scan, parameter));
   return {{"count", scan.trials.size()},
           {"statuses", countStatuses(scan)},
-          {"progress", progressOf(scan)},
+          {"progress", progressOf(scan, validConfigs)},
           {"parameters", parameters},
           {"failures", describeFailures(scan)}};
 }

@@ -34,13 +34,13 @@ Json describeDefault(SQLite::Database &sql, RowId id, const Trial &winner) {
   const std::optional<Trial> stored = readTrial(sql, id);
   if (!stored)
     return {};
-  const Trial usual = readTrial(sql, stored->duplicateOf).value_or(*stored);
+  const Trial baseline = readTrial(sql, stored->duplicateOf).value_or(*stored);
   return {{"id", id},
-          {"status", nameOf(usual.status)},
-          {"time", timeToJson(usual.time)},
-          {"isBest", usual.id == winner.id},
-          {"ties", !winner.clearlyBeats(usual) && !usual.clearlyBeats(winner)},
-          {"together", usual.finals != 0 && usual.finals == winner.finals}};
+          {"status", nameOf(baseline.status)},
+          {"time", timeToJson(baseline.time)},
+          {"isBest", baseline.id == winner.id},
+          {"ties", !winner.clearlyBeats(baseline) && !baseline.clearlyBeats(winner)},
+          {"together", baseline.finals != 0 && baseline.finals == winner.finals}};
 }
 
 } // namespace
@@ -49,7 +49,8 @@ std::vector<ListedStudy> listStudies(SQLite::Database &sql, const std::string &s
   SQLite::Statement query =
       prepare(sql,
               fmt::format("SELECT {}, {} AS kind, s.default_trial, "
-                          "(SELECT count(*) FROM trials WHERE study = s.id) FROM studies AS s "
+                          "(SELECT count(*) FROM trials WHERE study = s.id), s.valid "
+                          "FROM studies AS s "
                           "WHERE ? IN ('', s.space) AND kind IS NOT NULL "
                           "ORDER BY kind, s.turn DESC, s.id DESC",
                           studyColumns, kindOfStudy),
@@ -58,7 +59,7 @@ std::vector<ListedStudy> listStudies(SQLite::Database &sql, const std::string &s
   while (query.executeStep()) {
     RowReader row(query);
     ListedStudy listed{row.study(), static_cast<ListedStudy::Kind>(row.integer()), row.integer(),
-                       row.integer()};
+                       row.integer(), row.real()};
     if (listed.trials > 0)
       studies.push_back(std::move(listed));
   }

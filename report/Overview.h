@@ -9,7 +9,7 @@ namespace tiletune {
 
 /// A study that has a row on the page.
 struct ListedStudy {
-  /// In the order of their claims to room.
+  /// In order of priority for space on the page.
   enum class Kind : std::uint8_t {
     Measured, ///< One of `current_studies`.
     Checked,  ///< Never tuned, and the last of its problem and device to get a trial.
@@ -21,6 +21,7 @@ struct ListedStudy {
   Kind kind = Kind::Measured;
   RowId defaultTrial = 0;
   std::int64_t trials = 0;
+  double validConfigs = 0; ///< The number of valid configurations in its space; 0 if unknown.
 
   bool isCurrent() const { return kind != Kind::Outdated; }
 };

@@ -37,7 +37,7 @@ Json pairsToJson(const Bindings &bindings) {
   return pairs;
 }
 
-bool Room::take(const Json &json) {
+bool ByteBudget::take(const Json &json) {
   const std::size_t needed = dumpForPage(json).size() + 1; // With its comma.
   if (needed > bytes)
     return false;

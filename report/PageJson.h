@@ -22,11 +22,11 @@ Json timeToJson(const std::optional<Estimate> &time);
 Json pairsToJson(const Bindings &bindings);
 
 /// The bytes that a part of the page may still take.
-class Room {
+class ByteBudget {
 public:
-  explicit Room(std::size_t bytes) : bytes(bytes) {}
+  explicit ByteBudget(std::size_t bytes) : bytes(bytes) {}
 
-  /// Sets aside what `json` needs. False, and no change, if it does not fit.
+  /// Subtracts the size of `json`. False, and no change, if it does not fit.
   bool take(const Json &json);
   std::size_t left() const { return bytes; }
 

@@ -2,8 +2,8 @@
 
 #include "core/Version.h"
 #include "report/Details.h"
-#include "report/History.h"
 #include "report/Page.h"
+#include "report/StudyHistory.h"
 #include "results/Rows.h"
 
 #include <fmt/format.h>
@@ -15,9 +15,9 @@ namespace {
 
 // The page itself takes under half a MiB more.
 constexpr std::size_t dataBytes = 9 << 20;
-constexpr std::size_t overviewBytes = 4 << 20; ///< Of those, the most for summaries and histories.
-constexpr std::size_t historyBytes = 2 << 20;  ///< Of those, the most for older history.
-/// More would leave each too few trials to be of use.
+constexpr std::size_t overviewBytes = 4 << 20; ///< The limit for summaries and histories.
+constexpr std::size_t historyBytes = 2 << 20;  ///< The part of that for older history.
+/// With more studies, each would show too few trials to be useful.
 constexpr std::size_t mostDetailedStudies = 200;
 
 /// "1,234".
@@ -28,8 +28,9 @@ std::string grouped(std::int64_t count) {
 
 class ReportMaker {
 public:
-  ReportMaker(SQLite::Database &sql, const ReportRequest &request)
-      : sql(sql), request(request), listed(listStudies(sql, request.space)) {}
+  ReportMaker(Database &database, const ReportRequest &request)
+      : database(database), sql(database.sql()), request(request),
+        listed(listStudies(sql, request.space)) {}
 
   Report make() {
     countTrials();
@@ -71,30 +72,30 @@ private:
   }
 
   void addOverview() {
-    Room room(overviewBytes);
+    ByteBudget budget(overviewBytes);
     std::int64_t older = 0;
     for (const ListedStudy &study : listed) {
-      History history;
+      StudyHistory history;
       if (study.kind == ListedStudy::Kind::Measured || !study.isCurrent())
-        history = readHistory(sql, study.study.id, Room(historyBytes / listed.size()));
+        history = readHistory(sql, study.study.id, ByteBudget(historyBytes / listed.size()));
       Json summary = summarizeStudy(sql, study);
       summary["stale"] = study.isCurrent() && request.isStale && request.isStale(study.study);
       summary["checks"] = std::move(history.checks);
       summary["winners"] = std::move(history.winners);
       summary["olderHistory"] = history.leftOut;
-      if (!room.take(summary))
+      if (!budget.take(summary))
         break;
       older += history.leftOut;
       studies.push_back(std::move(summary));
     }
-    bytesLeft -= overviewBytes - room.left();
-    leaveOut(listed.size() - studies.size(), "Studies for which there was no room at all: {}. "
-                                             "They are the ones tuned longest ago.");
+    bytesLeft -= overviewBytes - budget.left();
+    leaveOut(listed.size() - studies.size(), "Studies that did not fit on the page: {}. "
+                                             "These were tuned longest ago.");
     leaveOut(older, "Older entries of the history: {}.");
   }
 
-  /// The indices of the studies that get details. The smallest come first, so that the room which
-  /// they do not need goes to the others.
+  /// The indices of the studies that get details. The smallest come first, so that the bytes which
+  /// they do not need go to the larger studies.
   std::vector<std::size_t> chooseDetailed() const {
     std::vector<std::size_t> chosen;
     for (std::size_t i = 0; i < std::min(studies.size(), mostDetailedStudies); ++i)
@@ -106,18 +107,18 @@ private:
 
   void addDetails() {
     const std::vector<std::size_t> chosen = chooseDetailed();
-    std::int64_t bare =
+    std::int64_t withoutDetails =
         std::ranges::count(std::span(listed).first(studies.size()), true, &ListedStudy::isCurrent);
     std::int64_t inside = 0;
     std::int64_t outside = 0;
     for (std::size_t waiting = chosen.size(); const std::size_t i : chosen) {
       const std::size_t share = bytesLeft / waiting--;
-      Room room(share);
-      Json details = detailStudy(sql, listed[i], room);
+      ByteBudget budget(share);
+      Json details = detailStudy(database, listed[i], budget);
       if (details.is_null())
         continue;
-      --bare;
-      bytesLeft -= share - room.left();
+      --withoutDetails;
+      bytesLeft -= share - budget.left();
       const auto count = details["count"].get<std::int64_t>();
       inside += count;
       outside += listed[i].trials - count;
@@ -125,17 +126,18 @@ private:
       studies[i]["details"] = std::move(details);
     }
     leaveOut(outside, "Trials whose values their space no longer allows: {}.");
-    leaveOut(bare, "Studies that show only their winner and history: {}.");
+    leaveOut(withoutDetails, "Studies that show only their winner and history: {}.");
     leaveOut(inside - report.shownTrials,
              "Trials thinned out, to keep the page under 10 MiB: {} of " + grouped(inside) +
                  ". Winners, counts, search progress, parameter effects and failures still come "
                  "from all of them.");
   }
 
+  Database &database;
   SQLite::Database &sql;
   const ReportRequest &request;
   std::vector<ListedStudy> listed;
-  Json studies = Json::array(); ///< The first so many of `listed`.
+  Json studies = Json::array(); ///< The summaries of a prefix of `listed`.
   std::size_t bytesLeft = dataBytes;
   Report report;
 };
@@ -146,7 +148,7 @@ Report makeReport(Database &database, const ReportRequest &request) {
   return database.read([&] {
     // One snapshot, even while a run is adding trials.
     const SQLite::Transaction snapshot(database.sql());
-    return ReportMaker(database.sql(), request).make();
+    return ReportMaker(database, request).make();
   });
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
-// The dashboard. Overview and History describe each study; StudyScan reads all its trials, Findings
-// draws conclusions from them, and Thinning chooses those that Details puts on the page. The
-// scripts in page/ draw it.
+// The dashboard. Overview and StudyHistory describe each study. StudyScan reads all its trials,
+// Findings computes statistics from them, and Thinning chooses the trials that Details puts on the
+// page. The scripts in page/ draw it.
 
 #include "results/Database.h"
 #include "results/Records.h"
@@ -21,7 +21,7 @@ struct ReportRequest {
 };
 
 struct Report {
-  std::string html; ///< Under 10 MiB, and in need of no other file.
+  std::string html; ///< Self-contained, and under 10 MiB.
   std::int64_t studies = 0;
   std::int64_t storedTrials = 0;
   std::int64_t shownTrials = 0;

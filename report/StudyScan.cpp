@@ -2,13 +2,13 @@
 
 #include "core/Json.h"
 #include "core/Text.h"
+#include "results/Messages.h"
 #include "results/Rows.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <cstring>
 #include <unordered_map>
 
 namespace tiletune {
@@ -44,19 +44,12 @@ void forEachMember(std::string_view object, const Visit &visit) {
   }
 }
 
-/// A message without its numbers, but for those of a leading "file:line:column: ".
-std::string withoutNumbers(std::string_view line) {
-  const std::string_view word = line.substr(0, line.find(' '));
-  std::string gist(word.ends_with(':') && std::ranges::count(word, ':') >= 3 ? word : "");
-  for (const char letter : line.substr(gist.size())) {
-    const bool inNumber = gist.ends_with('#');
-    const bool isPart = letter == '-' || (inNumber && std::strchr(".e+", letter));
-    if (letter >= '0' && letter <= '9')
-      gist += inNumber ? "" : "#";
-    else if (!isPart)
-      gist += letter;
-  }
-  return gist;
+/// The median of a JSON array of times; nothing if the array is empty.
+std::optional<Micros> medianOf(std::string_view array) {
+  std::vector<Micros> samples;
+  for (const Json &time : Json::parse(array))
+    samples.emplace_back(time.get<double>());
+  return samples.empty() ? std::nullopt : std::optional(estimate(samples).median);
 }
 
 class Scanner {
@@ -68,8 +61,12 @@ public:
                        .status = status,
                        .outcome = parseStatus(viewOf(row.getColumn(2))).value_or(status),
                        .retimed = !row.isColumnNull(3)};
-    if (!row.isColumnNull(4))
-      trial.time = Micros(row.getColumn(4).getDouble());
+    if (!row.isColumnNull(4)) {
+      const Micros time(row.getColumn(4).getDouble());
+      trial.time = time;
+      trial.screeningTime =
+          row.isColumnNull(8) ? time : medianOf(viewOf(row.getColumn(8))).value_or(time);
+    }
     forEachMember(viewOf(row.getColumn(5)), [&](std::string_view member) { choose(member); });
     if (trial.failed() && status != Status::Duplicate)
       addFailure(status, viewOf(row.getColumn(6)), viewOf(row.getColumn(7)));
@@ -114,12 +111,16 @@ private:
   }
 
   void addFailure(Status status, std::string_view stage, std::string_view reason) {
-    const std::string line = abbreviate(reason.substr(0, reason.find('\n')), longestMessage);
-    const auto [group, isNew] = groups.try_emplace(
-        fmt::format("{} {} {}", nameOf(status), stage, withoutNumbers(line)), groups.size());
+    const auto [entry, isNew] =
+        groups.try_emplace(fmt::format("{} {}", nameOf(status), gistOf(reason)), groups.size());
     if (isNew)
-      scan.failures.push_back({.stage = std::string(stage), .message = line});
-    scan.failures[group->second].trials.push_back(scan.trials.size());
+      scan.failures.push_back(
+          {.stage = std::string(stage),
+           .message = abbreviate(reason.substr(0, reason.find('\n')), longestMessage)});
+    FailureGroup &group = scan.failures[entry->second];
+    if (group.stage != stage)
+      group.stage.clear();
+    group.trials.push_back(scan.trials.size());
   }
 
   StudyScan scan;
@@ -130,10 +131,14 @@ private:
 } // namespace
 
 StudyScan scanStudy(SQLite::Database &sql, RowId study) {
-  // By way of the ids, the rows are read in the file's order and need no sorting.
+  // Selecting by id reads the rows in the file's order, so they need no sorting. Only the finals
+  // replace a screening time, so only the few finalists' samples are read.
   SQLite::Statement query = prepare(sql, R"sql(
     SELECT t.id, t.status, original.status, t.finals, coalesce(t.time_us, original.time_us),
-           t.config, t.stage, t.reason
+           t.config, t.stage, t.reason,
+           CASE WHEN t.finals IS NOT NULL OR original.finals IS NOT NULL THEN (
+             SELECT times_us FROM samples WHERE trial = coalesce(t.duplicate_of, t.id)
+               AND phase = 'screen' ORDER BY id DESC LIMIT 1) END
     FROM trials AS t LEFT JOIN trials AS original ON original.id = t.duplicate_of
     WHERE t.id IN (SELECT id FROM trials WHERE study = ?) AND t.in_space ORDER BY t.id)sql",
                                     study);

@@ -6,13 +6,15 @@
 
 namespace tiletune {
 
-/// The little that is kept of each trial while all of them are analysed.
+/// The fields of a trial that the statistics need.
 struct ScannedTrial {
   RowId id = 0;
   Status status = Status::Ok;
   Status outcome = Status::Ok; ///< For a duplicate, its original's status.
   bool retimed = false;
   std::optional<Micros> time; ///< For a duplicate, its original's.
+  /// If there is a `time`: what the search saw, before any finals replaced it.
+  Micros screeningTime{};
 
   bool failed() const { return outcome != Status::Ok && outcome != Status::Checked; }
 };
@@ -25,10 +27,10 @@ struct ScannedParameter {
   std::size_t distinctValues() const { return values.size() - 1; }
 };
 
-/// Failures whose messages differ at most in their numbers.
+/// Failures with the same status and the same gistOf their messages.
 struct FailureGroup {
-  std::string stage;
-  std::string message;             ///< The first line of the first member's.
+  std::string stage;               ///< Empty unless all members failed in the same stage.
+  std::string message;             ///< The first line of the first member's reason.
   std::vector<std::size_t> trials; ///< Indices into the scan's.
 };
 

@@ -25,7 +25,7 @@ Indices fastestFirst(const StudyScan &scan) {
   return order;
 }
 
-/// The first of `ranked` in each cell of each heat map; nothing if that is too much to look for.
+/// The first of `ranked` in each cell of each heat map; nothing if there are too many cells.
 std::optional<Indices> cellLeaders(const StudyScan &scan, const Indices &ranked) {
   constexpr std::size_t mostCells = 1 << 20;
   constexpr std::size_t mostParameters = 24;
@@ -75,7 +75,7 @@ Indices essentials(const StudyScan &scan, std::span<const RowId> pinned) {
   return found;
 }
 
-/// Steps of this length visit each of `count` places once, and are evenly spread at any point.
+/// Steps of this length visit each of `count` places once, and any prefix is evenly spread.
 std::size_t evenStride(std::size_t count) {
   auto stride = static_cast<std::size_t>(0.618034 * count);
   while (std::gcd(stride, count) != 1)
@@ -101,11 +101,11 @@ bool offerTrials(const StudyScan &scan, std::span<const RowId> pinned,
   const Indices ranked = fastestFirst(scan);
   const std::optional<Indices> leaders = cellLeaders(scan, ranked);
   const std::size_t stride = evenStride(count);
-  for (std::size_t turn = 0; turn < count && !isFull; ++turn) {
-    for (std::size_t i = 4 * turn; leaders && i < std::min(4 * (turn + 1), leaders->size()); ++i)
+  for (std::size_t step = 0; step < count && !isFull; ++step) {
+    for (std::size_t i = 4 * step; leaders && i < std::min(4 * (step + 1), leaders->size()); ++i)
       offer((*leaders)[i]);
-    offer(ranked[turn / 2]);
-    offer(turn * stride % count);
+    offer(ranked[step / 2]);
+    offer(step * stride % count);
   }
   return !isFull ||
          (leaders && std::ranges::all_of(*leaders, [&](std::size_t i) -> bool { return kept[i]; }));

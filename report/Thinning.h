@@ -6,10 +6,10 @@
 
 namespace tiletune {
 
-/// Offers each trial's index to `keep`, the most telling first, until it declines one: `pinned`,
-/// an example of each failure, and the finalists; then in turns the fastest trial for each pair of
-/// parameter values, the fastest of all, and an even sample.
-/// Returns whether those kept give every heat map as all the trials would.
+/// Offers each trial's index to `keep`, the most informative first, until it returns false:
+/// `pinned`, an example of each failure, and the finalists; then, interleaved, the fastest trial
+/// for each pair of parameter values, the fastest of all, and an even sample. Returns whether the
+/// kept trials give the same heat maps as all the trials would.
 bool offerTrials(const StudyScan &scan, std::span<const RowId> pinned,
                  const std::function<bool(std::size_t)> &keep);
 

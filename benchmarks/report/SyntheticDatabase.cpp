@@ -42,6 +42,13 @@ public:
             "ORDER BY time_us LIMIT 1) WHERE id = ?1",
             study)
         .exec();
+    // The report reads the screening samples of finalists.
+    prepare(sql,
+            "UPDATE trials SET finals = (SELECT id FROM samples WHERE trial = trials.id) "
+            "WHERE id IN (SELECT id FROM trials WHERE study = ? AND time_us IS NOT NULL "
+            "ORDER BY time_us LIMIT 5)",
+            study)
+        .exec();
     for (int i = 0; i < 20; ++i)
       prepare(sql,
               "INSERT INTO checks (run, trial, space_digest, toolchain, baseline, verdict, "

@@ -20,19 +20,19 @@ function timeCell(study) {
     winner.time[0] < 2 * study.floor && small("mostly launch overhead")];
 }
 
-function gainOf(study) {
+function speedupOf(study) {
   return study.default && study.default.time ? study.default.time[0] / study.winner.time[0] : null;
 }
 
-function gainCell(study) {
-  const usual = study.default;
+function speedupCell(study) {
+  const baseline = study.default;
   if (!study.winner) return null;
-  if (!usual) return muted("default unknown");
-  if (!usual.time) return [muted("no time"), small(`default: ${usual.status}`)];
-  if (usual.isBest) return [formatFactor(1), small("the default is best")];
-  const gain = gainOf(study);
-  return [usual.ties ? `${formatFactor(gain)}, a tie` : strong(formatFactor(gain)),
-    small(`default: ${formatTime(usual.time[0])}`), !usual.together && small("timed apart")];
+  if (!baseline) return muted("default unknown");
+  if (!baseline.time) return [muted("no time"), small(`default: ${baseline.status}`)];
+  if (baseline.isBest) return [formatFactor(1), small("the default is best")];
+  const speedup = speedupOf(study);
+  return [baseline.ties ? `${formatFactor(speedup)}, a tie` : strong(formatFactor(speedup)),
+    small(`default: ${formatTime(baseline.time[0])}`), !baseline.together && small("timed separately")];
 }
 
 function copyShareOf(study) {
@@ -40,19 +40,29 @@ function copyShareOf(study) {
   return winner && bytes && copyRate ? ((bytes / winner.time[0]) * 1e6) / copyRate : null;
 }
 
-/** With more operations than bytes, arithmetic may be what limits it, and not memory. */
-function isArithmetic(study) {
-  return study.flops > study.bytes;
+/**
+ * From this arithmetic intensity on, in operations per byte, the copy rate is no fair comparison.
+ * No arithmetic peak is measured, so this is a convention and not the device's ridge point. Softmax
+ * and the normalizations are well below it, and square matrix products of size 64 and up reach it.
+ */
+const computeBoundIntensity = 8;
+
+function intensityOf({ flops, bytes }) {
+  return flops && bytes ? flops / bytes : null;
+}
+
+function mayBeComputeBound(study) {
+  return intensityOf(study) >= computeBoundIntensity;
 }
 
 function limitCell(study) {
   const share = copyShareOf(study);
   if (!study.winner) return null;
-  if (isArithmetic(study))
-    return [muted("arithmetic peak unknown"), share && small(`data: ${formatPercent(share)} of copy rate`)];
-  if (!share) return muted("no limit known");
+  const intensity = intensityOf(study) && small(formatIntensity(intensityOf(study)));
+  if (mayBeComputeBound(study)) return [muted("arithmetic peak unknown"), intensity];
+  if (!share) return [muted("no limit known"), intensity];
   return [meter(share), strong(formatPercent(share)),
-    small(`of copy rate, ${formatRate(study.copyRate, "GB/s")}`)];
+    small(`of copy rate, ${formatRate(study.copyRate, "GB/s")}`), intensity];
 }
 
 function winnerLine(study) {
@@ -79,10 +89,10 @@ function bestColumns(kind) {
   const measured = [
     time,
     { title: "Rate", kind: "number", cell: rateCell },
-    { title: "Gain over default", kind: "number", key: gainOf, cell: gainCell },
+    { title: "Speedup over default", kind: "number", key: speedupOf, cell: speedupCell },
     {
-      title: "Against the hardware", kind: "number", cell: limitCell,
-      key: (study) => (isArithmetic(study) ? null : copyShareOf(study)),
+      title: "Share of copy rate", kind: "number", cell: limitCell,
+      key: (study) => (mayBeComputeBound(study) ? null : copyShareOf(study)),
     },
   ];
   const checked = [
@@ -96,11 +106,12 @@ function bestColumns(kind) {
 }
 
 const kindCaptions = {
-  measured: "Each time is the median of a verified kernel, with its 95% interval. The copy rate is that of the " +
-    "device's own copy of as many bytes. It is a yardstick, not a ceiling: a kernel that only reads, or that " +
-    "streams its stores, can beat it. No arithmetic peak is measured.",
+  measured: "Each time is the median of a verified kernel, with its 95% interval. The copy rate is the " +
+    "bandwidth of the device's own copy of the same number of bytes. It is not an upper bound: a kernel that " +
+    "only reads, or that uses streaming stores, can exceed it. No arithmetic peak is measured, so a kernel with " +
+    `${computeBoundIntensity} or more operations per byte is compared with nothing.`,
   checked: "Compiled and verified, but never timed. The space may have changed since.",
-  imported: "Times on their source's word. They were neither verified nor measured here.",
+  imported: "These times come from imported files. They were neither verified nor measured here.",
   outdated: "Last tuned with an earlier version of their space, so they have no current winner. Tune them again.",
 };
 

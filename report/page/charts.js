@@ -1,6 +1,6 @@
 // Chart.js, in the page's colours.
 
-/** A build goes without Chart.js where no package provides it. */
+/** tiletune is built without Chart.js if no package provides it. */
 const hasCharts = typeof Chart !== "undefined";
 
 /** A function, so that a chart follows a change between light and dark. */
@@ -53,7 +53,7 @@ function dots(label, data, tone, settings = {}) {
   return { label, data, backgroundColor: colour(tone), borderColor: colour(tone), ...settings };
 }
 
-function guide(label, data, tone, settings = {}) {
+function lineSeries(label, data, tone, settings = {}) {
   return dots(label, data, tone, {
     showLine: true, pointStyle: "line", pointRadius: 0, pointHitRadius: 0, pointHoverRadius: 0,
     borderWidth: 1.5, ...settings,

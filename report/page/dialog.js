@@ -31,7 +31,7 @@ function trialFacts(study, trial) {
     ["Verified", trial.coverage && `${Number((100 * trial.coverage).toPrecision(3))}% of the blocks`],
     ...(trial.launches || []).map((launch) => ["Launch", launch]),
     ["Note", trial.note],
-    ["Tried", [formatDate(trial.date), trial.commit && [", at commit ", code(trial.commit)]]],
+    ["Date", [formatDate(trial.date), trial.commit && [", at commit ", code(trial.commit)]]],
     ["Toolchain", [study.toolchain, study.arch, study.driver].filter(Boolean).join("; ")],
     ["More", code(`tune show ${trial.id}`)],
   ];
@@ -46,7 +46,7 @@ function samplesChart({ samples, sampleCount, time }) {
   const title = samples.length < sampleCount ? `${samples.length} of its ${formatCount(sampleCount)} samples` :
     `Its ${counted(sampleCount, "sample")}`;
   return [heading(title),
-    chartBox("The time of each sample", [guide("median", median, "accent"), dots("sample", points, "dot")],
+    chartBox("The time of each sample", [lineSeries("median", median, "accent"), dots("sample", points, "dot")],
       axis("Sample (number)",
         { min: 0, max: sampleCount + 1, ticks: { precision: 0, includeBounds: false }, grid: { display: false } }),
       timeAxis(Math.min(...samples), Math.max(...samples)))];

@@ -18,7 +18,7 @@ function failuresTable(study) {
     { title: "Status", kind: "tight", cell: status },
     { title: "Trials", kind: "number", cell: ({ count }) => formatCount(count) },
     { title: "Example", kind: "tight", cell: ({ example }) => trialLink(study, example) },
-    { title: "Its reason", kind: "wide", cell: reason },
+    { title: "Reason", kind: "wide", cell: reason },
   ], study.details.failures, { id: "reasons" }).node;
 }
 

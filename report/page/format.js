@@ -25,11 +25,15 @@ function formatRate(perSecond, unit) {
   return `${(perSecond / 1e9).toFixed(perSecond < 1e10 ? 2 : 1)} ${unit}`;
 }
 
-/** The rates that a study's work in this time amounts to, where the work is known. */
+/** The throughput and bandwidth of a study's kernel at this time, where its work is known. */
 function formatRates(study, micros) {
   return [[study.flops, "GFLOP/s"], [study.bytes, "GB/s"]]
     .filter(([work]) => work)
     .map(([work, unit]) => formatRate((work / micros) * 1e6, unit));
+}
+
+function formatIntensity(operationsPerByte) {
+  return `${Number(operationsPerByte.toPrecision(3))} operations per byte`;
 }
 
 function formatFactor(factor) {

@@ -17,14 +17,14 @@ function verdictCell(check) {
 
 const checkColumns = [
   { title: "Verdict", cell: verdictCell },
-  { title: "Time against the baseline", cell: changeCell },
+  { title: "Change from the baseline", cell: changeCell },
   {
     title: "Checked", kind: "tight", key: (check) => check.date,
     cell: (check) => [formatDate(check.date), check.commit && small("commit ", code(check.commit))],
   },
 ];
 
-/** A check of an earlier winner says nothing about the present one. */
+/** A check of an earlier winner says nothing about the current winner. */
 function latestCheck(study) {
   const own = study.checks.filter(({ trial }) => study.winner && trial === study.winner.id);
   return own.length > 0 ? { ...own[own.length - 1], study } : null;
@@ -33,15 +33,15 @@ function latestCheck(study) {
 function summarizeChecks(checks, unchecked) {
   const having = (verdict) => checks.filter((check) => check.verdict === verdict);
   const [broken, noisy, passed, faster] = ["broken", "noisy", "passed", "faster"].map((name) => having(name).length);
-  const excused = having("slower").filter(({ accepted }) => accepted).length;
-  const slower = having("slower").length - excused;
+  const acceptedSlower = having("slower").filter(({ accepted }) => accepted).length;
+  const slower = having("slower").length - acceptedSlower;
   const parts = [
     [broken, "broken"], [slower, "slower"], [noisy, "too noisy to tell"],
-    [excused, "slower and accepted as the new baseline"], [faster, "faster"], [passed, "passed"],
+    [acceptedSlower, "slower and accepted as the new baseline"], [faster, "faster"], [passed, "passed"],
   ].filter(([number]) => number > 0).map(([number, words]) => `${formatCount(number)} ${words}`);
   const [, tone, verdict] = [
     [broken + slower, "bad", "Yes."], [noisy, "warn", "Too noisy to tell."],
-    [excused, "", "Slower, but accepted."], [1, "good", "Not at the last check."],
+    [acceptedSlower, "", "Slower, but accepted."], [1, "good", "Not at the last check."],
   ].find(([number]) => number > 0);
   return answer(element(`strong.${tone}`, {}, verdict),
     ` Of ${counted(checks.length, "winner")} checked: ${parts.join(", ")}.`,
@@ -62,8 +62,8 @@ function showLatestChecks(studies) {
       { id: "latest-checks", pageSize: 8, studyOf, open: ({ study }) => chooseStudy(study) }).node];
 }
 
-/** One place for each entry, named by its commit and date. */
-function occasionAxis(entries) {
+/** One position for each entry, labelled with its commit and date. */
+function commitAxis(entries) {
   const afterBuildTicks = (scale) => {
     const stride = Math.ceil(entries.length / Math.max(1, Math.floor((scale.chart.width - 60) / 100)));
     scale.ticks = entries.map((entry, value) => ({ value }))
@@ -101,9 +101,9 @@ function checksChart(checks) {
   const limits = checks.flatMap((check, i) => [i - 0.5, i + 0.5].map((x) => ({ x, y: 100 * check.threshold })));
   return div(heading("Each check against its baseline"),
     chartBox("The change in time at each check",
-      [...verdicts, accepted, guide("threshold", limits, "bad", { borderDash: [4, 4], borderWidth: 1 })],
-      occasionAxis(checks), axis("Change in time (%)", { suggestedMin: least, suggestedMax: most, grace: "10%" })),
-    caption("The rebuilt kernel and the baseline's binary were timed in turns, so a slower machine " +
+      [...verdicts, accepted, lineSeries("threshold", limits, "bad", { borderDash: [4, 4], borderWidth: 1 })],
+      commitAxis(checks), axis("Change in time (%)", { suggestedMin: least, suggestedMax: most, grace: "10%" })),
+    caption("The rebuilt kernel and the baseline's binary were timed alternately, so a slower machine " +
       "does not show as slower code. Bars are 99% intervals."));
 }
 
@@ -118,10 +118,10 @@ function winnersChart(study) {
     chartBox("The time of each study's winner", [
       dots("earlier", points.filter(({ isCurrent }) => !isCurrent), "dot", { pointRadius: 4 }),
       dots("current", points.filter(({ isCurrent }) => isCurrent), "accent", { pointRadius: 4 }),
-    ], occasionAxis(study.winners), {
+    ], commitAxis(study.winners), {
       ...y, beginAtZero: y.type !== "logarithmic", suggestedMax: Math.max(...points.map(({ high }) => high)),
     }),
-    caption("These were timed on separate occasions, so a difference may be the machine's. " +
+    caption("These winners were timed in separate runs, so a difference may come from the machine. " +
       "Bars are 95% intervals."));
 }
 
@@ -147,9 +147,9 @@ function showHistory(study) {
   const charts = [study.checks.length > 0 && checksChart(study.checks),
     study.winners.length > (study.winner ? 1 : 0) && winnersChart(study)].filter(Boolean);
   const older = study.olderHistory > 0 &&
-    caption(`Left out for lack of room: ${counted(study.olderHistory, "older entry", "older entries")}.`);
-  const none = study.kind === "measured" ? "It has no checks and no earlier winners." :
-    "Only what was measured here has a history.";
+    caption(`Left out to limit the page's size: ${counted(study.olderHistory, "older entry", "older entries")}.`);
+  const none = study.kind === "measured" ? "This study has no checks and no earlier winners." :
+    "Only studies that were measured here have a history.";
   return [heading("History of the chosen study"), subjectOf(study),
     charts.length > 0 ? [element("div.charts", {}, charts), historyTables(study)] : !older && caption(none),
     older];

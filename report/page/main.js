@@ -6,8 +6,8 @@ function fillSection(id, ...children) {
 
 function explainNoDetails(study) {
   if (study.kind === "outdated")
-    return caption("Its trials are of an earlier version of the space, and are not on this page.");
-  return caption("There was no room for its trials. A page for one space has more: ", code("tune report NAME"), ".");
+    return caption("These trials are from an earlier version of the space, and are not on this page.");
+  return caption("This study's trials did not fit. A page for one space holds more: ", code("tune report NAME"), ".");
 }
 
 function chooseStudy(study) {
@@ -61,7 +61,7 @@ function start() {
   fillStudyPicker(studies);
   fillSection("best", showBest(studies));
   fill(document.querySelector("#history > div"), showLatestChecks(studies));
-  // The report lists the one tuned last first.
+  // The report lists the most recently tuned study first.
   chooseStudy(report.studies.find(({ kind }) => kind === studies[0].kind));
 }
 

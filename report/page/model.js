@@ -1,4 +1,4 @@
-// The report's data, and the words for a study.
+// The report's data, and the labels of a study.
 
 const report = JSON.parse(document.getElementById("data").textContent);
 let chosenStudy = null;
@@ -26,7 +26,7 @@ function trialsOf(study) {
   study.trials = study.trials ||
     study.details.trials.map(([id, order, status, values, time, date, commit, extras]) => {
       const config = values.map((value, i) => [names[i], value]).filter(([, value]) => value !== null);
-      // A duplicate is the same code as its original, so the outcome is that one's.
+      // A duplicate is the same code as its original, so it has the original's outcome.
       const outcome = extras.original || { status, time: time && time[0] };
       return { id, order, status, values, config, time, date, commit, outcome, ...extras };
     });

@@ -81,7 +81,7 @@ function heatMapChooser(study, varied) {
   const draw = () => fill(map, heatMap(study, varied[picked[0]], varied[picked[1]]));
   const pickers = ["map-rows", "map-columns"].map((id, side) =>
     choice(id, varied.map(({ name }, i) => [i, name]), side, (value) => {
-      // Choosing the other side's parameter turns the map.
+      // Choosing the other side's parameter transposes the map.
       if (Number(value) === picked[1 - side]) pickers[1 - side].value = picked[1 - side] = picked[side];
       picked[side] = Number(value);
       draw();
@@ -90,11 +90,12 @@ function heatMapChooser(study, varied) {
     element("div.controls", {}, ["Rows ", "Columns "].map((label, i) => element("label", {}, label, pickers[i]))),
     draw(),
     varied.filter(({ distinct, values }) => distinct > values.length).map(({ name, distinct, values }) =>
-      caption(`Of the ${distinct} values of `, code(name), `, the ${values.length} with the fastest trials are shown.`)),
+      caption(`Of the ${distinct} values of `, code(name),
+        `, the ${values.length} with the fastest trials are shown.`)),
     caption(study.details.exactMaps ?
       "A cell is the fastest trial with those two values; a dot means that none was tried." :
       [strong("Thinned: "), "a cell is the fastest trial on this page with those two values. " +
-        "One that is left out may be faster, or may fill a dot."])];
+        "An omitted trial may be faster, or may belong in an empty cell."])];
 }
 
 function judgeParameters(varied) {

@@ -188,7 +188,7 @@ def test_trials_can_be_filtered_sorted_and_opened(bench, view):
     assert [row[:2] for row in page.rows("#reasons")] == [["rejected in transform", "3"]]
 
 
-def test_gain_and_limit_come_from_the_stored_times(bench, view):
+def test_speedup_and_limit_come_from_the_stored_times(bench, view):
     best = tune(bench)["best"]["id"]
     ((other,),) = bench.sql(f"SELECT min(id) FROM trials WHERE status = 'ok' AND id != {best}")
     for trial, time in [(best, 10), (other, 25)]:
@@ -204,11 +204,20 @@ def test_gain_and_limit_come_from_the_stored_times(bench, view):
         "80% of copy rate, 10.0 GB/s",
     ]
     bench.sql(f"UPDATE trials SET low_us = 10, finals = NULL WHERE id = {other}")
-    assert view().rows("#best-measured")[0][3] == "2.50×, a tie default: 25.00 µs timed apart"
-    bench.sql("UPDATE studies SET default_trial = NULL, flops = 1e6")
-    gain, limit = view().rows("#best-measured")[0][3:]
-    assert gain == "default unknown"
-    assert limit.startswith("arithmetic peak unknown")
+    assert view().rows("#best-measured")[0][3] == "2.50×, a tie default: 25.00 µs timed separately"
+    bench.sql("UPDATE studies SET default_trial = NULL")
+    assert view().rows("#best-measured")[0][3] == "default unknown"
+
+
+def test_arithmetic_intensity_decides_whether_the_copy_rate_is_shown(bench, view):
+    tune_one(bench)
+    bench.sql("UPDATE trials SET time_us = 10, low_us = 9, high_us = 11")
+    for intensity, limit in [
+        (2.5, "80% of copy rate, 10.0 GB/s 2.5 operations per byte"),
+        (8, "arithmetic peak unknown 8 operations per byte"),
+    ]:
+        bench.sql(f"UPDATE studies SET bytes = 8e4, copy_rate = 1e10, flops = 8e4 * {intensity}")
+        assert view().rows("#best-measured")[0][4] == limit
 
 
 def test_earlier_versions_are_only_history(bench, view):
@@ -330,7 +339,9 @@ def test_the_page_on_stdout_is_json_if_that_is_asked_for(bench):
     assert bench.json("report", "-o", "-")["text"].lower().startswith("<!doctype html")
 
 
-@pytest.mark.parametrize(("last_gain", "verdict"), [(5, "levelled off"), (19, "still improving")])
+@pytest.mark.parametrize(
+    ("last_gain", "verdict"), [(5, "search converged"), (19, "still improving")]
+)
 def test_convergence_is_judged_by_the_last_real_gain(bench, view, last_gain, verdict):
     load(bench, [(i, 0, 100 - 4 * min(i, last_gain) - i / 1000) for i in range(1, 21)])
     assert "Not known." in view().text("#search")
@@ -338,6 +349,26 @@ def test_convergence_is_judged_by_the_last_real_gain(bench, view, last_gain, ver
     text = view().text("#search .answer")
     assert verdict in text
     assert f"after {last_gain} of 20 trials" in text
+    bench.sql("UPDATE studies SET valid = 21")
+    assert view().text("#search .answer") == text
+    bench.sql("UPDATE studies SET valid = 20")
+    assert view().text("#search .answer strong") == "The search is complete."
+
+
+def test_the_curve_of_an_exhaustive_run_has_screening_times(bench, view):
+    best = tune(bench)["best"]["id"]
+    bench.sql(
+        f"UPDATE samples SET times_us = '[1, 2, 9]' WHERE phase = 'screen' AND trial = {best}"
+    )
+    others = f"status = 'ok' AND id != {best}"
+    bench.sql(f"UPDATE trials SET time_us = 50, finals = NULL WHERE {others}")
+    bench.sql(f"UPDATE trials SET time_us = 0.5, low_us = 0.4, high_us = 0.6 WHERE id = {best}")
+    page = view()
+    (chart,) = page.series("#search")
+    assert chart["fastest so far"][-1] == [9, 2]
+    assert [time for _, time in chart["winner"]] == [2]
+    assert page.rows("#best-measured")[0][1].startswith("0.500 µs")
+    assert "tried every valid configuration, in 9 trials" in page.text("#search")
 
 
 def test_thinning_is_admitted_and_changes_no_finding(bench, view):
