@@ -13,9 +13,14 @@ add_executable(unit-tests ${unit_sources})
 target_link_libraries(unit-tests PRIVATE
   tiletune-tuner tiletune-runtime shared-LLVM GTest::gmock GTest::gtest_main rapidcheck)
 set_property(SOURCE unit/DeviceComparisonTest.cpp
-             PROPERTY COMPILE_DEFINITIONS TUNE_COMPILE="$<TARGET_FILE:tune-compile>")
-add_dependencies(unit-tests tune-compile)
-gtest_discover_tests(unit-tests DISCOVERY_MODE PRE_TEST PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
+             PROPERTY COMPILE_DEFINITIONS TUNE_COMPILE="${PROJECT_BINARY_DIR}/bin/tune-compile")
+if(NOT TILETUNE_SANITIZE_QUICK)
+  add_dependencies(unit-tests tune-compile)
+endif()
+# For the sanitizers' builds, below.
+set(sanitized_test LABELS quick FIXTURES_REQUIRED reports)
+gtest_discover_tests(unit-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                     PROPERTIES ENVIRONMENT RC_PARAMS=seed=1 ${sanitized_test})
 
 add_test(NAME lit COMMAND ${LIT} -v --param build=${PROJECT_BINARY_DIR}
                           --param llvm=${LLVM_TOOLS_BINARY_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/lit)
@@ -45,8 +50,8 @@ if(TILETUNE_HAS_CUDA)
   target_link_options(stand-in-tests PRIVATE -Wl,--no-as-needed)
   target_link_libraries(stand-in-tests PRIVATE
     stand-in-driver tiletune-runtime shared-LLVM llvm-headers cuda-headers GTest::gtest_main)
-  gtest_discover_tests(stand-in-tests DISCOVERY_MODE PRE_TEST
-                       PROPERTIES ENVIRONMENT CUDA_VISIBLE_DEVICES=)
+  gtest_discover_tests(stand-in-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                       PROPERTIES ENVIRONMENT CUDA_VISIBLE_DEVICES= ${sanitized_test})
 
   add_subdirectory(gpu)
 endif()
@@ -59,5 +64,17 @@ if(CMAKE_BUILD_TYPE STREQUAL "Sanitize")
   set_tests_properties(no-sanitizer-report PROPERTIES FIXTURES_CLEANUP reports)
   list(TRANSFORM cli_tests REPLACE ".*/(.*)\\.py" "cli.\\1")
   set_tests_properties(lit ${cli_tests} PROPERTIES FIXTURES_REQUIRED reports TIMEOUT 1800)
+endif()
+if(TILETUNE_SANITIZE_QUICK)
+  # scripts/sanitize.sh builds this target, and runs the tests that are labelled `quick`.
+  add_custom_target(sanitized-programs)
+  add_dependencies(sanitized-programs tune tune-run unit-tests)
+  if(TILETUNE_HAS_CUDA)
+    add_dependencies(sanitized-programs stand-in-driver stand-in-nvml stand-in-tests)
+  endif()
+  set_tests_properties(cli.test_cuda_runner cli.test_export cli.test_queries cli.test_report
+                       cli.test_tuning PROPERTIES LABELS quick)
+  # Eigen is unusably slow without inlining.
+  target_compile_options(tiletune-tuner-search PRIVATE -O1)
 endif()
 add_subdirectory(fuzz)
