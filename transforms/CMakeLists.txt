@@ -19,67 +19,24 @@ tablegen(ops/BuffersOp.td dialect BuffersDialect)
 tablegen(ops/BuffersOp.td op BuffersOp)
 tablegen(ops/TransformOps.td op TransformOps)
 
-add_library(tiletune-transforms STATIC
-  Bufferize.cpp
-  CallingConvention.cpp
-  Compiler.cpp
-  CpuFeatures.cpp
-  CpuGlue.cpp
-  CpuLowering.cpp
-  CudaLowering.cpp
-  DiagnosticLog.cpp
-  DynamicShared.cpp
-  GpuLaunches.cpp
-  GpuThreads.cpp
-  HostBuild.cpp
-  HostScalars.cpp
-  LlvmBackend.cpp
-  MathOps.cpp
-  ParallelLoops.cpp
-  Payload.cpp
-  PayloadArithmetic.cpp
-  PayloadOutline.cpp
-  PayloadSignature.cpp
-  Pipelines.cpp
-  Ptxas.cpp
-  ReferenceLoops.cpp
-  Schedule.cpp
-  ScheduleAdvice.cpp
-  kernels/Computation.cpp
-  kernels/Contraction.cpp
-  kernels/CpuContraction.cpp
-  kernels/CpuMap.cpp
-  kernels/CpuPacking.cpp
-  kernels/CpuReduce.cpp
-  kernels/CpuRegisterTile.cpp
-  kernels/Describe.cpp
-  kernels/EmitControl.cpp
-  kernels/EmitVectors.cpp
-  kernels/EmitWarps.cpp
-  kernels/GpuContraction.cpp
-  kernels/GpuMap.cpp
-  kernels/GpuReduce.cpp
-  kernels/Index.cpp
-  kernels/Map.cpp
-  kernels/Reduction.cpp
-  kernels/StagedOperand.cpp
-  kernels/Transfer.cpp
-  kernels/WarpProduct.cpp
-  ops/BuffersOp.cpp
-  ops/Replace.cpp
-  ops/TransformOps.cpp
-  passes/AsyncCopies.cpp
-  passes/GuardEdges.cpp
-  passes/LowerPacks.cpp
-  passes/LowerVectors.cpp
-  passes/PipelineCopies.cpp
-  passes/ProveAlignment.cpp
-  passes/SharedBuffers.cpp
-  passes/StreamStores.cpp
-  passes/SwizzleShared.cpp
-  ${generated})
-target_include_directories(tiletune-transforms SYSTEM PRIVATE ${tablegen_folder})
-target_link_libraries(tiletune-transforms PUBLIC tiletune-core llvm-headers)
+add_folder(transforms/support USES core PUBLIC llvm-headers)
+add_folder(transforms/payload USES transforms/support)
+add_folder(transforms/schedule USES transforms/payload)
+add_folder(transforms/passes USES transforms/support)
+add_folder(transforms/kernels USES transforms/support)
+add_folder(transforms/kernels/cpu USES transforms/kernels)
+add_folder(transforms/kernels/gpu USES transforms/kernels)
+# Only the sources of ops/ include generated code.
+add_folder(transforms/ops USES transforms/kernels/cpu transforms/kernels/gpu SOURCES ${generated})
+target_include_directories(tiletune-transforms-ops SYSTEM PRIVATE ${tablegen_folder})
+add_folder(transforms/lowering USES transforms/payload)
+add_folder(transforms/targets USES transforms/support)
+add_folder(transforms/targets/cpu USES transforms/targets transforms/lowering)
+add_folder(transforms/targets/gpu USES transforms/lowering)
+add_folder(transforms/targets/cuda USES transforms/targets transforms/targets/gpu core/process)
+add_folder(transforms
+  USES transforms/ops transforms/passes transforms/schedule transforms/targets/cpu
+       transforms/targets/cuda core/process core/host)
 
 add_program(tune-compile
   SOURCES main.cpp

@@ -1,41 +1,63 @@
 #include "transforms/Compiler.h"
 
 #include "core/Version.h"
-#include "transforms/CallingConvention.h"
-#include "transforms/CpuFeatures.h"
-#include "transforms/CpuLowering.h"
-#include "transforms/CudaLowering.h"
-#include "transforms/DiagnosticLog.h"
-#include "transforms/HostBuild.h"
-#include "transforms/LlvmBackend.h"
-#include "transforms/Payload.h"
-#include "transforms/Pipelines.h"
-#include "transforms/Ptxas.h"
-#include "transforms/ReferenceLoops.h"
-#include "transforms/Schedule.h"
-#include "transforms/ScheduleAdvice.h"
-#include "transforms/ops/Extension.h"
+#include "transforms/Registration.h"
+#include "transforms/lowering/CallingConvention.h"
+#include "transforms/payload/Payload.h"
+#include "transforms/payload/ReferenceLoops.h"
+#include "transforms/schedule/Interpreter.h"
+#include "transforms/schedule/ScheduleAdvice.h"
+#include "transforms/support/DiagnosticLog.h"
+#include "transforms/targets/cpu/CpuBackend.h"
+#include "transforms/targets/cuda/CudaBackend.h"
 
 #include "llvm/Config/llvm-config.h"
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Transforms/Utils/Cloning.h"
 
 namespace tiletune {
 namespace {
 
+using Stage = Snapshot::Stage;
+
+std::unique_ptr<Backend> makeBackend(const Machine &machine) {
+  switch (machine.target) {
+  case Target::Cpu:
+    return makeCpuBackend(machine);
+  case Target::Cuda:
+    return makeCudaBackend(machine);
+  }
+  llvm_unreachable("a target without a back end");
+}
+
+/// Whether `module`, which may be null, has an op or names a pass that stock mlir-opt lacks.
+bool needsOurOps(mlir::ModuleOp module) {
+  const auto findPass = [](mlir::StringAttr text) {
+    return text.getValue().contains("tiletune-") ? mlir::WalkResult::interrupt()
+                                                 : mlir::WalkResult::advance();
+  };
+  const auto findOp = [&](mlir::Operation *op) {
+    const llvm::StringRef name = op->getName().getStringRef();
+    if (name.starts_with("tiletune.") || name.starts_with("transform.tiletune."))
+      return mlir::WalkResult::interrupt();
+    return op->getAttrDictionary().walk(findPass);
+  };
+  return module && module->walk(findOp).wasInterrupted();
+}
+
 /// One request's way through the stages. A stage that fails leaves its reason in the log.
 class Compilation {
 public:
-  using Backends = std::function<LlvmBackend &(const Machine &)>;
+  using Backends = std::function<Backend &(const Machine &)>;
 
-  Compilation(const Compile &request, const Notify &notify, Pipelines &pipelines, Backends backends)
-      : request(request), notify(notify), pipelines(pipelines), backends(std::move(backends)),
-        log(pipelines.context()) {}
+  Compilation(const Compile &request, const Notify &notify, PassRunner &passRunner,
+              Backends backends)
+      : request(request), notify(notify), passRunner(passRunner), backends(std::move(backends)),
+        log(passRunner.context()) {}
 
   Message run() {
-    pipelines.beforeEach = [this](mlir::Operation *op, llvm::StringRef pipeline) {
-      offer("passes " + pipeline.str(), *op);
+    passRunner.beforeEach = [this](mlir::Operation *op, llvm::StringRef pipeline) {
+      offer({.stage = Stage::PassInput, .pipeline = pipeline.str()}, *op);
     };
     if (!transform() || (request.mode < Compile::Mode::ScheduleOnly && !generateCode())) {
       std::vector<Diagnostic> error = log.firstError();
@@ -44,9 +66,8 @@ public:
       return CompileFailure{status, stage, std::move(error)};
     }
     if (request.mode == Compile::Mode::Outline)
-      return outlinePayload(payload, pipelines);
-    if (request.machine.target == Target::Cpu)
-      result.cpuFeatures = resolveCpuFeatures(backends(request.machine).target());
+      return outlinePayload(payload, passRunner);
+    result.cpuFeatures = backends(request.machine).cpuFeatures();
     result.warnings = log.warnings();
     return std::move(result);
   }
@@ -58,107 +79,88 @@ private:
   }
 
   template <typename Printable>
-  void offer(const std::string &name, const Printable &ir) {
+  void offer(Snapshot snapshot, const Printable &ir) {
     if (!request.snapshots)
       return;
-    Snapshot snapshot{name};
     llvm::raw_string_ostream(snapshot.text) << ir;
     notify(snapshot);
   }
 
-  void markOldGpu(mlir::ModuleOp module) const {
-    unsigned capability = 0;
-    if (llvm::StringRef arch = request.machine.arch;
-        arch.consume_front("sm_") && !arch.consumeInteger(10, capability) && capability < 80)
-      module->setAttr(beforeAmpereAttribute, mlir::UnitAttr::get(module.getContext()));
-  }
-
   bool transform() {
     begin("parse");
-    if (failed(parsePayload(request, pipelines, payload)))
+    if (failed(parsePayload(request, passRunner, payload)))
       return false;
     result.signature = payload.signature;
-    offer("payload", *payload.module->getOperation());
+    if (request.snapshots)
+      offer({.stage = Stage::Payload,
+             .needsOurOps = needsOurOps(*payload.module) || needsOurOps(*payload.schedule)},
+            *payload.module->getOperation());
     if (request.mode == Compile::Mode::Reference || request.mode == Compile::Mode::Outline)
       return true;
-    if (request.snapshots)
-      offer("resolved", *withSchedule(payload)->getOperation());
+    if (request.snapshots) {
+      const mlir::OwningOpRef<mlir::ModuleOp> whole = withSchedule(payload);
+      offer({.stage = Stage::Resolved, .needsOurOps = needsOurOps(*whole)},
+            *whole.get().getOperation());
+    }
     begin("transform");
-    if (payload.schedule && request.machine.target == Target::Cpu)
-      payload.schedule.get()->setAttr(
-          vectorRegistersAttribute,
-          mlir::DenseI64ArrayAttr::get(&pipelines.context(),
-                                       backends(request.machine).vectorRegisters()));
     if (payload.schedule)
-      markOldGpu(*payload.schedule);
+      backends(request.machine).annotateSchedule(*payload.schedule);
     if (const Status verdict = applySchedule(payload); verdict != Status::Ok) {
       status = verdict;
       return false;
     }
-    offer("scheduled", *payload.module->getOperation());
+    offer({Stage::Scheduled}, *payload.module->getOperation());
     return true;
   }
 
   bool generateCode() {
     begin("lower");
-    const bool cuda = request.machine.target == Target::Cuda;
-    LlvmBackend &backend = backends(request.machine);
-    if (failed(adoptCallingConvention(payload, pipelines, request.machine.target,
+    Backend &backend = backends(request.machine);
+    LlvmBackend &generator = backend.codeGenerator();
+    const auto prepareEntry = [&](mlir::func::FuncOp entry) { backend.prepareEntry(entry); };
+    if (failed(adoptCallingConvention(payload, passRunner, prepareEntry,
                                       result.kernel.workspaceBytes)))
       return false;
-    offer("bufferized", *payload.module->getOperation());
+    offer({Stage::Bufferized}, *payload.module->getOperation());
     if (request.mode == Compile::Mode::Reference) {
       // The payload's own parallel loops may race; in the reference they run in order.
-      if (failed(pipelines.run(*payload.module, "scf-forall-to-for")))
+      if (failed(passRunner.run(*payload.module, "scf-forall-to-for")))
         return false;
       speedUpReductions(*payload.module);
     }
-    markOldGpu(*payload.module);
     llvm::LLVMContext llvmContext;
     const std::unique_ptr<llvm::Module> module =
-        cuda ? lowerForCuda(*payload.module, pipelines, llvmContext, result.kernel.launches)
-             : lowerForCpu(*payload.module, pipelines, llvmContext);
+        backend.lower(*payload.module, passRunner, llvmContext, result.kernel);
     if (!module)
       return false;
-    offer("lowered", *payload.module->getOperation());
+    offer({Stage::Lowered}, *payload.module->getOperation());
 
     begin("codegen");
-    if (llvm::Error error = backend.optimize(*module))
+    if (llvm::Error error = generator.optimize(*module))
       return fail(Status::CompileError, llvm::toString(std::move(error)));
-    offer("llvm", *module);
-    if (cuda && request.host &&
-        !take(buildForHost(*module, backends(*request.host)), result.kernel.hostCode))
-      return false;
-    std::string text;
-    if ((cuda || request.snapshots) && !take(backend.emit(*llvm::CloneModule(*module), true), text))
-      return false;
-    offer("asm", text);
-    return cuda ? !request.assemble || assemble(text)
-                : take(backend.emit(*module, false), result.kernel.code);
+    offer({Stage::Llvm}, *module);
+    return emit(backend, *module);
   }
 
-  bool take(llvm::Expected<std::string> code, std::string &destination) {
-    if (!code)
-      return fail(Status::CompileError, llvm::toString(code.takeError()));
-    destination = std::move(*code);
-    return true;
-  }
-
-  bool assemble(const std::string &ptx) {
-    begin("assemble");
-    const std::optional<Failure> failure = assemblePtx(ptx, request.machine.arch, result.kernel);
+  bool emit(Backend &backend, llvm::Module &module) {
+    EmitOptions options{.emulatorHost = request.host ? &backends(*request.host) : nullptr,
+                        .assemble = request.assemble};
+    options.beforeAssembler = [this] { begin("assemble"); };
+    if (request.snapshots)
+      options.onAssembly = [this](const std::string &text) { offer({Stage::Assembly}, text); };
+    const std::optional<Failure> failure = backend.emit(module, options, result.kernel);
     return !failure || fail(failure->status, failure->reason);
   }
 
   bool fail(Status why, const std::string &message) {
     status = why;
-    mlir::emitError(mlir::UnknownLoc::get(&pipelines.context()), message);
+    mlir::emitError(mlir::UnknownLoc::get(&passRunner.context()), message);
     return false;
   }
 
   const Compile &request;
   const Notify &notify;
-  Pipelines &pipelines;
+  PassRunner &passRunner;
   Backends backends;
   DiagnosticLog log;
   Payload payload;
@@ -169,28 +171,39 @@ private:
 
 } // namespace
 
-Compiler::Compiler() = default;
+struct Compiler::State {
+  std::unique_ptr<PassRunner> passRunner;
+  std::vector<std::unique_ptr<Backend>> backends;
+  int uses = 0;
+
+  Backend &backendFor(const Machine &machine) {
+    for (const std::unique_ptr<Backend> &backend : backends)
+      if (backend->machine() == machine)
+        return *backend;
+    return *backends.emplace_back(makeBackend(machine));
+  }
+};
+
+Compiler::Compiler() : state(std::make_unique<State>()) {}
 Compiler::~Compiler() = default;
 
 Message Compiler::compile(const Compile &request, const Notify &notify) {
   // A context never frees its types and attributes, so it is replaced from time to time.
   constexpr int usesPerContext = 500;
-  if (uses++ % usesPerContext == 0)
-    pipelines = std::make_unique<Pipelines>();
-  const auto backendFor = [this](const Machine &machine) -> LlvmBackend & {
-    for (const std::unique_ptr<LlvmBackend> &backend : backends)
-      if (backend->target() == machine)
-        return *backend;
-    return *backends.emplace_back(std::make_unique<LlvmBackend>(machine));
+  if (state->uses++ % usesPerContext == 0) {
+    state->passRunner = std::make_unique<PassRunner>();
+    setUpContext(state->passRunner->context());
+  }
+  const auto backendFor = [this](const Machine &machine) -> Backend & {
+    return state->backendFor(machine);
   };
-  return Compilation(request, notify, *pipelines, backendFor).run();
+  return Compilation(request, notify, *state->passRunner, backendFor).run();
 }
 
 Toolchain describeToolchain(Target target) {
   Toolchain toolchain;
   toolchain.versions = "LLVM " LLVM_VERSION_STRING ", lowering " + std::string(loweringVersion());
-  if (target == Target::Cuda)
-    describePtxas(toolchain);
+  makeBackend({target})->describeTools(toolchain);
   return toolchain;
 }
 

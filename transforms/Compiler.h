@@ -6,9 +6,6 @@
 
 namespace tiletune {
 
-class LlvmBackend;
-class Pipelines;
-
 /// Applies schedules and lowers the result. The only way into MLIR for the rest of the project.
 class Compiler {
 public:
@@ -20,9 +17,8 @@ public:
   Message compile(const Compile &request, const Notify &notify);
 
 private:
-  std::unique_ptr<Pipelines> pipelines;
-  std::vector<std::unique_ptr<LlvmBackend>> backends;
-  int uses = 0;
+  struct State;
+  std::unique_ptr<State> state;
 };
 
 /// Throws EnvironmentError if a tool that `target` needs is missing.

@@ -2,6 +2,7 @@
 
 #include "core/Digest.h"
 #include "core/Error.h"
+#include "core/TargetTable.h"
 #include "core/Version.h"
 #include "core/host/HostMachine.h"
 #include "core/process/DeviceLock.h"
@@ -81,7 +82,7 @@ void printLaunches(const Kernel &kernel) {
              kernel.workspaceBytes);
 }
 
-int compileOnce(const Compile &request, const std::string &emit) {
+int compileOnce(const Compile &request, std::optional<Snapshot::Stage> emit) {
   std::string emitted;
   const Message answer = Compiler().compile(request, [&](const Message &message) {
     if (const auto *snapshot = std::get_if<Snapshot>(&message); snapshot && snapshot->stage == emit)
@@ -98,12 +99,30 @@ int compileOnce(const Compile &request, const std::string &emit) {
   const auto &compiled = std::get<Compiled>(answer);
   for (const Diagnostic &warning : compiled.warnings)
     print(warning, "warning");
-  if (emit.empty())
+  if (!emit)
     printLaunches(compiled.kernel);
   return 0;
 }
 
+std::vector<std::string> targetNames() {
+  std::vector<std::string> names;
+  for (const TargetInfo &target : allTargets())
+    names.emplace_back(target.name);
+  return names;
+}
+
+Machine defaultMachine(Target target) {
+  const TargetInfo &info = infoOf(target);
+  return info.isGpu ? Machine{target, std::string(info.defaultArch)} : hostMachine();
+}
+
 int run(int argc, char **argv) {
+  using Stage = Snapshot::Stage;
+  const std::vector<std::pair<std::string, Stage>> stages = {{"scheduled", Stage::Scheduled},
+                                                             {"bufferized", Stage::Bufferized},
+                                                             {"lowered", Stage::Lowered},
+                                                             {"llvm", Stage::Llvm},
+                                                             {"asm", Stage::Assembly}};
   CLI::App app("Applies a schedule to a payload and compiles it. `tune` starts it as a worker.");
   app.set_version_flag("--version", std::string(releaseVersion()));
   Compile request;
@@ -114,11 +133,11 @@ int run(int argc, char **argv) {
   app.add_flag_callback("--worker", serve, "Serve requests on stdin and stdout");
   app.add_flag_callback("--relay", serveAsRelay, "The same, behind a launcher");
   app.add_option("files", files, "PAYLOAD [SCHEDULE [LIBRARY...]], with no ${...} left in them");
-  app.add_option("--target", target, "cpu, unless given")->check(CLI::IsMember({"cpu", "cuda"}));
+  app.add_option("--target", target, "cpu, unless given")->check(CLI::IsMember(targetNames()));
   app.add_option("--arch", arch, "This CPU or sm_90, unless given");
   app.add_option("--entry", request.entry, "The function, where there are several");
   app.add_option("--emit", emit, "Print one stage; asm is PTX for CUDA")
-      ->check(CLI::IsMember({"scheduled", "bufferized", "lowered", "llvm", "asm"}));
+      ->check(CLI::IsMember(stages));
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError &error) {
@@ -128,16 +147,20 @@ int run(int argc, char **argv) {
     throw InputError("no payload was given; see --help");
   for (const std::string &file : files)
     request.sources.push_back(readSource(file));
-  request.machine = target == "cuda" ? Machine{Target::Cuda, "sm_90"} : hostMachine();
+  request.machine = defaultMachine(parseTarget(target));
   if (!arch.empty()) {
     request.machine.arch = arch;
     request.machine.features.clear();
   }
-  request.snapshots = !emit.empty();
-  request.assemble = emit.empty();
-  if (emit == "scheduled")
+  std::optional<Stage> stage;
+  for (const auto &[name, value] : stages)
+    if (name == emit)
+      stage = value;
+  request.snapshots = stage.has_value();
+  request.assemble = !stage;
+  if (stage == Stage::Scheduled)
     request.mode = Compile::Mode::ScheduleOnly;
-  return compileOnce(request, emit);
+  return compileOnce(request, stage);
 }
 
 } // namespace

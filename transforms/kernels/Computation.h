@@ -3,7 +3,7 @@
 // A structured op as the generators see it: loops over flat buffers, at offsets that are linear in
 // the loops' indices.
 
-#include "transforms/kernels/Index.h"
+#include "transforms/support/Index.h"
 
 #include "llvm/Support/Error.h"
 
@@ -54,9 +54,9 @@ struct Computation {
   SmallVector<Access *> accesses();
   /// Adds a loop that no access follows yet, and returns its number.
   unsigned addLoop(std::int64_t extent, bool reduction);
-  /// If every access walks the two loops as one, gives `inner` the turns of both.
+  /// If every access walks the two loops as one, gives `inner` the iterations of both.
   bool merge(unsigned loop, unsigned inner);
-  /// Merges loops where it can, and drops those of one turn.
+  /// Merges loops where it can, and drops those of one iteration.
   void simplify();
   Bound boundOf(unsigned loop) const;
 };

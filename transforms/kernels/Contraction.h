@@ -2,7 +2,7 @@
 
 // What contractions share between the CPU and the GPU.
 
-#include "transforms/kernels/Generators.h"
+#include "transforms/kernels/Options.h"
 #include "transforms/kernels/Transfer.h"
 
 namespace tiletune::kernels {
@@ -13,7 +13,7 @@ struct LoopGroup {
   Sizes extents;
 
   std::int64_t size() const { return llvm::product_of(extents); }
-  /// `point`, with these loops at the `linear`th of their turns.
+  /// `point`, with these loops at the `linear`th of their iterations.
   Point at(Point point, const Index &linear) const;
   LoopGroup withoutLast() const;
 };
@@ -37,8 +37,8 @@ struct Contraction {
   LoopGroup k;
 
   const Access &accessOf(const Factor &factor) const { return computation.inputs[factor.input]; }
-  Type sumType() const { return left.scalar.getType(); }
-  /// Converts a vector of a factor's elements to the type of the sums.
+  Type accumulatorType() const { return left.scalar.getType(); }
+  /// Converts a vector of a factor's elements to the type of the accumulators.
   Value widen(Emitter &emit, const Factor &factor, Value vector) const {
     return emit.evaluate(*computation.body, factor.scalar, widthOf(vector),
                          [&](unsigned) { return vector; });

@@ -62,8 +62,8 @@ llvm::Error checkStructured(linalg::LinalgOp op) {
   return checkOperands(op);
 }
 
-/// The results of a linear `map`. A loop of one turn gets no factor, so that it never seems to be
-/// contiguous or misaligned.
+/// The results of a linear `map`. A loop of one iteration gets no factor, so that it never seems to
+/// be contiguous or misaligned.
 Forms formsOf(AffineMap map, ArrayRef<std::int64_t> extents) {
   const auto at = [&](const Sizes &point) { return map.compose(point); };
   const auto origin = at(Sizes(extents.size(), 0));

@@ -1,7 +1,7 @@
 // Emitter's conditions, loops and buffers.
 
-#include "transforms/GpuMapping.h"
 #include "transforms/kernels/Emitter.h"
+#include "transforms/support/Attributes.h"
 
 #include "llvm/Support/SaveAndRestore.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"

@@ -42,7 +42,7 @@ Values Emitter::loadMatrices(Value buffer, const Point &row, bool transposed) {
   return pairs;
 }
 
-Values Emitter::multiplyMatrices(const Values &a, const Values &b, const Values &sums) {
+Values Emitter::multiplyMatrices(const Values &a, const Values &b, const Values &accumulators) {
   const bool half = getElementTypeOrSelf(a.front()).isF16();
   const auto registersOf = [&](Values pairs) {
     for (Value &pair : pairs)
@@ -52,7 +52,7 @@ Values Emitter::multiplyMatrices(const Values &a, const Values &b, const Values 
   };
   Values before;
   for (std::int64_t i = 0; i < 4; ++i)
-    before.push_back(vector::ExtractOp::create(builder, sums[i / 2], i % 2));
+    before.push_back(vector::ExtractOp::create(builder, accumulators[i / 2], i % 2));
   const NVVM::MMATypes input = half ? NVVM::MMATypes::f16 : NVVM::MMATypes::bf16;
   const Values left = registersOf(a);
   const Value after = NVVM::MmaOp::create(
@@ -65,7 +65,7 @@ Values Emitter::multiplyMatrices(const Values &a, const Values &b, const Values 
   for (std::int64_t i = 0; i < 4; i += 2) {
     const Values pair = {LLVM::ExtractValueOp::create(builder, after, i),
                          LLVM::ExtractValueOp::create(builder, after, i + 1)};
-    pairs.push_back(vector::FromElementsOp::create(builder, sums[0].getType(), pair));
+    pairs.push_back(vector::FromElementsOp::create(builder, accumulators[0].getType(), pair));
   }
   return pairs;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "transforms/kernels/Index.h"
+#include "transforms/support/Index.h"
 
 namespace tiletune::kernels {
 
@@ -87,7 +87,7 @@ public:
   /// ldmatrix: this lane's pairs of four 8x8 matrices, to one of whose rows it points.
   Values loadMatrices(Value buffer, const Point &row, bool transposed);
   /// mma.sync of shape m16n8k16, on four, two and two pairs.
-  Values multiplyMatrices(const Values &a, const Values &b, const Values &sums);
+  Values multiplyMatrices(const Values &a, const Values &b, const Values &accumulators);
 
 private:
   Values emitAll(const Point &point);

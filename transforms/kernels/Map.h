@@ -2,7 +2,7 @@
 
 // What elementwise kernels share between the CPU and the GPU.
 
-#include "transforms/kernels/Generators.h"
+#include "transforms/kernels/Options.h"
 #include "transforms/kernels/Transfer.h"
 
 namespace tiletune::kernels {

@@ -99,20 +99,20 @@ Sizes Reduction::taskCounts(std::int64_t tile) const {
   return counts;
 }
 
-Values Reduction::sweep(Emitter &emit, const Point &point, std::int64_t step, const Values &sums,
-                        Step body, unsigned loop) const {
+Values Reduction::sweep(Emitter &emit, const Point &point, std::int64_t step,
+                        const Values &accumulators, Step body, unsigned loop) const {
   if (loop < computation.rank())
     return emit.loop(
-        0, computation.reduces[loop] && loop != reduced ? computation.extents[loop] : 1, 1, sums,
-        [&](Index turn, const Values &carried) {
-          return sweep(emit, shifted(point, loop, turn), step, carried, body, loop + 1);
+        0, computation.reduces[loop] && loop != reduced ? computation.extents[loop] : 1, 1,
+        accumulators, [&](Index iteration, const Values &carried) {
+          return sweep(emit, shifted(point, loop, iteration), step, carried, body, loop + 1);
         });
   const std::int64_t extent = computation.extents[reduced];
   const std::int64_t whole = extent / step * step;
   const Index begin = point[part] * partSize;
-  Values totals = emit.loop(begin, min(begin + partSize, whole), step, sums,
-                            [&](Index turn, const Values &carried) {
-                              return body(shifted(point, reduced, turn), step, carried);
+  Values totals = emit.loop(begin, min(begin + partSize, whole), step, accumulators,
+                            [&](Index iteration, const Values &carried) {
+                              return body(shifted(point, reduced, iteration), step, carried);
                             });
   if (whole == extent)
     return totals;

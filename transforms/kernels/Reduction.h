@@ -2,7 +2,7 @@
 
 // What reductions share between the CPU and the GPU.
 
-#include "transforms/kernels/Generators.h"
+#include "transforms/kernels/Options.h"
 #include "transforms/kernels/Transfer.h"
 
 namespace tiletune::kernels {
@@ -22,7 +22,7 @@ struct Reduction {
   mlir::TypedAttr neutral;
   unsigned kept = 0;
   unsigned reduced = 0;
-  /// A loop that tells which part of `reduced` to run; each part has `partSize` turns.
+  /// A loop that tells which part of `reduced` to run; each part has `partSize` iterations.
   unsigned part = 0;
   std::int64_t partSize = 0;
 
@@ -37,11 +37,11 @@ struct Reduction {
 
   /// For each loop, how many tasks share it out: `kept` goes in tiles, and none that reduces.
   Sizes taskCounts(std::int64_t tile) const;
-  /// Runs `body` for each `step` turns of this part of the reduced loops. It learns how many of
-  /// those turns exist, which is fewer only at the end.
+  /// Runs `body` for each `step` iterations of this part of the reduced loops. It learns how many
+  /// of those iterations exist, which is fewer only at the end.
   using Step = llvm::function_ref<Values(const Point &, std::int64_t, Values)>;
-  Values sweep(Emitter &emit, const Point &point, std::int64_t step, const Values &sums, Step body,
-               unsigned loop = 0) const;
+  Values sweep(Emitter &emit, const Point &point, std::int64_t step, const Values &accumulators,
+               Step body, unsigned loop = 0) const;
 
   Value termAt(Emitter &emit, const Point &point, const Lanes &lanes, const Edges &edges) const;
   /// Like termAt, but neutral beyond the end of the reduced loop, and outside `edges`.

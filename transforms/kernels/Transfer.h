@@ -8,11 +8,11 @@
 
 namespace tiletune::kernels {
 
-/// The consecutive turns of one loop that a vector holds.
+/// The consecutive iterations of one loop that a vector holds.
 struct Lanes {
   unsigned loop = 0;
   std::int64_t width = 1;
-  /// Unless set, the first turn is a multiple of the width. If set, this offset is.
+  /// Unless set, the first iteration is a multiple of the width. If set, this offset is.
   const Linear *alignedTo = nullptr;
   /// Whether a read that is off by a constant is put together from two aligned ones.
   bool realigns = false;

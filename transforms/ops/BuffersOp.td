@@ -3,6 +3,7 @@ include "mlir/Interfaces/DestinationStyleOpInterface.td"
 
 def Tiletune_Dialect : Dialect {
   let name = "tiletune";
+  let summary = "The ops that the kernel generators emit";
   let cppNamespace = "::tiletune::ops";
   let dependentDialects = ["::mlir::memref::MemRefDialect"];
   // The inherited ones compile to no code at all, and their unwind entries could hide another's.
@@ -14,11 +15,11 @@ def Tiletune_Dialect : Dialect {
 
 def BuffersOp : Op<Tiletune_Dialect, "buffers",
                    [DestinationStyleOpInterface, NoTerminator, SingleBlock]> {
-  let summary = "Code on flat buffers, amid code on tensors";
+  let summary = "Embeds a region on flat memrefs in a function on tensors";
   let description = [{
     The region receives each operand as a one-dimensional memref. It reads the inputs, and reads and
     writes the output, which is the last. Bufferizing inlines it. Unlike a pair of `to_buffer` and
-    `to_tensor`, the op tells the analysis that the accesses are interleaved.
+    `to_tensor`, the op tells the analysis that the accesses are interleaved. It has no attributes.
   }];
   let arguments = (ins Variadic<AnyStaticShapeTensor>:$inputs, AnyStaticShapeTensor:$output);
   let results = (outs AnyStaticShapeTensor:$result);

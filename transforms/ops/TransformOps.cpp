@@ -1,7 +1,9 @@
-#include "transforms/kernels/Generators.h"
+#include "transforms/kernels/cpu/CpuGenerators.h"
+#include "transforms/kernels/gpu/GpuGenerators.h"
 #include "transforms/ops/BuffersOp.h"
 #include "transforms/ops/Extension.h"
 #include "transforms/ops/Replace.h"
+#include "transforms/support/Attributes.h"
 
 #include "mlir/Dialect/Transform/IR/TransformDialect.h"
 #include "mlir/Dialect/Transform/Interfaces/TransformInterfaces.h"
@@ -15,8 +17,7 @@
 
 using namespace mlir;
 
-namespace tiletune {
-namespace ops {
+namespace tiletune::ops {
 namespace {
 
 using kernels::Computation;
@@ -191,7 +192,9 @@ void DeferPassesOp::getEffects(SmallVectorImpl<MemoryEffects::EffectInstance> &e
   transform::modifiesPayload(effects);
 }
 
-} // namespace ops
+} // namespace tiletune::ops
+
+namespace tiletune {
 
 void registerTransformOps(DialectRegistry &registry) {
   registry.insert<ops::TiletuneDialect>();

@@ -31,32 +31,145 @@ class FlagAttr<string value> : DefaultValuedOptionalAttr<BoolAttr, value>;
 def CpuMapOp : KernelOp<"cpu.map", (ins
     I64ArrayAttr:$tile_sizes, OptionalAttr<I64ArrayAttr>:$step_sizes,
     OptionalAttr<I64ArrayAttr>:$order, I64Attr:$total_num_threads, I64Attr:$desired_bit_alignment,
-    NumberAttr<0>:$prefetch_bytes)>;
+    NumberAttr<0>:$prefetch_bytes)> {
+  let summary = "Lowers an elementwise op to tiled, vectorized CPU loops";
+  let description = [{
+    Replaces an elementwise op, such as a copy, transpose or broadcast, or a `tensor.pad`,
+    `linalg.pack` or `linalg.unpack`. Vectors run along the rows of the output. An input whose rows
+    run another way is transposed in registers.
+
+    Consumes the handle, and fails silenceably on what it cannot lower. Attributes, with defaults:
+
+    - `tile_sizes`: for each loop; 0 for the whole loop.
+    - `step_sizes` (one vector): for each loop, the elements that are unrolled into one iteration.
+    - `order` (the op's own): the loops from outermost to innermost.
+    - `total_num_threads`: the number of chunks that the threads of the pool share.
+    - `desired_bit_alignment`: the widest vector, in bits.
+    - `prefetch_bytes` (0): how far ahead each input is prefetched; 0 for not at all.
+  }];
+}
 
 def GpuMapOp : KernelOp<"gpu.map", (ins
     I64ArrayAttr:$tile_sizes, OptionalAttr<I64ArrayAttr>:$order, I64Attr:$total_num_threads,
-    I64Attr:$desired_bit_alignment, FlagAttr<"true">:$staged, NumberAttr<1>:$blocks_per_sm)>;
+    I64Attr:$desired_bit_alignment, FlagAttr<"true">:$staged, NumberAttr<1>:$blocks_per_sm)> {
+  let summary = "Lowers an elementwise op to a GPU kernel";
+  let description = [{
+    Replaces an elementwise op, such as a copy, transpose or broadcast, or a `tensor.pad`,
+    `linalg.pack` or `linalg.unpack`. Vectors run along the rows of the output. An input whose rows
+    run another way is transposed in registers.
+
+    Consumes the handle, and fails silenceably on what it cannot lower. Attributes, with defaults:
+
+    - `tile_sizes`: a block's tile, for each loop; 0 for the whole loop.
+    - `order` (the op's own): the loops from outermost to innermost.
+    - `total_num_threads`: the threads of a block.
+    - `desired_bit_alignment`: the widest vector, in bits.
+    - `staged` (true): stages transposed tiles in shared memory, so that stores are coalesced.
+    - `blocks_per_sm` (1): limits each thread's registers so that this many blocks fit on a
+      multiprocessor.
+  }];
+}
 
 def CpuReduceOp : KernelOp<"cpu.reduce", (ins
     I64Attr:$total_num_threads, I64Attr:$desired_bit_alignment, NumberAttr<1>:$streams,
-    NumberAttr<1>:$unroll, NumberAttr<1>:$splits, NumberAttr<0>:$prefetch_bytes)>;
+    NumberAttr<1>:$unroll, NumberAttr<1>:$splits, NumberAttr<0>:$prefetch_bytes)> {
+  let summary = "Lowers a reduction to vectorized CPU loops";
+  let description = [{
+    Replaces a reduction by a sum, product, maximum, minimum or bitwise op, and fuses one
+    elementwise epilogue. The order of a floating-point sum changes.
+
+    Consumes the handle, and fails silenceably on what it cannot lower. Attributes, with defaults:
+
+    - `total_num_threads`: the number of chunks that the threads of the pool share.
+    - `desired_bit_alignment`: the widest vector, in bits.
+    - `streams` (1): the rows that are read side by side.
+    - `unroll` (1): the vectors that each stream loads in one iteration.
+    - `splits` (1): the parts into which the innermost reduced loop is cut. Their partial results
+      go to the workspace, and a second loop combines them.
+    - `prefetch_bytes` (0): how far ahead each input is prefetched; 0 for not at all.
+  }];
+}
 
 def GpuReduceOp : KernelOp<"gpu.reduce", (ins
     I64Attr:$total_num_threads, I64Attr:$desired_bit_alignment, I64Attr:$threads_per_result,
-    NumberAttr<1>:$unroll, NumberAttr<1>:$splits, NumberAttr<1>:$blocks_per_sm)>;
+    NumberAttr<1>:$unroll, NumberAttr<1>:$splits, NumberAttr<1>:$blocks_per_sm)> {
+  let summary = "Lowers a reduction to a GPU kernel";
+  let description = [{
+    Replaces a reduction by a sum, product, maximum, minimum or bitwise op, and fuses one
+    elementwise epilogue. The order of a floating-point sum changes.
+    Threads combine their results by warp shuffles, and beyond a warp through shared memory.
+
+    Consumes the handle, and fails silenceably on what it cannot lower. Attributes, with defaults:
+
+    - `total_num_threads`: the threads of a block; a power of two, at least 32.
+    - `desired_bit_alignment`: the widest vector, in bits.
+    - `threads_per_result`: the threads that cooperate on one result; a power of two.
+    - `unroll` (1): the vectors that a thread loads in one iteration.
+    - `splits` (1): the parts into which the innermost reduced loop is cut. Their partial results
+      go to the workspace, and a second launch combines them.
+    - `blocks_per_sm` (1): limits each thread's registers so that this many blocks fit on a
+      multiprocessor.
+  }];
+}
 
 def CpuContractOp : KernelOp<"cpu.contract", (ins
     SizesAttr<3>:$tile_sizes, SizesAttr<2>:$pack_sizes, FlagAttr<"false">:$pack_lhs,
     FlagAttr<"true">:$pack_rhs, FlagAttr<"true">:$rows_outermost, NumberAttr<4>:$unroll,
-    FlagAttr<"true">:$prefetch_lhs, FlagAttr<"false">:$prefetch_rhs)>;
+    FlagAttr<"true">:$prefetch_lhs, FlagAttr<"false">:$prefetch_rhs)> {
+  let summary = "Lowers a contraction to cache-blocked CPU loops around a register tile";
+  let description = [{
+    Replaces a sum of products of two inputs, such as a matmul or a convolution, and fuses one
+    elementwise epilogue. The loops are grouped into m, n and k, with n along the output's rows.
+
+    Consumes the handle, and fails silenceably on what it cannot lower. Attributes, with defaults:
+
+    - `tile_sizes`: m, n and k of a cache block. They are evened out over the problem.
+    - `pack_sizes`: m and n of the register tile. An n of 0 fills the vector registers.
+    - `pack_lhs` (false): packs the left operand's rows. Only then do pads fuse.
+    - `pack_rhs` (true): packs each block of the right operand into panels.
+    - `rows_outermost` (true): walks a block row by row of register tiles. `pack_lhs` needs it.
+    - `unroll` (4): the unroll factor along k.
+    - `prefetch_lhs` (true): prefetches the rows of the next register tile.
+    - `prefetch_rhs` (false): prefetches the next block of the right operand.
+  }];
+}
 
 def GpuContractOp : KernelOp<"gpu.contract", (ins
     SizesAttr<3>:$tile_sizes, SizesAttr<2>:$warp_tile_sizes,
     NumberAttr<128>:$desired_bit_alignment, NumberAttr<1>:$splits, NumberAttr<1>:$group_m,
-    NumberAttr<1>:$blocks_per_sm)>;
+    NumberAttr<1>:$blocks_per_sm)> {
+  let summary = "Lowers a contraction to a GPU kernel, on tensor cores where the types allow";
+  let description = [{
+    Replaces a sum of products of two inputs, such as a matmul or a convolution, and fuses one
+    elementwise epilogue. The loops are grouped into m, n and k, with n along the output's rows.
+    The operands pass through shared memory, and the accumulators stay in registers. From sm_80 on,
+    f16 and bf16 with f32 accumulators use `ldmatrix` and `mma.sync`; all else uses fused
+    multiply-adds.
+
+    Consumes the handle, and fails silenceably on what it cannot lower. Attributes, with defaults:
+
+    - `tile_sizes`: m, n and k of a block's tile. k is a multiple of 16 for tensor cores, and of 4
+      otherwise.
+    - `warp_tile_sizes`: m and n of a warp's tile; multiples of 16 that divide the block's.
+    - `desired_bit_alignment` (128): the widest copy into shared memory, in bits.
+    - `splits` (1): split-K, at most 4,096. A second launch adds the partial sums in a fixed order.
+    - `group_m` (1): the blocks cover this many rows of tiles at a time, column by column, for
+      reuse in L2.
+    - `blocks_per_sm` (1): limits each thread's registers so that this many blocks fit on a
+      multiprocessor.
+  }];
+}
 
 def DeferPassesOp
     : TiletuneOp<"defer_passes", [DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let summary = "Names passes to run after bufferization and GPU mapping";
+  let description = [{
+    The passes run on the whole payload once it is bufferized, is mapped to launches and threads,
+    and its vector accesses have their proved alignment. Only reads the handle.
+
+    - `pipeline`: written as for `mlir-opt`; may be empty. One that does not parse is a definite
+      failure.
+  }];
   let arguments = (ins TransformHandleTypeInterface:$target, StrAttr:$pipeline);
   let assemblyFormat = "$pipeline `for` $target attr-dict `:` type($target)";
 }

@@ -1,12 +1,12 @@
 // A loop that fills shared buffers and then computes from them waits for memory in every iteration.
 // With several stages of each buffer, the iterations ahead are filled while this one computes.
 
-#include "transforms/kernels/Index.h"
-#include "transforms/ops/Extension.h"
 #include "transforms/passes/AsyncCopies.h"
 #include "transforms/passes/Passes.h"
 #include "transforms/passes/SharedBuffers.h"
 #include "transforms/passes/Views.h"
+#include "transforms/support/Attributes.h"
+#include "transforms/support/Index.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"

@@ -2,9 +2,9 @@
 // several rows would lie in one. So each row's chunks are permuted, by an exclusive or with the
 // row's number. Unlike padding, that takes no room and keeps the alignment.
 
-#include "transforms/kernels/Index.h"
 #include "transforms/passes/Passes.h"
 #include "transforms/passes/SharedBuffers.h"
+#include "transforms/support/Index.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Pass/Pass.h"

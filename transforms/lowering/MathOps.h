@@ -1,0 +1,14 @@
+#pragma once
+
+#include "transforms/support/PassRunner.h"
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace tiletune {
+
+/// Rewrites the math ops that the stock conversions lack or get wrong, and then runs the pipeline
+/// `conversions`. Does nothing to a module without math ops.
+llvm::LogicalResult lowerMath(mlir::ModuleOp module, PassRunner &passRunner,
+                              llvm::StringRef conversions);
+
+} // namespace tiletune

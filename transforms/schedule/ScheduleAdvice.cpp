@@ -1,0 +1,80 @@
+#include "transforms/schedule/ScheduleAdvice.h"
+
+#include "core/Text.h"
+
+#include "llvm/Support/Regex.h"
+#include "mlir/IR/Diagnostics.h"
+#include "mlir/IR/Operation.h"
+
+using namespace mlir;
+
+namespace tiletune {
+namespace {
+
+struct Rename {
+  const char *pattern;
+  const char *advice;
+};
+
+constexpr auto renames = std::to_array<Rename>({
+    {R"(structured\.tile_to_(forall|foreach_thread)_op)",
+     "it is now transform.structured.tile_using_forall"},
+    {R"(structured\.tile(_to_scf_for)?([^_a-z]|$))",
+     "it is now transform.structured.tile_using_for, with tile_sizes [...]"},
+    {R"(structured\.masked_vectorize)", "it is now transform.structured.vectorize"},
+    {R"(structured\.vectorize .*->|= *transform\.structured\.vectorize )",
+     "the form for a whole function is now "
+     "transform.structured.vectorize_children_and_apply_patterns"},
+    {R"(structured\.tile_reduction_using_scf)",
+     "it is now transform.structured.tile_reduction_using_for"},
+    {R"(structured\.fuse %[^ ]+ *[[{])",
+     "the sizes of transform.structured.fuse are now written tile_sizes [...]"},
+    {R"(map_foreach_to_blocks)", "it is now transform.gpu.map_forall_to_blocks"},
+    {R"(map_nested_foreach_to_threads)", "it is now transform.gpu.map_nested_forall_to_threads"},
+    {R"(#gpu\.linear<)", "#gpu.linear<x> is now #gpu.thread<linear_dim_0>"},
+    {R"(warp_dims)", "warp_dims is gone; map to #gpu.warp<linear_dim_0> and so on"},
+    {R"(tensor\.(un)?pack)", "tensor.pack and tensor.unpack are now linalg.pack and linalg.unpack"},
+    {R"(!pdl\.operation)", "handles now have the type !transform.any_op"},
+});
+
+std::string adviceFor(Operation *op, StringRef attribute) {
+  if (attribute == "pack_paddings")
+    return "; it is now nofold_flags";
+  if (attribute == "padding_dimensions")
+    return "; give a size of 0 to the dimensions that are not to be padded";
+  std::vector<std::string> known;
+  for (const StringAttr name : op->getName().getAttributeNames())
+    if (name != "operandSegmentSizes")
+      known.push_back(name.str());
+  return suggestion(attribute, known);
+}
+
+} // namespace
+
+void warnOfIgnoredAttributes(Operation *schedule) {
+  schedule->walk([](Operation *op) {
+    if (op->getName().getDialectNamespace() != "transform")
+      return;
+    for (const NamedAttribute attribute : op->getDiscardableAttrs())
+      if (const StringRef name = attribute.getName(); !name.contains('.'))
+        emitWarning(op->getLoc()) << op->getName() << " ignores '" << name << "'"
+                                  << adviceFor(op, name);
+  });
+}
+
+void adviseOnRenames(Diagnostic &error, const std::vector<Source> &sources) {
+  const auto source = std::ranges::find(sources, error.file, &Source::name);
+  if (source == sources.end())
+    return;
+  StringRef rest = source->text;
+  for (int line = 1; line < error.line; ++line)
+    rest = rest.split('\n').second;
+  for (const Rename &rename : renames) {
+    if (llvm::Regex(rename.pattern).match(rest.split('\n').first)) {
+      error.message += std::string("; in MLIR 22 ") + rename.advice;
+      return;
+    }
+  }
+}
+
+} // namespace tiletune

@@ -1,0 +1,23 @@
+#pragma once
+
+// The attributes by which one stage of a compilation informs a later one.
+
+namespace tiletune {
+
+/// On the payload's module: the passes that transform.tiletune.defer_passes has asked for.
+inline constexpr const char *deferredPassesAttribute = "tiletune.deferred_passes";
+/// On the schedule's module: the width in bits and the number of the CPU's vector registers.
+inline constexpr const char *vectorRegistersAttribute = "tiletune.vector_registers";
+
+/// On the schedule's module, and on the payload's while it is lowered: the GPU is older than sm_80,
+/// so it has neither cp.async nor the mma.sync that we emit.
+inline constexpr const char *beforeAmpereAttribute = "tiletune.before_sm_80";
+
+/// On a loop over blocks, and then on its launch: how many blocks the registers of a multiprocessor
+/// must suffice for. An i32; 1 if absent.
+inline constexpr const char *blocksPerSmAttribute = "tiletune.blocks_per_sm";
+
+/// On the load of a scalar from a buffer that is written only once.
+inline constexpr const char *handedOnAttribute = "tiletune.handed_on";
+
+} // namespace tiletune
