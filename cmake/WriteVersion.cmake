@@ -23,7 +23,7 @@ set(common core/Statistics.* runtime/Runner.* runtime/device/* runtime/verify/* 
 digest_sources(cpu ${common})
 digest_sources(gpu ${common} core/ComparisonKernel.* runtime/cuda/*)
 digest_sources(emulator ${common} core/HostBuild.h core/TargetTable.* runtime/emulator/*
-               transforms/EmulatorBuild.*)
+               transforms/targets/cuda/EmulatorBuild.*)
 file(WRITE ${OUTPUT} "#include \"core/TargetTable.h\"
 #include \"core/Version.h\"
 std::string_view tiletune::releaseVersion() { return \"${RELEASE}\"; }
