@@ -43,7 +43,7 @@ inline std::optional<Status> parseStatus(std::string_view name) {
 /// Why a candidate has no time.
 struct Failure {
   Status status = Status::CompileError;
-  std::string stage; ///< parse, transform, lower, codegen, assemble, load, verify or time.
+  std::string stage; ///< parse, transform, lower, codegen, assemble, load, emulate, verify or time.
   std::string reason;
 };
 

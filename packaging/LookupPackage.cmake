@@ -1,9 +1,18 @@
 # The package for find_package(tiletune). Its library is shared and holds what it depends on, so
 # that a program needs no other development package.
 
-add_library(tiletune-lookup SHARED $<TARGET_OBJECTS:tiletune-tuner>
-            $<TARGET_OBJECTS:tiletune-results> $<TARGET_OBJECTS:tiletune-core>)
+# It exports the symbols of these objects, which define what the installed headers declare. The rest
+# is linked from archives, and hidden.
+add_library(tiletune-lookup SHARED
+  $<TARGET_OBJECTS:tiletune-core>
+  $<TARGET_OBJECTS:tiletune-tuner>
+  $<TARGET_OBJECTS:tiletune-tuner-expression>
+  $<TARGET_OBJECTS:tiletune-tuner-space>
+  "$<FILTER:$<TARGET_OBJECTS:tiletune-results>,INCLUDE,/(CheckFormats|TimeRatio)[.]cpp>"
+  "$<FILTER:$<TARGET_OBJECTS:tiletune-tuner-loop>,INCLUDE,/Budget[.]cpp>"
+  "$<FILTER:$<TARGET_OBJECTS:tiletune-tuner-search>,INCLUDE,/Strategy[.]cpp>")
 add_library(tiletune::lookup ALIAS tiletune-lookup)
+add_library(tiletune::tuner ALIAS tiletune-lookup)
 # Debian's libz.a cannot go into a shared library.
 find_package(ZLIB REQUIRED)
 target_link_libraries(tiletune-lookup PRIVATE ZLIB::ZLIB tiletune-tuner)
@@ -19,22 +28,20 @@ set_target_properties(tiletune-lookup PROPERTIES
   INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS tiletune-lookup EXPORT tiletune DESTINATION lib COMPONENT lookup)
 
-# These, and all that they include.
-set(pending tuner/Lookup.h core/Error.h tuner/space/Problem.h)
-set(installed "")
-while(pending)
-  list(POP_FRONT pending header)
-  if(header IN_LIST installed)
-    continue()
-  endif()
-  list(APPEND installed ${header})
+set(headers
+  # tuner/Tuner.h and tuner/Lookup.h, with all that they include.
+  core/Error.h core/Interrupt.h core/Outcome.h core/Signature.h core/Statistics.h core/Target.h
+  core/Time.h core/Value.h results/Check.h results/Filter.h results/Records.h results/TimeRatio.h
+  tuner/Lookup.h tuner/Tuner.h tuner/export/Export.h tuner/loop/Budget.h tuner/loop/Event.h
+  tuner/loop/Summary.h tuner/run/Options.h tuner/search/StrategyKind.h tuner/space/Shard.h
+  # Programs call parseSettings from tuner/space/Problem.h. The others are only here for that header.
+  core/Json.h core/Kernel.h core/Protocol.h tuner/expression/Expression.h tuner/space/Choices.h
+  tuner/space/Formula.h tuner/space/Problem.h tuner/space/Space.h tuner/space/SpaceFile.h
+  tuner/space/Template.h)
+foreach(header IN LISTS headers)
   cmake_path(GET header PARENT_PATH folder)
   install(FILES ../${header} DESTINATION include/tiletune/${folder} COMPONENT lookup)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ../${header})
-  file(STRINGS ../${header} includes REGEX "^#include \"")
-  list(TRANSFORM includes REPLACE "^#include \"([^\"]*)\".*" "\\1")
-  list(APPEND pending ${includes})
-endwhile()
+endforeach()
 
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(tiletune-config-version.cmake COMPATIBILITY SameMajorVersion)

@@ -1,9 +1,11 @@
-# Defines tiletune::lookup, for tuner/Lookup.h.
+# Defines tiletune::tuner and tiletune::lookup, two names for the one library.
 
 include("${CMAKE_CURRENT_LIST_DIR}/tiletune-targets.cmake")
 
-# The name under which a project that builds tiletune itself gets the same header.
-if(NOT TARGET tiletune-tuner)
-  add_library(tiletune-tuner INTERFACE IMPORTED)
-  set_target_properties(tiletune-tuner PROPERTIES INTERFACE_LINK_LIBRARIES tiletune::lookup)
-endif()
+# A project that builds tiletune itself gets the same headers from tiletune-tuner.
+foreach(name IN ITEMS tiletune::tuner tiletune-tuner)
+  if(NOT TARGET ${name})
+    add_library(${name} INTERFACE IMPORTED)
+    set_target_properties(${name} PROPERTIES INTERFACE_LINK_LIBRARIES tiletune::lookup)
+  endif()
+endforeach()

@@ -5,5 +5,6 @@ set -euo pipefail
 source "$(dirname "$0")/common.sh"
 
 "$root/scripts/setup.sh"
-"$root/scripts/build.sh" tune tune-compile tune-run
+# With the library, `cmake --install` has all that it needs.
+"$root/scripts/build.sh" tune tune-compile tune-run tiletune-lookup
 exec "$build/bin/tune" "$@"

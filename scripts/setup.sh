@@ -11,15 +11,16 @@ source "$(dirname "$0")/common.sh"
 # The conda toolchain has the like of these,
 packages=(ca-certificates ccache cmake g++ libboost-context-dev libcli11-dev libeigen3-dev
   libfmt-dev libjs-chart.js libmlir-22-dev libsqlite3-dev libsqlitecpp-dev libxxhash-dev libzstd-dev
-  lld-22 llvm-22-dev make mlir-22-tools ninja-build nlohmann-json3-dev xz-utils zlib1g-dev)
+  lld-22 llvm-22-dev make mlir-22-tools ninja-build nlohmann-json3-dev rapidjson-dev
+  xz-utils zlib1g-dev)
+test_packages=(chromium chromium-driver git libbenchmark-dev libgmock-dev libgtest-dev
+  librapidcheck-dev llvm-22-tools python3-jsonschema python3-pytest python3-selenium python3-venv)
 # but not of these.
 debian_only=()
 lint=false peers=false tests=false
 for group; do
   case $group in
-    test) packages+=(chromium chromium-driver git libbenchmark-dev libgmock-dev libgtest-dev
-      librapidcheck-dev llvm-22-tools python3-jsonschema python3-pytest python3-selenium python3-venv)
-      tests=true ;;
+    test) tests=true ;;
     lint) debian_only+=(clang-format-22 clang-tidy-22 eslint python3-venv shellcheck) lint=true ;;
     peers) peers=true ;;
     package) debian_only+=(debootstrap dpkg-dev file) ;;
@@ -33,8 +34,8 @@ mlir_version=22.1.0
 # which would not fit in the bundle.
 conda_packages=(benchmark binutils ccache cli11 cmake eigen=3.4 fmt=9 gcc=14 gmock gtest gxx=14
   jsonschema libboost-devel libsqlite=3.53.3=h0c1763c_0 lit "lld=$mlir_version"
-  "llvmdev=$mlir_version" ninja nlohmann_json patchelf pytest rapidcheck sqlitecpp
-  sysroot_linux-64=2.28 xxhash xz zlib zstd-static)
+  "llvmdev=$mlir_version" ninja nlohmann_json patchelf pytest rapidcheck rapidjson
+  sqlitecpp sysroot_linux-64=2.28 xxhash xz zlib zstd-static)
 conda=$(type -P micromamba mamba conda "${MAMBA_EXE:-}" "${CONDA_EXE:-}" | head -1 || true)
 conda_forge=(--override-channels --channel conda-forge)
 
@@ -163,6 +164,11 @@ install_nvdisasm() {
 }
 
 choose_toolchain
+# A missing browser is no reason to give up a toolchain that builds.
+if $tests && [[ $toolchain == system ]] && ! from_apt "${test_packages[@]}"; then
+  say "$obstacle; the tests that need those packages will be left out." \
+    "TILETUNE_TOOLCHAIN=conda takes the test tools from conda-forge instead."
+fi
 ((${#debian_only[@]} == 0)) || from_apt "${debian_only[@]}" ||
   fail "'$*' needs Debian 12's packages, and $obstacle"
 # CUDA 12's cubins load on every driver from 525 on; CUDA 13's would need 580.

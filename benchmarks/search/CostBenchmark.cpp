@@ -71,7 +71,7 @@ private:
     const std::vector<PastRun> history = makeHistory(space, pastRuns);
     const Seconds start = steadyNow();
     const ValidSet valid(space);
-    const std::unique_ptr<Strategy> strategy = makeStrategy("auto", valid, 0, history);
+    const std::unique_ptr<Strategy> strategy = makeStrategy(StrategyKind::Auto, valid, 0, history);
     std::vector<double> millisecondsAfter = {0};
     while (millisecondsAfter.size() <= 2064) {
       const Config config = strategy->ask(1).at(0);

@@ -62,8 +62,8 @@ public:
     const Curve misled = score("auto, with a shuffled history", {.budget = 100}, Prior::Shuffled);
     score("auto, in batches of 4", {.batchSize = 4});
     score("auto, in batches of 16", {.batchSize = 16});
-    const Curve genetic = score("genetic", {.strategy = "genetic"});
-    const Curve random = score("random", {.strategy = "random"});
+    const Curve genetic = score("genetic", {.strategy = StrategyKind::Genetic});
+    const Curve random = score("random", {.strategy = StrategyKind::Random});
     fmt::print("\n");
     for (std::size_t i = 0; i < budgets.size(); ++i) {
       judge("cold", cold, budgets[i], std::array{0.89, 0.94, 0.975, 0.997}[i]);

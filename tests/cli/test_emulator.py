@@ -177,6 +177,7 @@ memref.store %time, %out[%thread] : memref<132xf32>"""
         "clock"
     ]
     assert trial["status"] == "compile_error"
+    assert trial["stage"] == "emulate"
     assert "the emulator lacks llvm.nvvm.read.ptx.sreg.clock" in trial["reason"]
 
 

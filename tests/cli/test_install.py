@@ -88,10 +88,10 @@ def test_a_file_of_no_package_has_no_licence(bench):
     assert f"no licence was found for {stray}" in done.stderr
 
 
-def test_it_tunes_and_an_outside_project_looks_the_winner_up(installed, prefix):
-    best = installed.tune(*SMALL_COPY, "--target", "cpu", "--budget", 2)["best"]
-
-    project = installed.folder / "project"
+@pytest.fixture(scope="module")
+def examples(prefix, tmp_path_factory):
+    """The build folder of the installed examples, as an outside project."""
+    project = tmp_path_factory.mktemp("outside") / "project"
     shutil.copytree(prefix / "share/doc/tiletune/docs/examples", project)
     with (project / "CMakeLists.txt").open("a") as file:
         file.write("add_executable(by-source-name LookUp.cpp)\n")
@@ -104,7 +104,22 @@ def test_it_tunes_and_an_outside_project_looks_the_winner_up(installed, prefix):
     same += ["-G", CACHE["CMAKE_GENERATOR"], "-DCMAKE_MAKE_PROGRAM=" + CACHE["CMAKE_MAKE_PROGRAM"]]
     cmake("-S", project, "-B", project / "build", f"-DCMAKE_PREFIX_PATH={prefix}", *same)
     cmake("--build", project / "build")
-    installed.bin = project / "build"
+    return project / "build"
+
+
+def test_an_outside_project_tunes_cancels_tunes_again_and_runs_the_winner(bench, examples):
+    bench.bin = examples / "bin"
+    done = bench.run("tune.db", program="tune-and-run")
+    first, second, third = done.stdout.splitlines()
+    assert first == "cancelled the first run"
+    assert re.fullmatch(r"\d+ trials, [1-9]\d* from the first run; the best is tile=\d+", second)
+    assert third == "the winner's sums are right"
+    assert done.stderr == ""
+
+
+def test_it_tunes_and_an_outside_project_looks_the_winner_up(installed, examples):
+    best = installed.tune(*SMALL_COPY, "--target", "cpu", "--budget", 2)["best"]
+    installed.bin = examples
     for program in ["bin/look-up", "by-source-name"]:
         exact = installed.run("tune.db", "copy3d", "D0=8", "T=f16", program=program).stdout
         assert f"tile_1={best['config']['tile_1']} " in exact
@@ -112,8 +127,21 @@ def test_it_tunes_and_an_outside_project_looks_the_winner_up(installed, prefix):
         assert "(inexact)" in installed.run("tune.db", "copy3d", "D0=9", program=program).stdout
 
 
-def test_the_look_up_header_needs_only_the_standard_library(prefix):
-    compiler = [CACHE["CMAKE_CXX_COMPILER"], "-std=c++20", "-M", "-xc++", "-I.", "tuner/Lookup.h"]
+def test_each_header_of_an_earlier_release_is_still_installed(prefix):
+    earlier = """core/Error core/Json core/Kernel core/Outcome core/Protocol core/Signature
+      core/Statistics core/Target core/Time core/Value results/Records tuner/Lookup
+      tuner/expression/Expression tuner/space/Choices tuner/space/Formula tuner/space/Problem
+      tuner/space/Space tuner/space/SpaceFile tuner/space/Template"""
+    root = prefix / "include/tiletune"
+    needed = {name + ".h" for name in earlier.split()}
+    for header in root.rglob("*.h"):
+        needed.update(re.findall(r'#include "(.*)"', header.read_text()))
+    assert [name for name in needed if not (root / name).is_file()] == []
+
+
+@pytest.mark.parametrize("header", ["tuner/Lookup.h", "tuner/Tuner.h"])
+def test_the_public_headers_need_only_the_standard_library(prefix, header):
+    compiler = [CACHE["CMAKE_CXX_COMPILER"], "-std=c++20", "-M", "-xc++", "-I.", header]
     headers = subprocess.check_output(compiler, cwd=prefix / "include/tiletune", text=True)
     assert "core/Value.h" in headers
     assert not re.search("/(fmt|nlohmann|SQLiteCpp|Eigen|boost|llvm|mlir)/", headers)

@@ -16,6 +16,7 @@ foreach(name Digest Error Interrupt Json Signature TargetTable Text Value proces
 endforeach()
 add_library(fuzzed-readers STATIC ${readers})
 target_include_directories(fuzzed-readers PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(fuzzed-readers SYSTEM PRIVATE ${RAPIDJSON_INCLUDE})
 target_link_libraries(fuzzed-readers PUBLIC
   fmt::fmt nlohmann_json::nlohmann_json ${XXHASH_LIBRARY} ${ZLIB_ARCHIVE})
 target_compile_options(fuzzed-readers PUBLIC

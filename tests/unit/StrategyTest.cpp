@@ -51,9 +51,9 @@ INSTANTIATE_TEST_SUITE_P(Each, StrategyContract,
 TEST(Strategy, AnUnknownNameIsRefused) {
   const Space space = makeSpace({{"a", "[1, 2]"}});
   const ValidSet valid(space);
-  EXPECT_THROW(makeStrategy("bayesian", valid, 0), InputError);
-  for (const std::string &name : strategyNames())
-    EXPECT_EQ(makeStrategy(resolveStrategy(name, valid, 1), valid, 0)->ask(1).size(), 1U) << name;
+  EXPECT_THROW(parseStrategy("bayesian"), InputError);
+  for (const std::string_view name : strategyNames)
+    EXPECT_EQ(makeStrategy(resolveStrategy(parseStrategy(name), valid, 1), valid, 0)->ask(1).size(), 1U) << name;
 }
 
 TEST_P(StrategyContract, GivesEachConfigurationOnceAndEnds) {
@@ -65,7 +65,7 @@ TEST_P(StrategyContract, GivesEachConfigurationOnceAndEnds) {
     const ValidSet sampled(space, 3);
     for (const ValidSet *valid : {&listed, &sampled}) {
       for (const Machine machine : {scattered, failing, constant}) {
-        const std::vector<Config> asked = search(*makeStrategy(GetParam(), *valid, 1), machine);
+        const std::vector<Config> asked = search(*makeStrategy(parseStrategy(GetParam()), *valid, 1), machine);
         EXPECT_EQ(asked.size(), listed.size());
         EXPECT_EQ(distinct(asked), asked.size());
         EXPECT_TRUE(
@@ -78,11 +78,11 @@ TEST_P(StrategyContract, GivesEachConfigurationOnceAndEnds) {
 TEST_P(StrategyContract, RepeatsForASeedAndSkipsWhatItWasTold) {
   const Space space = makeSpace({{"a", "range(6)"}, {"b", "range(6)"}});
   const ValidSet valid(space);
-  const std::vector<Config> first = search(*makeStrategy(GetParam(), valid, 7), scattered);
-  EXPECT_EQ(first, search(*makeStrategy(GetParam(), valid, 7), scattered));
-  EXPECT_EQ(first == search(*makeStrategy(GetParam(), valid, 8), scattered),
+  const std::vector<Config> first = search(*makeStrategy(parseStrategy(GetParam()), valid, 7), scattered);
+  EXPECT_EQ(first, search(*makeStrategy(parseStrategy(GetParam()), valid, 7), scattered));
+  EXPECT_EQ(first == search(*makeStrategy(parseStrategy(GetParam()), valid, 8), scattered),
             GetParam() == "exhaustive");
-  const std::unique_ptr<Strategy> resumed = makeStrategy(GetParam(), valid, 7);
+  const std::unique_ptr<Strategy> resumed = makeStrategy(parseStrategy(GetParam()), valid, 7);
   resumed->tell(std::vector<Observation>{{first[0], Micros(1)}, {first[20], std::nullopt}});
   const std::vector<Config> rest = search(*resumed, scattered);
   EXPECT_EQ(rest.size(), 34U);
@@ -95,7 +95,7 @@ TEST_P(StrategyContract, FillsBatchesFromAHugeSpaceEvenIfNotToldOfThem) {
       {"a <= b", "(b + c) % 7 == 0", "c != d"});
   const ValidSet valid(space);
   ASSERT_FALSE(valid.isCounted());
-  const std::unique_ptr<Strategy> strategy = makeStrategy(GetParam(), valid, 1);
+  const std::unique_ptr<Strategy> strategy = makeStrategy(parseStrategy(GetParam()), valid, 1);
   std::vector<Config> asked = search(*strategy, scattered, 16, 8);
   for (int batch = 0; batch < 2; ++batch)
     std::ranges::move(strategy->ask(12), std::back_inserter(asked));
@@ -108,7 +108,7 @@ TEST_P(StrategyContract, FindsItsWayWhereValidConfigurationsAreRare) {
   const Space space = makeSpace({{"a", sizes}, {"b", sizes}, {"c", sizes}, {"d", sizes}},
                                 {"a * b * c * d == 2**14"});
   const ValidSet valid(space);
-  const std::vector<Config> asked = search(*makeStrategy(GetParam(), valid, 1), scattered, 9);
+  const std::vector<Config> asked = search(*makeStrategy(parseStrategy(GetParam()), valid, 1), scattered, 9);
   EXPECT_EQ(distinct(asked), 9U);
   EXPECT_TRUE(std::ranges::all_of(asked, [&](auto &config) { return valid.contains(config); }));
 }
@@ -119,7 +119,7 @@ TEST_P(StrategyContract, StaysInsideTheSpaceWhateverTheHistory) {
   const std::vector<PastRun> history = {{{{{"a", 4}, {"b", "z"}}, Micros(1)},
                                          {{{"b", 7}, {"a", 1e300}}, Micros(1)},
                                          {{{"a", "big"}, {"b", Value::List{}}}, std::nullopt}}};
-  const std::vector<Config> asked = search(*makeStrategy(GetParam(), valid, 1, history), scattered);
+  const std::vector<Config> asked = search(*makeStrategy(parseStrategy(GetParam()), valid, 1, history), scattered);
   EXPECT_EQ(asked.size(), 9U);
   EXPECT_EQ(distinct(asked), 9U);
   EXPECT_TRUE(std::ranges::all_of(asked, [&](auto &config) { return valid.contains(config); }));
@@ -128,10 +128,10 @@ TEST_P(StrategyContract, StaysInsideTheSpaceWhateverTheHistory) {
 TEST(Strategy, AutoIsExhaustiveWhereTheBudgetCoversTheSpace) {
   const Space space = makeSpace({{"a", "range(9)"}});
   const ValidSet valid(space);
-  EXPECT_EQ(resolveStrategy("auto", valid, 9), "exhaustive");
-  EXPECT_EQ(resolveStrategy("auto", valid, 8), "bayes");
-  EXPECT_EQ(resolveStrategy("auto", valid, std::nullopt), "bayes");
-  EXPECT_EQ(resolveStrategy("genetic", valid, 9), "genetic");
+  EXPECT_EQ(resolveStrategy(StrategyKind::Auto, valid, 9), StrategyKind::Exhaustive);
+  EXPECT_EQ(resolveStrategy(StrategyKind::Auto, valid, 8), StrategyKind::Bayes);
+  EXPECT_EQ(resolveStrategy(StrategyKind::Auto, valid, std::nullopt), StrategyKind::Bayes);
+  EXPECT_EQ(resolveStrategy(StrategyKind::Genetic, valid, 9), StrategyKind::Genetic);
 }
 
 /// A made-up kernel with a value of each kind, and a parameter that changes nothing.
@@ -154,7 +154,7 @@ protected:
     for (int seed = 0; seed < seeds; ++seed) {
       double best = 0;
       for (const Config &config :
-           search(*makeStrategy(name, valid, seed, history), told, trials, 4)) {
+           search(*makeStrategy(parseStrategy(name), valid, seed, history), told, trials, 4)) {
         best = std::max(best, 1 / kernel(config).value_or(Micros(1e9)).count());
         failures += kernel(config) ? 0 : 1;
       }
@@ -165,7 +165,7 @@ protected:
 
   std::vector<PastRun> historyOf(const Machine &machine) const {
     PastRun run;
-    for (const Config &config : search(*makeStrategy("bayes", valid, 99), machine, 100))
+    for (const Config &config : search(*makeStrategy(StrategyKind::Bayes, valid, 99), machine, 100))
       run.push_back({space.bindings(config), machine(config)});
     return {run};
   }
@@ -231,8 +231,8 @@ TEST(Covariance, CombiningIsTheSumThatItShortens) {
   const ValidSet valid(space);
   const Features features(space);
   const Covariance covariance(features.kinds());
-  const Points points = features.of(makeStrategy("random", valid, 1)->ask(10));
-  const Points rows = features.of(makeStrategy("random", valid, 2)->ask(24));
+  const Points points = features.of(makeStrategy(StrategyKind::Random, valid, 1)->ask(10));
+  const Points rows = features.of(makeStrategy(StrategyKind::Random, valid, 2)->ask(24));
   const Eigen::ArrayXf coefficients = Eigen::ArrayXf::LinSpaced(10, -1, 2);
   const Eigen::VectorXf sums = covariance.combine(points, coefficients, rows);
   for (Eigen::Index row = 0; row < rows.rows(); ++row)

@@ -14,8 +14,8 @@ using namespace std::chrono_literals;
 using testing::ElementsAre;
 
 /// Tunes one parameter, n, on a scripted machine where each measurement takes a second.
-// NOLINTNEXTLINE(misc-multiple-inheritance): the fixture plays the parts that the loop talks to.
-class TuningLoop : public testing::Test, public Evaluator, public Observer {
+// NOLINTNEXTLINE(misc-multiple-inheritance): the fixture plays the machine.
+class TuningLoop : public testing::Test, public Evaluator {
 protected:
   void TearDown() override { std::filesystem::remove(file); }
 
@@ -23,25 +23,36 @@ protected:
     space = makeSpace({{"n", values}});
     const ValidSet valid(space);
     Database database(file, Database::Mode::Write);
-    StudyStore store(database, recordRun(database, {}), {.key = "key", .space = "test"});
+    StudyStore store(database, recordRun(database, {}), {.key = studyKey, .space = "test"});
     options.budget = budget;
-    options.clock = [this] { return now; };
+    options.clock = [this] {
+      const std::scoped_lock lock(mutex);
+      return now;
+    };
     options.inSpace = [this](const Bindings &config) { return pinned || space.find(config); };
     measured.clear();
     retimings = 0;
-    return tuneProblem({valid, *makeStrategy("exhaustive", valid, 0), *this, store, *this},
-                       options);
+    EventSink events([this](const Event &event) {
+      if (const auto *warning = std::get_if<WarningEvent>(&event))
+        warnings.push_back(warning->text);
+    });
+    return runTuningLoop(
+        {valid, *makeStrategy(StrategyKind::Exhaustive, valid, 0), *this, store, events}, options);
+  }
+
+  static Trial trialOf(const std::optional<TrialReport> &report) {
+    return report ? report->trial : Trial{.config = {{"n", -1}}};
   }
 
   static std::int64_t best(const Summary &summary) {
-    return summary.best.value_or(Trial{.config = {{"n", -1}}}).config[0].value.integer();
+    return trialOf(summary.best).config[0].value.integer();
   }
 
   void acquire() override {}
   void release() override {}
   Seconds waited() const override { return 0s; }
-  Work prepare() override { return {}; }
-  void warn(const std::string &text) override { warnings.push_back(text); }
+  Work prepare() override { return {.referenceDigest = reference}; }
+  std::size_t runners() const override { return options.pipelined ? 3 : 1; }
 
   std::vector<Build> build(std::span<const Config> configs) override {
     std::vector<Build> builds;
@@ -55,9 +66,12 @@ protected:
   }
 
   Evaluation measure(const Kernel &kernel, std::optional<Micros>) override {
+    const std::scoped_lock lock(mutex);
     const int n = std::stoi(kernel.code);
     now += 1s;
     measured.push_back(n);
+    if (n == lost)
+      return {Lost{"the job was preempted"}};
     if (const std::optional<Status> status = fault(n))
       return {Failure{*status, "verify", "fault " + kernel.code}};
     return {around(screened(n))};
@@ -80,13 +94,17 @@ protected:
   std::function<std::optional<Status>(int)> fault = [](int) { return std::nullopt; };
   std::function<double(int)> screened = [](int n) { return 100 + (5 * n); };
   std::function<double(int)> retimed = [this](int n) { return screened(n); };
+  std::string studyKey = "key";
+  std::string reference = "reference";
   int flaky = -1;
+  int lost = -1;
   int stalls = 0;      ///< So many retimings miss their deadline.
   bool pinned = false; ///< Whether the values are pins within a larger space.
   LoopOptions options;
 
   std::filesystem::path file = testing::TempDir() + "tiletune-loop-" + std::to_string(getpid());
   Space space;
+  std::mutex mutex;
   Seconds now{};
   std::vector<int> measured;
   std::vector<std::string> warnings;
@@ -180,7 +198,7 @@ TEST_F(TuningLoop, TheWinnerFollowsTheSpaceThereAndBack) {
   const RowId winner = tune("range(4)").study.winner;
   const Summary narrowed = tune("[2, 3]");
   EXPECT_EQ(best(narrowed), 2);
-  EXPECT_EQ(narrowed.study.winner, narrowed.best.value_or(Trial()).id);
+  EXPECT_EQ(narrowed.study.winner, trialOf(narrowed.best).id);
   const Summary widened = tune("range(4)");
   EXPECT_EQ(best(widened), 0);
   EXPECT_EQ(widened.study.winner, winner);
@@ -195,7 +213,7 @@ TEST_F(TuningLoop, TheDefaultIsRetimedBesideTheBestThatItIsComparedWith) {
   pinned = false;
   options.defaultConfig = Config{2};
   const Summary summary = tune("range(3)");
-  EXPECT_EQ(summary.defaultTrial.value_or(Trial()).finals, summary.best.value_or(Trial()).finals);
+  EXPECT_EQ(trialOf(summary.defaultTrial).finals, trialOf(summary.best).finals);
 }
 
 TEST_F(TuningLoop, RetriesOnlyWhatIsDue) {
@@ -220,6 +238,42 @@ TEST_F(TuningLoop, AFaultOfTheEnvironmentIsNotStored) {
   fault = [](int) { return std::nullopt; };
   EXPECT_EQ(tune("range(4)").statuses.at(Status::Ok), 4U);
   EXPECT_THAT(measured, ElementsAre(2, 3));
+}
+
+TEST_F(TuningLoop, ALostCandidateIsNotStored) {
+  lost = 0;
+  EXPECT_EQ(tune("range(3)").statuses, (std::map<Status, std::size_t>{{Status::Ok, 2}}));
+  lost = -1;
+  EXPECT_EQ(best(tune("range(3)")), 0);
+  EXPECT_THAT(measured, ElementsAre(0));
+}
+
+TEST_F(TuningLoop, SeveralRunnersGiveTheSameTrialsAsOne) {
+  options.pipelined = true;
+  options.compileWorkers = 2;
+  codeOf = [](std::int64_t n) { return n / 2; };
+  fault = [](int n) { return n == 2 ? std::optional(Status::Crashed) : std::nullopt; };
+  const Summary summary = tune("range(12)");
+  EXPECT_EQ(std::set(measured.begin(), measured.end()), std::set({0, 1, 2, 3, 4, 5}));
+  EXPECT_EQ(summary.statuses, (std::map<Status, std::size_t>{
+                                  {Status::Ok, 5}, {Status::Duplicate, 6}, {Status::Crashed, 1}}));
+  EXPECT_LE(best(summary), 1);
+  EXPECT_EQ(tune("range(40)", std::size_t{20}).tried, 20U);
+}
+
+TEST_F(TuningLoop, ANewStudyOnlyTimesCodeThatHasChanged) {
+  tune("range(4)");
+  studyKey = "after a comment was added";
+  EXPECT_EQ(best(tune("range(4)")), 0);
+  EXPECT_EQ(measured.size() + retimings, 0U);
+  studyKey = "after a change to the schedule";
+  codeOf = [](std::int64_t n) { return n == 2 ? 7 : n; };
+  tune("range(4)");
+  EXPECT_THAT(measured, ElementsAre(7));
+  studyKey = "after a change to the payload";
+  reference = "another";
+  tune("range(4)");
+  EXPECT_THAT(measured, ElementsAre(0, 1, 7, 3));
 }
 
 TEST_F(TuningLoop, AControlKernelCatchesDrift) {

@@ -47,7 +47,7 @@ TEST(ValidSet, AgreesWithBruteForce) {
 
 /// All that a strategy asks for.
 std::vector<Config> askAll(const std::string &name, const ValidSet &valid) {
-  const std::unique_ptr<Strategy> strategy = makeStrategy(name, valid, valid.shard().index);
+  const std::unique_ptr<Strategy> strategy = makeStrategy(parseStrategy(name), valid, valid.shard().index);
   std::vector<Config> all;
   for (std::vector<Config> batch; !(batch = strategy->ask(7)).empty();) {
     for (const Config &config : batch) {
@@ -122,7 +122,7 @@ TEST(ValidSet, EstimatesWhatItCannotList) {
   const ValidSet valid(space, 10'000);
   EXPECT_FALSE(valid.isCounted());
   EXPECT_NEAR(valid.size() / (500'500.0 * 100), 1, 0.1);
-  const std::vector<Config> drawn = makeStrategy("random", valid, 1)->ask(30);
+  const std::vector<Config> drawn = makeStrategy(StrategyKind::Random, valid, 1)->ask(30);
   EXPECT_EQ(drawn.size(), 30U);
   for (const Config &config : drawn)
     EXPECT_TRUE(space.find(space.bindings(config)));

@@ -1,6 +1,7 @@
 #include "tuner/loop/TuningLoop.h"
 
 #include "core/Interrupt.h"
+#include "results/Messages.h"
 #include "tuner/loop/Dispatch.h"
 #include "tuner/loop/Finals.h"
 
