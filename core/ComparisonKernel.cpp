@@ -1,6 +1,6 @@
 #include "core/ComparisonKernel.h"
 
-namespace tiletune {
+namespace tiletune::inline core {
 
 // It must accept exactly what findMismatch in runtime/verify/Comparison.cpp accepts.
 std::string_view comparisonKernelSource() {
@@ -159,4 +159,4 @@ func.func @compare(%got: !words, %want: !words, %mismatch: memref<1xi32>, %pairs
 )mlir";
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline core

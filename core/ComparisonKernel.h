@@ -5,9 +5,9 @@
 
 #include <string_view>
 
-namespace tiletune {
+namespace tiletune::inline core {
 
 /// The MLIR text. A comment in it describes the arguments.
 std::string_view comparisonKernelSource();
 
-} // namespace tiletune
+} // namespace tiletune::inline core

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <xxhash.h>
 
-namespace tiletune {
+namespace tiletune::inline core {
 namespace {
 
 std::string hashOf(std::string_view bytes) {
@@ -20,4 +20,4 @@ std::string digest(std::initializer_list<std::string_view> parts) {
   return hashOf(hashes);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline core

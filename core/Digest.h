@@ -4,9 +4,9 @@
 #include <string>
 #include <string_view>
 
-namespace tiletune {
+namespace tiletune::inline core {
 
 /// A 128-bit hash of `parts`, in hexadecimal. The boundaries between the parts count.
 std::string digest(std::initializer_list<std::string_view> parts);
 
-} // namespace tiletune
+} // namespace tiletune::inline core

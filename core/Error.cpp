@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <system_error>
 
-namespace tiletune {
+namespace tiletune::inline core {
 
 std::string systemErrorText() { return std::generic_category().message(errno); }
 
@@ -34,4 +34,4 @@ int reportingErrors(const char *program, const std::function<int()> &body) {
   }
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline core

@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <string>
 
-namespace tiletune {
+namespace tiletune::inline core {
 
 /// The exit statuses of every program.
 enum ExitCode : int { // NOLINT(performance-enum-size): `main` returns it.
@@ -57,4 +57,4 @@ std::string systemErrorText();
 /// Runs a program's body. Prints what it throws, and returns the exit status that goes with that.
 int reportingErrors(const char *program, const std::function<int()> &body);
 
-} // namespace tiletune
+} // namespace tiletune::inline core

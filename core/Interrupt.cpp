@@ -4,7 +4,7 @@
 #include <atomic>
 #include <csignal>
 
-namespace tiletune {
+namespace tiletune::inline core {
 namespace {
 
 std::atomic<bool> requested = false;
@@ -42,4 +42,4 @@ void throwIfInterrupted() {
     throw Interrupted();
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline core

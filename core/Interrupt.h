@@ -4,7 +4,7 @@
 #include <stop_token>
 #include <vector>
 
-namespace tiletune {
+namespace tiletune::inline core {
 
 /// Unwinds to whoever can still report the results so far.
 class Interrupted : public std::exception {
@@ -38,4 +38,4 @@ bool interruptRequested();
 /// Throws Interrupted once a stop has been asked for. Every long loop and wait calls it.
 void throwIfInterrupted();
 
-} // namespace tiletune
+} // namespace tiletune::inline core

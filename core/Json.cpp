@@ -6,7 +6,7 @@
 
 #include <limits>
 
-namespace tiletune {
+namespace tiletune::inline core {
 
 Json toJson(const Value &value) {
   if (value.isBool())
@@ -65,4 +65,4 @@ Bindings parseBindings(std::string_view text) {
   return bindings;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline core

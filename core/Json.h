@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace tiletune {
+namespace tiletune::inline core {
 
 using Json = nlohmann::ordered_json;
 
@@ -21,4 +21,4 @@ std::string dumpJson(const Json &json, int indent = -1);
 std::string dumpBindings(const Bindings &bindings);
 Bindings parseBindings(std::string_view text);
 
-} // namespace tiletune
+} // namespace tiletune::inline core

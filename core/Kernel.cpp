@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-namespace tiletune {
+namespace tiletune::inline core {
 
 std::string Kernel::digest() const {
   std::string shape = std::to_string(workspaceBytes);
@@ -15,4 +15,4 @@ std::string Kernel::digest() const {
   return tiletune::digest({code, shape});
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline core

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace tiletune {
+namespace tiletune::inline core {
 
 /// CPU code exports `void tiletune_entry(void **operands)`. Each entry points to a buffer or to a
 /// scalar's value; the last one points to the workspace.
@@ -49,4 +49,4 @@ struct Kernel {
   std::string digest() const;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline core

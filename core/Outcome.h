@@ -10,7 +10,7 @@
 #include <variant>
 #include <vector>
 
-namespace tiletune {
+namespace tiletune::inline core {
 
 enum class Status : std::uint8_t {
   Ok,
@@ -77,4 +77,4 @@ struct Checked {
 
 using Outcome = std::variant<Measurement, Checked, Failure>;
 
-} // namespace tiletune
+} // namespace tiletune::inline core

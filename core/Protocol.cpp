@@ -25,7 +25,7 @@ struct nlohmann::adl_serializer<std::chrono::duration<double, Period>> {
   static void from_json(const json &in, Duration &value) { value = Duration(in.get<double>()); }
 };
 
-namespace tiletune {
+namespace tiletune::inline core {
 
 // Databases hold the STORED_FIELDS under these names. One that an old row lacks keeps its default.
 #define STORED_FIELDS NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT
@@ -161,4 +161,4 @@ std::vector<Launch> parseLaunches(std::string_view text) {
   return json::parse(text).get<std::vector<Launch>>();
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline core

@@ -14,7 +14,7 @@
 #include <variant>
 #include <vector>
 
-namespace tiletune {
+namespace tiletune::inline core {
 
 /// The worker has reached `stage`, for the kernel at `index` where a request holds several.
 struct Progress {
@@ -41,8 +41,8 @@ struct Snapshot {
   Stage stage = Stage::Payload;
   std::string text;
   std::string pipeline;
-  /// Whether the schedule has an op or names a pass that stock mlir-opt lacks: for Payload, anywhere
-  /// in its files, and for Resolved, in the text.
+  /// Whether the schedule has an op or names a pass that stock mlir-opt lacks: for Payload,
+  /// anywhere in its files, and for Resolved, in the text.
   bool needsOurOps = false;
 };
 
@@ -279,4 +279,4 @@ Recipe parseRecipe(std::string_view text);
 std::string dumpLaunches(const std::vector<Launch> &launches);
 std::vector<Launch> parseLaunches(std::string_view text);
 
-} // namespace tiletune
+} // namespace tiletune::inline core

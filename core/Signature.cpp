@@ -2,7 +2,7 @@
 
 #include <array>
 
-namespace tiletune {
+namespace tiletune::inline core {
 namespace {
 
 struct ElementInfo {
@@ -44,4 +44,4 @@ std::size_t Operand::elements() const {
   return count;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline core

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace tiletune {
+namespace tiletune::inline core {
 
 enum class ElementType : std::uint8_t { I1, I8, I16, I32, I64, F16, BF16, F32, F64 };
 
@@ -81,4 +81,4 @@ struct Tolerance {
   double absolute = 0;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline core

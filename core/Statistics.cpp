@@ -6,7 +6,7 @@
 #include <numbers>
 #include <vector>
 
-namespace tiletune {
+namespace tiletune::inline core {
 namespace {
 
 /// How many samples can be dropped from each end of `count` sorted ones while the rest still span
@@ -38,4 +38,4 @@ bool clearlyFaster(const Estimate &a, const Estimate &b) {
   return a.high < b.low && a.median * 1.01 < b.median;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline core

@@ -4,7 +4,7 @@
 
 #include <span>
 
-namespace tiletune {
+namespace tiletune::inline core {
 
 /// A median with its confidence interval.
 struct Estimate {
@@ -21,4 +21,4 @@ Estimate estimate(std::span<const Micros> samples);
 /// Where neither beats the other, they tie.
 bool clearlyFaster(const Estimate &a, const Estimate &b);
 
-} // namespace tiletune
+} // namespace tiletune::inline core

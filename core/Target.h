@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace tiletune {
+namespace tiletune::inline core {
 
 enum class Target : std::uint8_t { Cpu, Cuda };
 enum class CacheMode : std::uint8_t { Cold, Warm };
@@ -36,4 +36,4 @@ struct DeviceInfo {
   bool isEmulated = false;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline core

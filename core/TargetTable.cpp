@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <charconv>
 
-namespace tiletune {
+namespace tiletune::inline core {
 namespace {
 
 constexpr auto targets = std::to_array<TargetInfo>({
@@ -77,4 +77,4 @@ Bindings limitsOf(const Machine &machine) {
           {"registers_per_sm", gpu.registersPerSm}};
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline core

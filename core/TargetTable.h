@@ -8,7 +8,7 @@
 
 #include <span>
 
-namespace tiletune {
+namespace tiletune::inline core {
 
 struct TargetInfo {
   Target target;
@@ -54,4 +54,4 @@ GpuInfo gpuInfoOf(std::string_view arch);
 /// architecture stands for the target's default.
 Bindings limitsOf(const Machine &machine);
 
-} // namespace tiletune
+} // namespace tiletune::inline core

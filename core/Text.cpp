@@ -8,7 +8,7 @@
 #include <numeric>
 #include <utility>
 
-namespace tiletune {
+namespace tiletune::inline core {
 namespace {
 
 /// Levenshtein distance, ignoring case.
@@ -94,4 +94,4 @@ std::string formatBytes(double bytes) {
   return fmt::format("{:.4g} {}", bytes, units.at(unit));
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline core

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace tiletune {
+namespace tiletune::inline core {
 
 /// "; did you mean 'x'?" if one of `known` is close to `name`, else "; expected one of: ...".
 std::string suggestion(std::string_view name, const std::vector<std::string> &known);
@@ -25,4 +25,4 @@ std::string formatTime(Micros time);
 /// "128 MiB".
 std::string formatBytes(double bytes);
 
-} // namespace tiletune
+} // namespace tiletune::inline core

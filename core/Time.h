@@ -3,7 +3,7 @@
 #include <chrono>
 #include <functional>
 
-namespace tiletune {
+namespace tiletune::inline core {
 
 using Micros = std::chrono::duration<double, std::micro>;
 using Seconds = std::chrono::duration<double>;
@@ -13,4 +13,4 @@ using Clock = std::function<Seconds()>;
 
 inline Seconds steadyNow() { return std::chrono::steady_clock::now().time_since_epoch(); }
 
-} // namespace tiletune
+} // namespace tiletune::inline core

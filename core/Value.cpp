@@ -7,7 +7,7 @@
 #include <iomanip>
 #include <sstream>
 
-namespace tiletune {
+namespace tiletune::inline core {
 namespace {
 
 std::string spellList(const Value::List &list, std::string (Value::*spell)() const) {
@@ -102,4 +102,4 @@ std::string canonicalKey(Bindings bindings) {
   return result;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline core

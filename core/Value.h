@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-namespace tiletune {
+namespace tiletune::inline core {
 
 /// The longest list that a user's file may hold or compute.
 inline constexpr std::size_t maxListLength = 100'000;
@@ -80,4 +80,4 @@ std::string describe(const Bindings &bindings);
 /// A text that is equal exactly for bindings that differ at most in order.
 std::string canonicalKey(Bindings bindings);
 
-} // namespace tiletune
+} // namespace tiletune::inline core

@@ -4,7 +4,7 @@
 
 #include <string_view>
 
-namespace tiletune {
+namespace tiletune::inline core {
 
 std::string_view releaseVersion();
 
@@ -16,4 +16,4 @@ std::string_view loweringVersion();
 /// Of the code that verifies and times kernels on a device of this kind, and of no other.
 std::string_view verifierVersion(const DeviceInfo &device);
 
-} // namespace tiletune
+} // namespace tiletune::inline core

@@ -9,7 +9,7 @@
 
 #include <map>
 
-namespace tiletune {
+namespace tiletune::inline report {
 namespace {
 
 constexpr std::size_t longestText = 2000;
@@ -112,4 +112,4 @@ Json detailStudy(Database &database, const ListedStudy &listed, ByteBudget &budg
   return details;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline report

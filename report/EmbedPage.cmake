@@ -21,7 +21,7 @@ set(DATA [[)page"sv; }
 std::string_view pageAfterData() { return R"page(]])
 string(CONFIGURE "${page}" page @ONLY)
 file(WRITE ${OUTPUT} "#include \"report/Page.h\"
-namespace tiletune {
+namespace tiletune::inline report {
 using namespace std::string_view_literals;
 std::string_view pageBeforeData() { return R\"page(${page})page\"sv; }
 }

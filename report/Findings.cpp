@@ -4,7 +4,7 @@
 #include <cmath>
 #include <map>
 
-namespace tiletune {
+namespace tiletune::inline report {
 namespace {
 
 /// A time within this factor of the fastest counts as converged.
@@ -172,4 +172,4 @@ Json findingsOf(const StudyScan &scan, double validConfigs) {
           {"failures", describeFailures(scan)}};
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline report

@@ -3,7 +3,7 @@
 #include "report/PageJson.h"
 #include "report/StudyScan.h"
 
-namespace tiletune {
+namespace tiletune::inline report {
 
 /// The failure groups that the page names; the smaller ones are only counted.
 inline constexpr std::size_t mostFailureGroups = 12;
@@ -13,4 +13,4 @@ inline constexpr std::size_t mostFailureGroups = 12;
 /// `validConfigs` is the size of the space, or 0 if that is unknown.
 Json findingsOf(const StudyScan &scan, double validConfigs);
 
-} // namespace tiletune
+} // namespace tiletune::inline report

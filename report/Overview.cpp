@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-namespace tiletune {
+namespace tiletune::inline report {
 namespace {
 
 constexpr std::array kindNames = {"measured", "checked", "imported", "outdated"};
@@ -101,4 +101,4 @@ Json summarizeStudy(SQLite::Database &sql, const ListedStudy &listed) {
   return summary;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline report

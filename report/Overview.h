@@ -5,7 +5,7 @@
 
 #include <SQLiteCpp/Database.h>
 
-namespace tiletune {
+namespace tiletune::inline report {
 
 /// A study that has a row on the page.
 struct ListedStudy {
@@ -32,4 +32,4 @@ std::vector<ListedStudy> listStudies(SQLite::Database &sql, const std::string &s
 /// The study's conditions, its winner, and how that compares with the default.
 Json summarizeStudy(SQLite::Database &sql, const ListedStudy &listed);
 
-} // namespace tiletune
+} // namespace tiletune::inline report

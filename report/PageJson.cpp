@@ -4,7 +4,7 @@
 
 #include <charconv>
 
-namespace tiletune {
+namespace tiletune::inline report {
 
 std::string dumpForPage(const Json &json) {
   std::string text;
@@ -45,4 +45,4 @@ bool ByteBudget::take(const Json &json) {
   return true;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline report

@@ -9,7 +9,7 @@
 
 #include <optional>
 
-namespace tiletune {
+namespace tiletune::inline report {
 
 /// JSON without a '<', so that no text in it can end the script element that holds it.
 std::string dumpForPage(const Json &json);
@@ -34,4 +34,4 @@ private:
   std::size_t bytes;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline report

@@ -10,7 +10,7 @@
 
 #include <algorithm>
 
-namespace tiletune {
+namespace tiletune::inline report {
 namespace {
 
 // The page itself takes under half a MiB more.
@@ -152,4 +152,4 @@ Report makeReport(Database &database, const ReportRequest &request) {
   });
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline report

@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-namespace tiletune {
+namespace tiletune::inline report {
 
 struct ReportRequest {
   std::string space; ///< Empty for all.
@@ -30,4 +30,4 @@ struct Report {
 
 Report makeReport(Database &database, const ReportRequest &request);
 
-} // namespace tiletune
+} // namespace tiletune::inline report

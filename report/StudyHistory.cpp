@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-namespace tiletune {
+namespace tiletune::inline report {
 namespace {
 
 /// Selects, as `s`, each tuned study with the same problem, device, cache mode and threads as study
@@ -81,4 +81,4 @@ StudyHistory readHistory(SQLite::Database &sql, RowId study, ByteBudget budget) 
   return history;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline report

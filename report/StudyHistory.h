@@ -5,7 +5,7 @@
 
 #include <SQLiteCpp/Database.h>
 
-namespace tiletune {
+namespace tiletune::inline report {
 
 /// The checks and winners of a study's problem on its device, under every version and toolchain.
 struct StudyHistory {
@@ -17,4 +17,4 @@ struct StudyHistory {
 /// Has the latest check and the latest winner, and as many before them as fit in `budget`.
 StudyHistory readHistory(SQLite::Database &sql, RowId study, ByteBudget budget);
 
-} // namespace tiletune
+} // namespace tiletune::inline report

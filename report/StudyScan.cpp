@@ -11,7 +11,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-namespace tiletune {
+namespace tiletune::inline report {
 namespace {
 
 constexpr std::size_t longestMessage = 400;
@@ -148,4 +148,4 @@ StudyScan scanStudy(SQLite::Database &sql, RowId study) {
   return scanner.finish();
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline report

@@ -4,7 +4,7 @@
 
 #include <SQLiteCpp/Database.h>
 
-namespace tiletune {
+namespace tiletune::inline report {
 
 /// The fields of a trial that the statistics need.
 struct ScannedTrial {
@@ -43,4 +43,4 @@ struct StudyScan {
 
 StudyScan scanStudy(SQLite::Database &sql, RowId study);
 
-} // namespace tiletune
+} // namespace tiletune::inline report

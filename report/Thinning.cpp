@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numeric>
 
-namespace tiletune {
+namespace tiletune::inline report {
 namespace {
 
 using Indices = std::vector<std::size_t>;
@@ -111,4 +111,4 @@ bool offerTrials(const StudyScan &scan, std::span<const RowId> pinned,
          (leaders && std::ranges::all_of(*leaders, [&](std::size_t i) -> bool { return kept[i]; }));
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline report

@@ -4,7 +4,7 @@
 
 #include <functional>
 
-namespace tiletune {
+namespace tiletune::inline report {
 
 /// Offers each trial's index to `keep`, the most informative first, until it returns false:
 /// `pinned`, an example of each failure, and the finalists; then, interleaved, the fastest trial
@@ -13,4 +13,4 @@ namespace tiletune {
 bool offerTrials(const StudyScan &scan, std::span<const RowId> pinned,
                  const std::function<bool(std::size_t)> &keep);
 
-} // namespace tiletune
+} // namespace tiletune::inline report

@@ -3,7 +3,7 @@
 #include "results/Records.h"
 #include "results/TimeRatio.h"
 
-namespace tiletune {
+namespace tiletune::inline results {
 
 /// One winner, compared with a newer kernel for the same problem.
 struct Check {
@@ -26,4 +26,4 @@ struct RegressionReport {
 /// The worst verdict among those that were not accepted.
 GateVerdict overallVerdict(std::span<const Check> checks);
 
-} // namespace tiletune
+} // namespace tiletune::inline results

@@ -7,7 +7,7 @@
 
 #include <cmath>
 
-namespace tiletune {
+namespace tiletune::inline results {
 namespace {
 
 /// One line of valid UTF-8, in which each of `special` is a numeric character reference.
@@ -135,4 +135,4 @@ std::string checksToJunit(std::span<const Check> checks, std::span<const std::st
                      checks.size() + unchecked.size(), failures, skipped, cases);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline results

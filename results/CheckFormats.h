@@ -5,7 +5,7 @@
 #include "core/Json.h"
 #include "results/Checks.h"
 
-namespace tiletune {
+namespace tiletune::inline results {
 
 /// "1.103 (1.091 to 1.118)"; empty without a ratio.
 std::string describeRatio(const Check &check);
@@ -17,4 +17,4 @@ std::string checksToMarkdown(std::span<const Check> checks, std::span<const std:
 std::string checksToJunit(std::span<const Check> checks, std::span<const std::string> unchecked,
                           double threshold);
 
-} // namespace tiletune
+} // namespace tiletune::inline results

@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-namespace tiletune {
+namespace tiletune::inline results {
 
 Kernel loadBaseline(Database &database, const Trial &winner) {
   return loadKernel(database, database.read([&] {
@@ -40,4 +40,4 @@ void recordCheck(Database &database, const CheckContext &context, const Check &c
   });
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline results

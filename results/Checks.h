@@ -3,10 +3,10 @@
 // The results of the regression gates, and their history.
 
 #include "core/Kernel.h"
-#include "results/Database.h"
 #include "results/Check.h"
+#include "results/Database.h"
 
-namespace tiletune {
+namespace tiletune::inline results {
 
 /// The code that a winner is held to: the last that was accepted since it was last tuned, or else
 /// its own.
@@ -24,4 +24,4 @@ struct CheckContext {
 void recordCheck(Database &database, const CheckContext &context, const Check &check,
                  const Kernel &baseline, const Kernel *rebuilt);
 
-} // namespace tiletune
+} // namespace tiletune::inline results

@@ -14,7 +14,7 @@
 #include <thread>
 #include <unistd.h>
 
-namespace tiletune {
+namespace tiletune::inline results {
 namespace {
 
 namespace fs = std::filesystem;
@@ -185,4 +185,4 @@ void Database::explain(const SQLite::Exception &error) const {
            : ""));
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline results

@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <optional>
 
-namespace tiletune {
+namespace tiletune::inline results {
 
 /// A connection to a database in the current format.
 class Database {
@@ -56,4 +56,4 @@ private:
   std::unique_ptr<SQLite::Database> connection;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline results

@@ -4,7 +4,7 @@
 
 #include <functional>
 
-namespace tiletune {
+namespace tiletune::inline results {
 
 /// What to look for. An empty field matches everything.
 struct Filter {
@@ -22,4 +22,4 @@ struct Filter {
 
 using TrialVisitor = std::function<void(const TrialReport &)>;
 
-} // namespace tiletune
+} // namespace tiletune::inline results

@@ -12,7 +12,7 @@
 #include <cmath>
 #include <unordered_map>
 
-namespace tiletune {
+namespace tiletune::inline results {
 namespace {
 
 /// "x" for x.json.gz.
@@ -139,4 +139,4 @@ std::vector<ImportResult> importRecordings(Database &database, const Run &run,
   return results;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline results

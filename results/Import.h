@@ -5,7 +5,7 @@
 
 #include <span>
 
-namespace tiletune {
+namespace tiletune::inline results {
 
 /// A trial as a file tells it.
 struct RecordedTrial {
@@ -45,4 +45,4 @@ std::vector<ImportResult> importRecordings(Database &database, const Run &run,
 /// The key of an imported study. Those that are described alike but disagree are numbered from 0.
 std::string importKey(const Study &study, int ordinal);
 
-} // namespace tiletune
+} // namespace tiletune::inline results

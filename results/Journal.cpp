@@ -7,7 +7,7 @@
 #include <array>
 #include <sys/vfs.h>
 
-namespace tiletune {
+namespace tiletune::inline results {
 namespace {
 
 constexpr auto sharedFilesystems = std::to_array<std::uint32_t>({
@@ -46,4 +46,4 @@ Journal journalFor(const std::filesystem::path &file) {
              : Journal::Rollback;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline results

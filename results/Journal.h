@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 
-namespace tiletune {
+namespace tiletune::inline results {
 
 enum class Journal : std::uint8_t {
   Wal,      ///< Readers never wait. It needs memory that all users of the file share.
@@ -14,4 +14,4 @@ enum class Journal : std::uint8_t {
 /// InputError for a value that it does not know.
 Journal journalFor(const std::filesystem::path &file);
 
-} // namespace tiletune
+} // namespace tiletune::inline results

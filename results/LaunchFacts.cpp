@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-namespace tiletune {
+namespace tiletune::inline results {
 namespace {
 
 Json ratio(std::int64_t part, std::int64_t whole) {
@@ -74,4 +74,4 @@ std::vector<std::string> describeLaunchFacts(const std::string &facts) {
   return lines;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline results

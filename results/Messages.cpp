@@ -2,7 +2,7 @@
 
 // A report calls gistOf for every failed trial, which is too often for std::regex.
 
-namespace tiletune {
+namespace tiletune::inline results {
 namespace {
 
 constexpr std::size_t longestLine = 400;
@@ -63,4 +63,4 @@ std::string gistOf(std::string_view message) {
   return gist;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline results

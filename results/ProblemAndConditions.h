@@ -2,7 +2,7 @@
 
 #include "results/Records.h"
 
-namespace tiletune {
+namespace tiletune::inline results {
 
 /// What the studies that succeed each other have in common, as a space is edited or the toolchain
 /// changes. The view `current_studies` has one study for each.
@@ -26,4 +26,4 @@ struct ProblemAndConditions {
   int threads;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline results

@@ -8,7 +8,7 @@
 
 #include <algorithm>
 
-namespace tiletune {
+namespace tiletune::inline results {
 namespace {
 
 /// Over the parameters 1 to 6, which bindStudyFilter fills.
@@ -246,4 +246,4 @@ std::vector<std::string> spaceNames(Database &database) {
   });
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline results

@@ -4,7 +4,7 @@
 #include "results/Database.h"
 #include "results/Filter.h"
 
-namespace tiletune {
+namespace tiletune::inline results {
 
 /// Visits the winners of the current studies: without imported ones, the rows of the `best` view.
 void forEachWinner(Database &database, const Filter &filter, const TrialVisitor &visit);
@@ -43,4 +43,4 @@ std::vector<double> decidingSamples(Database &database, RowId trial);
 /// The spaces that have trials.
 std::vector<std::string> spaceNames(Database &database);
 
-} // namespace tiletune
+} // namespace tiletune::inline results

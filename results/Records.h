@@ -6,7 +6,7 @@
 #include "core/Statistics.h"
 #include "core/Value.h"
 
-namespace tiletune {
+namespace tiletune::inline results {
 
 using RowId = std::int64_t;
 
@@ -84,4 +84,4 @@ struct TrialReport {
   std::string date;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline results

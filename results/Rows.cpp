@@ -7,7 +7,7 @@
 #include <SQLiteCpp/Column.h>
 #include <fmt/format.h>
 
-namespace tiletune {
+namespace tiletune::inline results {
 
 std::string RowReader::text() { return row.getColumn(column++).getString(); }
 std::int64_t RowReader::integer() { return row.getColumn(column++).getInt64(); }
@@ -58,7 +58,7 @@ Study RowReader::study() {
           .winner = integer(),
           .spaceFile = text(),
           .multiprocessors = static_cast<int>(integer()),
-.measurementKey = text()};
+          .measurementKey = text()};
 }
 
 RowId addRun(SQLite::Database &sql, const Run &run) {
@@ -108,4 +108,4 @@ RowId addSamples(SQLite::Database &sql, RowId trial, RowId run, const char *phas
   return sql.getLastInsertRowid();
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline results

@@ -9,7 +9,7 @@
 #include <SQLiteCpp/Database.h>
 #include <SQLiteCpp/VariadicBind.h>
 
-namespace tiletune {
+namespace tiletune::inline results {
 
 inline constexpr std::string_view trialColumns =
     "t.id, t.config, t.status, t.stage, t.reason, t.note, t.duplicate_of, t.kernel, t.time_us, "
@@ -55,4 +55,4 @@ void addKernel(SQLite::Database &sql, const std::string &digest, const Kernel &k
 RowId addSamples(SQLite::Database &sql, RowId trial, RowId run, const char *phase,
                  std::span<const Micros> samples);
 
-} // namespace tiletune
+} // namespace tiletune::inline results

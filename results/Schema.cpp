@@ -2,7 +2,7 @@
 
 #include <array>
 
-namespace tiletune {
+namespace tiletune::inline results {
 namespace {
 
 constexpr const char *version1 = R"sql(
@@ -152,4 +152,4 @@ constexpr std::array steps = {version1, version2, version3, version4};
 
 std::span<const char *const> migrations() { return steps; }
 
-} // namespace tiletune
+} // namespace tiletune::inline results

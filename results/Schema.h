@@ -2,7 +2,7 @@
 
 #include <span>
 
-namespace tiletune {
+namespace tiletune::inline results {
 
 /// "TTun", in the header of every database.
 inline constexpr int applicationId = 0x5454756e;
@@ -11,4 +11,4 @@ inline constexpr int applicationId = 0x5454756e;
 /// been released never changes.
 std::span<const char *const> migrations();
 
-} // namespace tiletune
+} // namespace tiletune::inline results

@@ -8,7 +8,7 @@
 
 #include <fmt/format.h>
 
-namespace tiletune {
+namespace tiletune::inline results {
 
 RowId recordRun(Database &database, const Run &run) {
   RowId id = 0;
@@ -44,7 +44,7 @@ std::vector<Trial> StudyStore::trialsOf(RowId study, RowId after) {
     SQLite::Statement query =
         prepare(fmt::format("SELECT {} FROM trials AS t WHERE {}study = ? AND id > ? ORDER BY id",
                             trialColumns, after > 0 ? "+" : ""),
-study, after);
+                study, after);
     std::vector<Trial> found;
     while (query.executeStep())
       found.push_back(RowReader(query).trial());
@@ -120,12 +120,13 @@ bool StudyStore::awaitsFinals() {
   });
 }
 
-void StudyStore::describeWork(double bytes, double flops, Micros floor, const std::string &measurementKey) {
+void StudyStore::describeWork(double bytes, double flops, Micros floor,
+                              const std::string &measurementKey) {
   database.write([&] {
-    prepare(
-        "UPDATE studies SET bytes = nullif(?, 0), flops = nullif(?, 0), floor_us = nullif(?, 0), measurement_key = ? "
-        "WHERE id = ?",
-        bytes, flops, floor.count(), measurementKey, id)
+    prepare("UPDATE studies SET bytes = nullif(?, 0), flops = nullif(?, 0), floor_us = nullif(?, "
+            "0), measurement_key = ? "
+            "WHERE id = ?",
+            bytes, flops, floor.count(), measurementKey, id)
         .exec();
   });
 }
@@ -181,8 +182,9 @@ Trial StudyStore::recordCopy(const Trial &original, const Bindings &config, cons
   copy = record(copy, &kernel, original.time ? samples(original, "screen") : Measurement(),
                 /*replace=*/false);
   database.write([&] {
-    prepare("UPDATE trials SET date = (SELECT date FROM trials WHERE id = ?) WHERE id = ? AND run = ?",
-            original.id, copy.id, run)
+    prepare(
+        "UPDATE trials SET date = (SELECT date FROM trials WHERE id = ?) WHERE id = ? AND run = ?",
+        original.id, copy.id, run)
         .exec();
   });
   return copy;
@@ -246,4 +248,4 @@ void StudyStore::reviewWinner() {
     setWinner(challenger.id);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline results

@@ -4,7 +4,7 @@
 #include "results/Database.h"
 #include "results/Records.h"
 
-namespace tiletune {
+namespace tiletune::inline results {
 
 /// Adds a run, and returns its id.
 RowId recordRun(Database &database, const Run &run);
@@ -66,4 +66,4 @@ private:
   double validCount;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline results

@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-namespace tiletune {
+namespace tiletune::inline results {
 
 std::string headingOf(const Study &study) {
   const std::string threads = study.threads == 0 ? ""
@@ -20,4 +20,4 @@ std::string headingOf(const Study &study) {
                                study.stale ? ", stale" : ""));
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline results

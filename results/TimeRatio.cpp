@@ -7,7 +7,7 @@
 #include <array>
 #include <vector>
 
-namespace tiletune {
+namespace tiletune::inline results {
 namespace {
 
 constexpr double tail = 0.005;
@@ -96,4 +96,4 @@ GateVerdict judge(const TimeRatio &ratio, double threshold) {
   return ratio.high < 1 / (1 + threshold) ? GateVerdict::Faster : GateVerdict::Passed;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline results

@@ -8,7 +8,7 @@
 #include <span>
 #include <string_view>
 
-namespace tiletune {
+namespace tiletune::inline results {
 
 /// A new time over an old one, with its 99% interval. Too few samples leave that from 0 to
 /// infinity.
@@ -34,4 +34,4 @@ std::string_view nameOf(GateVerdict verdict);
 /// `threshold` is a fraction, such as 0.05. An interval that holds 1 + threshold is Noisy.
 GateVerdict judge(const TimeRatio &ratio, double threshold);
 
-} // namespace tiletune
+} // namespace tiletune::inline results

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-namespace tiletune {
+namespace tiletune::inline results {
 namespace {
 
 std::string textCell(std::string text) {
@@ -89,4 +89,4 @@ std::size_t writeCsv(const JsonRows &rows, const std::function<void(const std::s
   return count;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline results

@@ -2,11 +2,10 @@
 
 #include "core/Json.h"
 
+#include <functional>
 #include <vector>
 
-#include <functional>
-
-namespace tiletune {
+namespace tiletune::inline results {
 
 /// Turns trials' JSON into CSV, with a column for each name of a problem or a configuration. Text
 /// that a spreadsheet would take for a formula gets an apostrophe in front.
@@ -27,4 +26,4 @@ using JsonRows = std::function<void(const std::function<void(const Json &)> &)>;
 /// Hands `emit` their CSV, piece by piece. Returns how many there were.
 std::size_t writeCsv(const JsonRows &rows, const std::function<void(const std::string &)> &emit);
 
-} // namespace tiletune
+} // namespace tiletune::inline results

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-namespace tiletune {
+namespace tiletune::inline results {
 namespace {
 
 template <typename T>
@@ -50,4 +50,4 @@ Json toJson(const TrialReport &report) {
           {"multiprocessors", orNull(study.multiprocessors)}};
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline results

@@ -15,7 +15,7 @@
 #include <thread>
 #include <utility>
 
-namespace tiletune {
+namespace tiletune::inline runtime {
 namespace {
 
 struct DeviceOpener {
@@ -237,4 +237,4 @@ void Runner::report(const char *stage, int index) {
   notify(progress);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime

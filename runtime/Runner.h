@@ -8,7 +8,7 @@
 #include <cmath>
 #include <map>
 
-namespace tiletune {
+namespace tiletune::inline runtime {
 
 /// Answers the requests of the tune-run protocol, on one device.
 class Runner {
@@ -50,4 +50,4 @@ private:
   Seconds lastReport{};
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime

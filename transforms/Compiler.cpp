@@ -15,7 +15,7 @@
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/IR/Module.h"
 
-namespace tiletune {
+namespace tiletune::inline transforms {
 namespace {
 
 using Stage = Snapshot::Stage;
@@ -207,4 +207,4 @@ Toolchain describeToolchain(Target target) {
   return toolchain;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms

@@ -4,7 +4,7 @@
 
 #include <memory>
 
-namespace tiletune {
+namespace tiletune::inline transforms {
 
 /// Applies schedules and lowers the result. The only way into MLIR for the rest of the project.
 class Compiler {
@@ -24,4 +24,4 @@ private:
 /// Throws EnvironmentError if a tool that `target` needs is missing.
 Toolchain describeToolchain(Target target);
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms

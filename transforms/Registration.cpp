@@ -17,7 +17,7 @@
 
 using namespace mlir;
 
-namespace tiletune {
+namespace tiletune::inline transforms {
 
 void setUpContext(MLIRContext &context) {
   static std::once_flag passesRegistered;
@@ -47,4 +47,4 @@ void setUpContext(MLIRContext &context) {
     context.getOrLoadDialect(name);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms

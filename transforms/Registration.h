@@ -2,9 +2,9 @@
 
 #include "mlir/IR/MLIRContext.h"
 
-namespace tiletune {
+namespace tiletune::inline transforms {
 
 /// Registers MLIR's dialects, transform ops and passes and ours, and loads the dialects.
 void setUpContext(mlir::MLIRContext &context);
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms

@@ -17,7 +17,7 @@
 #include <malloc.h>
 #include <sstream>
 
-namespace tiletune {
+namespace tiletune::inline transforms {
 namespace {
 
 /// With $TUNE_HOST_BUILDS set, leaves each cubin's host build in that folder, under the cubin's
@@ -164,7 +164,7 @@ int run(int argc, char **argv) {
 }
 
 } // namespace
-} // namespace tiletune
+} // namespace tiletune::inline transforms
 
 int main(int argc, char **argv) {
   return tiletune::reportingErrors("tune-compile", [&] { return tiletune::run(argc, argv); });

@@ -11,7 +11,7 @@
 
 #include <algorithm>
 
-namespace tiletune {
+namespace tiletune::inline tuner {
 namespace {
 
 /// Sizes count by their ratio. Another type or op is a last resort.
@@ -100,4 +100,4 @@ std::optional<Answer> lookUp(const std::filesystem::path &database, const Lookup
   return answers.empty() ? std::nullopt : std::optional(answers.front());
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner

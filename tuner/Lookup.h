@@ -6,7 +6,7 @@
 
 #include <filesystem>
 
-namespace tiletune {
+namespace tiletune::inline tuner {
 
 /// An empty or zero field matches everything.
 struct LookupQuery {
@@ -41,4 +41,4 @@ std::vector<Answer> lookUpAll(const std::filesystem::path &path, const LookupQue
 /// that it never chooses a device for the caller.
 std::optional<Answer> lookUp(const std::filesystem::path &database, const LookupQuery &query);
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner

@@ -1,8 +1,8 @@
 // The classes of Tuner.h that read a database.
 
+#include "core/TargetTable.h"
 #include "report/Report.h"
 #include "results/Queries.h"
-#include "core/TargetTable.h"
 #include "runtime/inprocess/InProcessKernel.h"
 #include "tuner/Tuner.h"
 #include "tuner/export/Exporter.h"
@@ -10,7 +10,7 @@
 
 #include <fmt/format.h>
 
-namespace tiletune {
+namespace tiletune::inline tuner {
 
 struct CompiledKernel::Loaded {
   Target target;
@@ -25,8 +25,8 @@ std::size_t CompiledKernel::workspaceBytes() const { return loaded->workspaceByt
 
 void CompiledKernel::run(const std::vector<void *> &pointers, void *workspace, void *stream) const {
   if (pointers.size() != operands().size())
-    throw InputError(fmt::format("the kernel takes {} operands, not {}", operands().size(),
-                                 pointers.size()));
+    throw InputError(
+        fmt::format("the kernel takes {} operands, not {}", operands().size(), pointers.size()));
   const auto isBuffer = [](void *pointer) {
     return pointer && reinterpret_cast<std::uintptr_t>(pointer) % bufferAlignment == 0;
   };
@@ -146,9 +146,9 @@ Export Results::exportAs(ExportFormat format, const Filter &filter) {
 Dashboard Results::dashboard(const std::string &space) {
   Staleness staleness = state->staleness();
   // A page gets passed around, so it does not name the database's folder.
-  Report page = makeReport(state->database,
-                           {space, state->path.filename(),
-                            [&](const Study &study) { return staleness.isStale(study); }});
+  Report page =
+      makeReport(state->database, {space, state->path.filename(),
+                                   [&](const Study &study) { return staleness.isStale(study); }});
   return {std::move(page.html), page.studies, page.storedTrials, page.shownTrials,
           std::move(page.leftOut)};
 }
@@ -157,4 +157,4 @@ RegressionReport Results::compare(Results &newer, const Filter &filter, double t
   return compareDatabases(state->database, newer.state->database, filter, threshold, state->events);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner

@@ -4,7 +4,7 @@
 #include "tuner/run/Regression.h"
 #include "tuner/run/TuningRun.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner {
 
 struct SearchSpace::Source : SpaceSource {};
 
@@ -36,4 +36,4 @@ RegressionReport Tuner::regress(const SearchSpace &space, const RegressOptions &
   return runRegression(space.source(), settings, options);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner

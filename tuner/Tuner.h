@@ -15,7 +15,7 @@
 
 #include <memory>
 
-namespace tiletune {
+namespace tiletune::inline tuner {
 
 /// A space file with its MLIR. It is cheap to copy.
 class SearchSpace {
@@ -60,10 +60,10 @@ public:
   const std::vector<Operand> &operands() const;
   std::size_t workspaceBytes() const;
 
-  /// `pointers` has one for each operand: to a scalar's value, or to a contiguous buffer that starts
-  /// at a multiple of 64 bytes, as the workspace must too. Buffers may not overlap. For a GPU they
-  /// are in its memory, and the work is queued on `stream`. Several threads may call this at once,
-  /// each with its own buffers.
+  /// `pointers` has one for each operand: to a scalar's value, or to a contiguous buffer that
+  /// starts at a multiple of 64 bytes, as the workspace must too. Buffers may not overlap. For a
+  /// GPU they are in its memory, and the work is queued on `stream`. Several threads may call this
+  /// at once, each with its own buffers.
   void run(const std::vector<void *> &pointers, void *workspace = nullptr,
            void *stream = nullptr) const;
 
@@ -128,4 +128,4 @@ private:
   std::unique_ptr<State> state;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner

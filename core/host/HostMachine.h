@@ -11,7 +11,7 @@
 #include <algorithm>
 #include <vector>
 
-namespace tiletune {
+namespace tiletune::inline core_host {
 
 /// The CPU that this process runs on.
 inline Machine hostMachine() {
@@ -23,4 +23,4 @@ inline Machine hostMachine() {
           llvm::join(features, ",")};
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline core_host

@@ -6,7 +6,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-namespace tiletune {
+namespace tiletune::inline core_io {
 
 namespace fs = std::filesystem;
 
@@ -34,4 +34,4 @@ void writeFiles(const std::map<fs::path, std::string> &files, bool overwrite) {
     fs::rename(path.string() + suffix, path);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline core_io

@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-namespace tiletune {
+namespace tiletune::inline core_io {
 
 void JsonField::fail(const std::string &message) const {
   throw InputError(place() + ": " + message);
@@ -90,4 +90,4 @@ void JsonField::allowOnly(const std::vector<std::string> &keys) const {
                        suggestion(field.name, keys)));
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline core_io

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-namespace tiletune {
+namespace tiletune::inline core_io {
 
 /// A part of a user's JSON that knows its place. Each accessor throws an InputError that starts
 /// with the place if the part is of another kind.
@@ -48,4 +48,4 @@ private:
   std::string name;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline core_io

@@ -10,7 +10,7 @@
 #include <rapidjson/error/en.h>
 #include <rapidjson/reader.h>
 
-namespace tiletune {
+namespace tiletune::inline core_io {
 namespace {
 
 constexpr std::size_t maxDepth = 32;
@@ -192,4 +192,4 @@ Json parseResultsJson(const std::string &text, const std::string &file, bool &wa
   return header;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline core_io

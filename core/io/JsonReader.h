@@ -8,7 +8,7 @@
 
 #include <functional>
 
-namespace tiletune {
+namespace tiletune::inline core_io {
 
 /// Also refuses a duplicate key, and an integer beyond 64 bits.
 Json parseSpaceJson(const std::string &text, const std::string &file);
@@ -22,4 +22,4 @@ using EntryVisitor = std::function<void(const Json &entry, const std::string &pa
 Json parseResultsJson(const std::string &text, const std::string &file, bool &wasLeftOpen,
                       std::string_view visited = {}, const EntryVisitor &visit = {});
 
-} // namespace tiletune
+} // namespace tiletune::inline core_io

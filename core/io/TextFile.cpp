@@ -11,7 +11,7 @@
 #include <rapidjson/stringbuffer.h>
 #include <zlib.h>
 
-namespace tiletune {
+namespace tiletune::inline core_io {
 namespace {
 
 std::string readBytes(const std::string &name, std::size_t maxBytes) {
@@ -86,4 +86,4 @@ std::string readTextFile(const std::filesystem::path &path, std::size_t maxBytes
   return text;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline core_io

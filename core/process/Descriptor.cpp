@@ -4,7 +4,7 @@
 #include <cerrno>
 #include <unistd.h>
 
-namespace tiletune {
+namespace tiletune::inline core_process {
 
 void Descriptor::close() {
   if (isOpen())
@@ -32,4 +32,4 @@ bool Descriptor::writeAll(std::string_view bytes) const {
   return true;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline core_process

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <utility>
 
-namespace tiletune {
+namespace tiletune::inline core_process {
 
 /// Owns a file descriptor.
 class Descriptor {
@@ -30,4 +30,4 @@ private:
   int fd;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline core_process

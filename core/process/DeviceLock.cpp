@@ -7,7 +7,7 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
-namespace tiletune {
+namespace tiletune::inline core_process {
 namespace {
 
 [[noreturn]] void cannotLock(const std::string &path) {
@@ -45,4 +45,4 @@ DeviceLock::DeviceLock(const std::string &identity, bool shared,
   file = lock(stem + ".lock", shared ? LOCK_SH : LOCK_EX, waiting);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline core_process

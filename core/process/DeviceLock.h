@@ -4,7 +4,7 @@
 
 #include <functional>
 
-namespace tiletune {
+namespace tiletune::inline core_process {
 
 inline constexpr const char *cpuIdentity = "cpu";
 
@@ -21,4 +21,4 @@ private:
   Descriptor file;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline core_process

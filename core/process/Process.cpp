@@ -15,7 +15,7 @@
 #include <thread>
 #include <unistd.h>
 
-namespace tiletune {
+namespace tiletune::inline core_process {
 namespace {
 
 using namespace std::chrono_literals;
@@ -173,4 +173,4 @@ std::optional<std::string> environmentVariable(const char *name) {
   return value && *value != '\0' ? std::optional<std::string>(value) : std::nullopt;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline core_process

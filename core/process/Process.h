@@ -9,7 +9,7 @@
 #include <sys/types.h>
 #include <vector>
 
-namespace tiletune {
+namespace tiletune::inline core_process {
 
 struct ExitStatus {
   int code = 0;
@@ -74,4 +74,4 @@ std::filesystem::path programFolder();
 /// The value of an environment variable; nothing if it is unset or empty.
 std::optional<std::string> environmentVariable(const char *name);
 
-} // namespace tiletune
+} // namespace tiletune::inline core_process

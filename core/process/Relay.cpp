@@ -8,7 +8,7 @@
 #include <thread>
 #include <utility>
 
-namespace tiletune {
+namespace tiletune::inline core_process {
 namespace {
 
 /// Calls `action` at intervals, until the thread is destroyed.
@@ -67,4 +67,4 @@ void serveAsRelay() {
   serveRequests(std::bind_front(&RelayServer::handle, &server));
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline core_process

@@ -5,9 +5,9 @@
 // reports the child's end as a message. The end of the relay is then never a candidate's doing, and
 // a crash does not cost the place on the cluster.
 
-namespace tiletune {
+namespace tiletune::inline core_process {
 
 /// Answers Relay requests from stdin with workers of the running program, until stdin closes.
 [[noreturn]] void serveAsRelay();
 
-} // namespace tiletune
+} // namespace tiletune::inline core_process

@@ -13,7 +13,7 @@
 #include <poll.h>
 #include <unistd.h>
 
-namespace tiletune {
+namespace tiletune::inline core_process {
 namespace {
 
 using namespace std::chrono_literals;
@@ -181,4 +181,4 @@ std::vector<std::string> workerCommand(const std::string &program,
   return {(folder.empty() ? programFolder() : folder) / program, "--worker"};
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline core_process

@@ -5,7 +5,7 @@
 
 #include <functional>
 
-namespace tiletune {
+namespace tiletune::inline core_process {
 
 using Reply = std::variant<Message, WorkerEnd>;
 
@@ -65,4 +65,4 @@ private:
 std::vector<std::string> workerCommand(const std::string &program,
                                        const std::filesystem::path &folder = {});
 
-} // namespace tiletune
+} // namespace tiletune::inline core_process

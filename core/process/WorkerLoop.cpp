@@ -12,7 +12,7 @@
 #include <thread>
 #include <unistd.h>
 
-namespace tiletune {
+namespace tiletune::inline core_process {
 namespace {
 
 /// Ends this process and, if it leads a group, any ptxas that it has started.
@@ -75,4 +75,4 @@ void serveRequests(const RequestHandler &handler) {
   leave();
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline core_process

@@ -4,7 +4,7 @@
 
 #include <functional>
 
-namespace tiletune {
+namespace tiletune::inline core_process {
 
 /// Sends a Progress, a Warning or a Snapshot while a request is being served.
 using Notify = std::function<void(const Message &)>;
@@ -16,4 +16,4 @@ using RequestHandler = std::function<Message(const Message &request, const Notif
 /// request. The protocol moves to private descriptors, so whatever is printed goes to stderr.
 [[noreturn]] void serveRequests(const RequestHandler &handler);
 
-} // namespace tiletune
+} // namespace tiletune::inline core_process

@@ -1,5 +1,5 @@
-// tune-and-run DATABASE: tunes a payload that is held in a string, cancels that from another thread,
-// tunes again, and runs the winner in this process.
+// tune-and-run DATABASE: tunes a payload that is held in a string, cancels that from another
+// thread, tunes again, and runs the winner in this process.
 
 #include "tuner/Tuner.h"
 
@@ -36,7 +36,8 @@ constexpr const char *spaceFile = R"json({
 })json";
 
 /// Another thread asks for a stop as soon as the first trial has ended.
-tiletune::RunReport tuneAndCancel(const tiletune::Tuner &tuner, const tiletune::SearchSpace &space) {
+tiletune::RunReport tuneAndCancel(const tiletune::Tuner &tuner,
+                                  const tiletune::SearchSpace &space) {
   std::stop_source stop;
   std::counting_semaphore<> trialEnded(0);
   const std::jthread canceller([&] {
@@ -76,11 +77,13 @@ int main(int argc, char **argv) {
     std::cout << (cancelled ? "cancelled" : "finished") << " the first run\n";
 
     // The trials of the first run count towards this budget.
-    const tiletune::Summary summary = tuner.tune(space, {.budget = std::size_t{12}}).summaries.at(0);
+    const tiletune::Summary summary =
+        tuner.tune(space, {.budget = std::size_t{12}}).summaries.at(0);
     if (!summary.best)
       return 1;
-    std::cout << summary.tried << " trials, " << summary.reused << " from the first run; the best is "
-              << describe(summary.best->trial.config) << "\n";
+    std::cout << summary.tried << " trials, " << summary.reused
+              << " from the first run; the best is " << describe(summary.best->trial.config)
+              << "\n";
 
     const bool right = addsCorrectly(tiletune::Results(argv[1]).kernel(summary.best->trial.id));
     std::cout << "the winner's sums are " << (right ? "right" : "wrong") << "\n";

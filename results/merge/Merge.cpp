@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-namespace tiletune {
+namespace tiletune::inline results {
 namespace {
 
 namespace fs = std::filesystem;
@@ -95,4 +95,4 @@ MergeResult mergeDatabases(const fs::path &target, const std::vector<fs::path> &
   return result;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline results

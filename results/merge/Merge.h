@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace tiletune {
+namespace tiletune::inline results {
 
 /// What became of one database's trials.
 struct MergeCounts {
@@ -25,4 +25,4 @@ struct MergeResult {
 MergeResult mergeDatabases(const std::filesystem::path &target,
                            const std::vector<std::filesystem::path> &sources);
 
-} // namespace tiletune
+} // namespace tiletune::inline results

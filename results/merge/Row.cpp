@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace tiletune {
+namespace tiletune::inline results {
 namespace {
 
 template <typename Type>
@@ -106,4 +106,4 @@ void Tables::update(const std::string &table, const Row &row) {
         values);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline results

@@ -8,7 +8,7 @@
 #include <map>
 #include <variant>
 
-namespace tiletune {
+namespace tiletune::inline results {
 
 using Blob = std::vector<char>;
 using Cell = std::variant<std::monostate, std::int64_t, double, std::string, Blob>;
@@ -57,4 +57,4 @@ private:
   std::map<std::string, SQLite::Statement> statements;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline results

@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace tiletune {
+namespace tiletune::inline results {
 namespace {
 
 Estimate timeOf(const Row &trial) {
@@ -35,7 +35,8 @@ public:
     merged = mergeTrials(context, study.id(), ourRecords, theirRecords);
     mergeVersion();
     mergeChecks();
-    for (const char *column : {"bytes", "flops", "floor_us", "copy_rate", "recipe", "measurement_key"})
+    for (const char *column :
+         {"bytes", "flops", "floor_us", "copy_rate", "recipe", "measurement_key"})
       study[column] = study.has(column) ? study[column] : theirStudy[column];
     if (!study.has("default_trial") || (isNewer && theirStudy.has("default_trial")))
       study["default_trial"] = merged.find(theirStudy["default_trial"]);
@@ -177,4 +178,4 @@ private:
 
 void mergeStudy(MergeContext &context, const Row &study) { StudyMerge(context, study).run(); }
 
-} // namespace tiletune
+} // namespace tiletune::inline results

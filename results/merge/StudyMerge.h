@@ -2,10 +2,10 @@
 
 #include "results/merge/TrialMerge.h"
 
-namespace tiletune {
+namespace tiletune::inline results {
 
 /// Merges one of their studies, with its trials, samples, kernels and checks. Its `turn` is then
 /// unique, but not yet in order.
 void mergeStudy(MergeContext &context, const Row &study);
 
-} // namespace tiletune
+} // namespace tiletune::inline results

@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-namespace tiletune {
+namespace tiletune::inline results {
 namespace {
 
 bool isTimed(const Row &trial) { return trial.has("time_us"); }
@@ -191,4 +191,4 @@ void mergeKernel(MergeContext &context, const Cell &digest) {
       context.ours.insert("kernels", kernel);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline results

@@ -3,7 +3,7 @@
 #include "results/merge/Merge.h"
 #include "results/merge/Row.h"
 
-namespace tiletune {
+namespace tiletune::inline results {
 
 /// One source, on its way into the target. "Ours" are the target's rows, and "theirs" the source's.
 struct MergeContext {
@@ -44,4 +44,4 @@ MergedTrials mergeTrials(MergeContext &context, RowId study, const TrialRecords 
 /// Copies a kernel, if they have it and we do not.
 void mergeKernel(MergeContext &context, const Cell &digest);
 
-} // namespace tiletune
+} // namespace tiletune::inline results

@@ -4,7 +4,7 @@
 #include <immintrin.h>
 #endif
 
-namespace tiletune {
+namespace tiletune::inline runtime_cpu {
 namespace {
 
 constexpr std::size_t lineBytes = 64;
@@ -53,4 +53,4 @@ void CacheEvictor::sweep() {
                });
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_cpu

@@ -3,7 +3,7 @@
 #include "runtime/host/HostMemory.h"
 #include "runtime/host/ThreadPool.h"
 
-namespace tiletune {
+namespace tiletune::inline runtime_cpu {
 
 /// Takes buffers out of the CPU's caches.
 class CacheEvictor {
@@ -20,4 +20,4 @@ private:
   std::unique_ptr<HostMemory> filler;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_cpu

@@ -8,7 +8,7 @@
 
 #include <cstring>
 
-namespace tiletune {
+namespace tiletune::inline runtime_cpu {
 namespace {
 
 void *pointerTo(Address address) {
@@ -105,4 +105,4 @@ private:
 
 std::unique_ptr<Device> openCpuDevice(int threads) { return std::make_unique<CpuDevice>(threads); }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_cpu

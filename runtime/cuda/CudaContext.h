@@ -2,7 +2,7 @@
 
 #include "runtime/cuda/CudaDriver.h"
 
-namespace tiletune {
+namespace tiletune::inline runtime_cuda {
 
 /// One of the visible GPUs, with one stream. It lasts until the process ends.
 struct CudaContext {
@@ -25,4 +25,4 @@ struct CudaContext {
   void finish() const { check(driver.synchronize(stream), "running on the GPU"); }
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_cuda

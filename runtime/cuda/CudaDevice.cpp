@@ -11,7 +11,7 @@
 #include <map>
 #include <regex>
 
-namespace tiletune {
+namespace tiletune::inline runtime_cuda {
 namespace {
 
 class CudaMemory final : public Memory {
@@ -226,4 +226,4 @@ std::unique_ptr<Device> openCudaDevice(int ordinal) {
   return std::make_unique<CudaDevice>(ordinal);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_cuda

@@ -2,7 +2,7 @@
 
 #include "runtime/device/Device.h"
 
-namespace tiletune {
+namespace tiletune::inline runtime_cuda {
 
 // Both throw EnvironmentError, with advice, if the driver or the GPU does not answer.
 
@@ -10,4 +10,4 @@ namespace tiletune {
 std::vector<std::string> listCudaDevices();
 std::unique_ptr<Device> openCudaDevice(int ordinal);
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_cuda

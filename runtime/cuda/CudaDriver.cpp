@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <dlfcn.h>
 
-namespace tiletune {
+namespace tiletune::inline runtime_cuda {
 namespace {
 
 enum class Cause : std::uint8_t { Machine, Limit, Kernel, Sticky };
@@ -127,4 +127,4 @@ int CudaDriver::attribute(CUdevice_attribute which, CUdevice device) const {
   return value;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_cuda

@@ -5,7 +5,7 @@
 
 #include <string>
 
-namespace tiletune {
+namespace tiletune::inline runtime_cuda {
 
 // Each function with the version of its signature. Asking for the newest would, for some, give a
 // function with other arguments.
@@ -63,4 +63,4 @@ void check(CUresult result, const char *what);
 /// KernelFailure.
 void checkKernelStep(CUresult result, const char *what);
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_cuda

@@ -9,7 +9,7 @@
 #include <mutex>
 #include <set>
 
-namespace tiletune {
+namespace tiletune::inline runtime_cuda {
 namespace {
 
 constexpr const char *choosingContext = "choosing a CUDA context";
@@ -192,4 +192,4 @@ CudaLauncher makeCudaLauncher(const Kernel &kernel, const std::vector<Operand> &
   };
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_cuda

@@ -7,7 +7,7 @@
 #include <functional>
 #include <span>
 
-namespace tiletune {
+namespace tiletune::inline runtime_cuda {
 
 /// Queues a kernel on a stream of the caller. `pointers` has each operand's device address, or the
 /// address of its value if it is a scalar, and then the workspace. It needs no current context and
@@ -19,4 +19,4 @@ using CudaLauncher = std::function<void(std::span<void *const> pointers, void *s
 CudaLauncher makeCudaLauncher(const Kernel &kernel, const std::vector<Operand> &operands,
                               const CubinRequirements &requirements);
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_cuda

@@ -7,7 +7,7 @@
 #include <cassert>
 #include <utility>
 
-namespace tiletune {
+namespace tiletune::inline runtime_cuda {
 
 CudaModule loadCubin(const CudaDriver &driver, const std::string &cubin) {
   CUmodule module = nullptr;
@@ -60,4 +60,4 @@ CUfunction CudaProgram::findFunction(const Launch &launch) const {
   return function;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_cuda

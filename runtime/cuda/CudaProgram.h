@@ -6,7 +6,7 @@
 #include <memory>
 #include <span>
 
-namespace tiletune {
+namespace tiletune::inline runtime_cuda {
 
 /// A loaded cubin, which is unloaded with the last reference.
 using CudaModule = std::shared_ptr<CUmod_st>;
@@ -38,4 +38,4 @@ private:
   std::vector<Step> steps;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_cuda

@@ -1,6 +1,6 @@
 #include "runtime/cuda/CudaStopwatch.h"
 
-namespace tiletune {
+namespace tiletune::inline runtime_cuda {
 
 const char *const timerPtx = R"(
 .version 6.0
@@ -73,4 +73,4 @@ count:
 }
 )";
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_cuda

@@ -1,9 +1,9 @@
 #pragma once
 
-namespace tiletune {
+namespace tiletune::inline runtime_cuda {
 
 /// The kernels that CudaTimer launches: to block the stream, to read the SM clock, to flush L2 and
 /// to do nothing. The driver compiles this PTX, so the runner needs no ptxas.
 extern const char *const timerPtx;
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_cuda

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <atomic>
 
-namespace tiletune {
+namespace tiletune::inline runtime_cuda {
 namespace {
 
 constexpr unsigned flushThreads = 256;
@@ -104,4 +104,4 @@ bool CudaTimer::wasThrottled() {
   return false;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_cuda

@@ -7,7 +7,7 @@
 #include <functional>
 #include <optional>
 
-namespace tiletune {
+namespace tiletune::inline runtime_cuda {
 
 /// Times work on the context's stream with two events. A spinning kernel, `hold`, blocks the stream
 /// while the work and the events are queued, so that the host's delays do not land between the
@@ -52,4 +52,4 @@ private:
   int throttledInARow = 0;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_cuda

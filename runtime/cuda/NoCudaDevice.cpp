@@ -4,7 +4,7 @@
 #include "runtime/cuda/CudaDevice.h"
 #include "runtime/cuda/CudaLauncher.h"
 
-namespace tiletune {
+namespace tiletune::inline runtime_cuda {
 namespace {
 
 [[noreturn]] void refuse() {
@@ -21,4 +21,4 @@ CudaLauncher makeCudaLauncher(const Kernel &, const std::vector<Operand> &,
   refuse();
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_cuda

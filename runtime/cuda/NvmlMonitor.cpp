@@ -5,7 +5,7 @@
 #include <dlfcn.h>
 #include <span>
 
-namespace tiletune {
+namespace tiletune::inline runtime_cuda {
 namespace {
 
 // These values are those of nvml.h, which most Toolkit installations lack.
@@ -90,4 +90,4 @@ std::vector<std::string> NvmlMonitor::disturbances() const {
   return found;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_cuda

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace tiletune {
+namespace tiletune::inline runtime_cuda {
 
 /// Asks NVML what disturbs the times on one GPU. NVML is optional: where it does not load or does
 /// not answer a question, nothing is reported.
@@ -26,4 +26,4 @@ private:
   void *device = nullptr;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_cuda

@@ -2,7 +2,7 @@
 
 #include <regex>
 
-namespace tiletune {
+namespace tiletune::inline runtime_device {
 
 std::optional<CubinRequirements> cubinRequirements(const std::string &arch,
                                                    const std::string &toolchain) {
@@ -17,4 +17,4 @@ std::optional<CubinRequirements> cubinRequirements(const std::string &arch,
   return needs;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_device

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-namespace tiletune {
+namespace tiletune::inline runtime_device {
 
 /// A cubin runs on its own major architecture, from its minor one up, and under a driver for its
 /// ptxas's major version or a later one.
@@ -23,4 +23,4 @@ struct CubinRequirements {
 std::optional<CubinRequirements> cubinRequirements(const std::string &arch,
                                                    const std::string &toolchain);
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_device

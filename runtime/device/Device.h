@@ -10,7 +10,7 @@
 #include <span>
 #include <stdexcept>
 
-namespace tiletune {
+namespace tiletune::inline runtime_device {
 
 using Bytes = std::span<const std::byte>;
 using Address = std::uintptr_t;
@@ -99,4 +99,4 @@ public:
   virtual std::vector<std::string> disturbances() const { return {}; }
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_device

@@ -5,7 +5,7 @@
 #include <Eigen/Core>
 #include <cstring>
 
-namespace tiletune {
+namespace tiletune::inline runtime_device {
 namespace {
 
 /// Calls `action` with a zero of the C++ type that holds an element.
@@ -78,4 +78,4 @@ std::string describeElement(ElementType type, const std::byte *element) {
   });
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_device

@@ -4,7 +4,7 @@
 
 #include <cstddef>
 
-namespace tiletune {
+namespace tiletune::inline runtime_device {
 
 /// Exact, but for integers beyond 2^53.
 double readElement(ElementType type, const std::byte *element);
@@ -17,4 +17,4 @@ double smallestOf(ElementType type);
 /// The value with enough digits to tell it from its neighbours.
 std::string describeElement(ElementType type, const std::byte *element);
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_device

@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-namespace tiletune {
+namespace tiletune::inline runtime_device {
 
 void checkLimits(const Launch &launch, const LaunchLimits &limits) {
   const auto require = [](const std::string &what, std::int64_t value, std::int64_t limit) {
@@ -23,4 +23,4 @@ void checkLimits(const Launch &launch, const LaunchLimits &limits) {
           launch.staticSharedBytes + launch.dynamicSharedBytes, limits.sharedBytes);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_device

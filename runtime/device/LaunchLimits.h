@@ -2,7 +2,7 @@
 
 #include "core/Kernel.h"
 
-namespace tiletune {
+namespace tiletune::inline runtime_device {
 
 /// What a GPU allows of one launch.
 struct LaunchLimits {
@@ -16,4 +16,4 @@ struct LaunchLimits {
 /// "invalid value".
 void checkLimits(const Launch &launch, const LaunchLimits &limits);
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_device

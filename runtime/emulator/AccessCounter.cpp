@@ -2,7 +2,7 @@
 
 #include <set>
 
-namespace tiletune {
+namespace tiletune::inline runtime_emulator {
 namespace {
 
 constexpr std::size_t sectorBytes = 32;
@@ -82,4 +82,4 @@ void AccessCounter::finishBlock(AccessCounts &counts) {
   bySiteAndWarp.clear();
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_emulator

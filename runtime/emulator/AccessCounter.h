@@ -8,7 +8,7 @@
 #include <bit>
 #include <map>
 
-namespace tiletune {
+namespace tiletune::inline runtime_emulator {
 
 /// Puts the threads' accesses together into their warps' requests, and counts what those cost.
 /// The nth time that each lane executes one site makes one request.
@@ -40,4 +40,4 @@ inline std::uint64_t firstAccessBytes(std::uint64_t bytes, std::uint64_t alignme
   return std::min({std::bit_floor(bytes), alignment, std::uint64_t{16}});
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_emulator

@@ -2,7 +2,7 @@
 
 #include <regex>
 
-namespace tiletune {
+namespace tiletune::inline runtime_emulator {
 namespace {
 
 using Kind = Operation::Kind;
@@ -59,4 +59,4 @@ DeviceProgram::Entry DeviceProgram::entry(const std::string &function) {
   return reinterpret_cast<Entry>(code.find(hostbuild::entryPrefix + function));
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_emulator

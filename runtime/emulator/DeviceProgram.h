@@ -4,7 +4,7 @@
 #include "runtime/emulator/WarpIntrinsics.h"
 #include "runtime/jit/NativeCode.h"
 
-namespace tiletune {
+namespace tiletune::inline runtime_emulator {
 
 /// What the emulator does at one call site.
 struct Operation {
@@ -49,4 +49,4 @@ private:
   std::vector<const Operation *> sites;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_emulator

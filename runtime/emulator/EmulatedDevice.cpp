@@ -7,7 +7,7 @@
 #include "runtime/emulator/KernelCheck.h"
 #include "runtime/host/HostMemory.h"
 
-namespace tiletune {
+namespace tiletune::inline runtime_emulator {
 namespace {
 
 [[noreturn]] void cannotTime() { throw EnvironmentError("the GPU emulator measures no times"); }
@@ -59,4 +59,4 @@ std::unique_ptr<Device> openEmulatedDevice(const std::string &arch) {
   return std::make_unique<EmulatedDevice>(arch);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_emulator

@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-namespace tiletune {
+namespace tiletune::inline runtime_emulator {
 namespace {
 
 /// Tells an instruction that the emulator lacks from a fault of the candidate.
@@ -301,4 +301,4 @@ void EmulatedLaunch::fail(Status status, std::size_t thread, const std::string &
       status, fmt::format("thread {} of block {}: {}", thread, current.block - 1, what), stage);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_emulator

@@ -6,7 +6,7 @@
 
 #include <deque>
 
-namespace tiletune {
+namespace tiletune::inline runtime_emulator {
 
 /// Runs the blocks of one launch, one at a time. A thread runs until it has to wait for others.
 class EmulatedLaunch {
@@ -74,4 +74,4 @@ private:
   std::optional<KernelFailure> failure;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_emulator

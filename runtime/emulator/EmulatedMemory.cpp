@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-namespace tiletune {
+namespace tiletune::inline runtime_emulator {
 namespace {
 
 const char *verbFor(AccessKind kind) {
@@ -101,4 +101,4 @@ std::uint64_t EmulatedMemory::effort() const {
   return total;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_emulator

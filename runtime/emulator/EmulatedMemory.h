@@ -3,7 +3,7 @@
 #include "runtime/emulator/AccessCounter.h"
 #include "runtime/emulator/RaceDetector.h"
 
-namespace tiletune {
+namespace tiletune::inline runtime_emulator {
 
 /// A range that device code may access.
 struct Region {
@@ -61,4 +61,4 @@ inline std::byte *bytesAt(Address address) {
   return reinterpret_cast<std::byte *>(address); // NOLINT(performance-no-int-to-ptr)
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_emulator

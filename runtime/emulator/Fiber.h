@@ -8,7 +8,7 @@
 #include <sanitizer/asan_interface.h>
 #endif
 
-namespace tiletune {
+namespace tiletune::inline runtime_emulator {
 
 /// A stack on which code can be paused. Unlike boost::context::fiber, it can be dropped in the
 /// middle without being unwound, which generated code would not survive.
@@ -74,4 +74,4 @@ private:
   bool done = true;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_emulator

@@ -8,7 +8,7 @@
 #include <numeric>
 #include <set>
 
-namespace tiletune {
+namespace tiletune::inline runtime_emulator {
 namespace {
 
 // Work is counted in accesses, not in time, so that a check repeats exactly.
@@ -218,4 +218,4 @@ Checked emulateKernel(const Kernel &kernel, std::vector<Argument> arguments, int
   return result;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_emulator

@@ -2,7 +2,7 @@
 
 #include "runtime/device/Device.h"
 
-namespace tiletune {
+namespace tiletune::inline runtime_emulator {
 
 /// Emulates a kernel's launches. Of a large launch only a sample of the blocks is checked for
 /// races. If the last launch is too large even to run, the outputs of its other blocks are filled
@@ -10,4 +10,4 @@ namespace tiletune {
 /// KernelFailure.
 Checked emulateKernel(const Kernel &kernel, std::vector<Argument> arguments, int capability);
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_emulator

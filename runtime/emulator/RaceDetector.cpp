@@ -1,6 +1,6 @@
 #include "runtime/emulator/RaceDetector.h"
 
-namespace tiletune {
+namespace tiletune::inline runtime_emulator {
 
 std::optional<RaceDetector::Scope> RaceDetector::unordered(const Record &record,
                                                            const Accessor &by) const {
@@ -54,4 +54,4 @@ std::size_t RaceDetector::nextWritten(std::size_t granule) const {
   return granule;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_emulator

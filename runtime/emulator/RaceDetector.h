@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-namespace tiletune {
+namespace tiletune::inline runtime_emulator {
 
 /// The thread that makes an access, and what has been ordered before it. A block's clock ticks at
 /// each barrier.
@@ -82,4 +82,4 @@ private:
   std::size_t allocated = 0;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_emulator

@@ -9,7 +9,7 @@
 #include <optional>
 #include <string>
 
-namespace tiletune {
+namespace tiletune::inline runtime_emulator {
 namespace {
 
 using Intrinsic = std::function<void(Slots)>;
@@ -178,4 +178,4 @@ Intrinsic findScalarIntrinsic(std::string_view name) {
   };
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_emulator

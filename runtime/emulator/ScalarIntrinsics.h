@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace tiletune {
+namespace tiletune::inline runtime_emulator {
 
 /// A call's arguments, and afterwards the fields of its result.
 using Slots = std::uint64_t *;
@@ -32,4 +32,4 @@ std::vector<std::string_view> wordsOf(std::string_view name);
 /// "asm " and an instruction. Null if it is none of them. Approximate operations come out exact.
 std::function<void(Slots)> findScalarIntrinsic(std::string_view name);
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_emulator

@@ -5,7 +5,7 @@
 #include <bit>
 #include <cmath>
 
-namespace tiletune {
+namespace tiletune::inline runtime_emulator {
 namespace {
 
 constexpr int doubleBias = 1023;
@@ -72,4 +72,4 @@ double TensorCore::addGroup(double start, const Factors &row, const Factors &col
                                          : roundTowardZero(exact);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_emulator

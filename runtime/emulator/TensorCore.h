@@ -9,7 +9,7 @@
 
 #include <array>
 
-namespace tiletune {
+namespace tiletune::inline runtime_emulator {
 
 /// A row of A or a column of B.
 struct Factors {
@@ -39,4 +39,4 @@ private:
   int fractionBits;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_emulator

@@ -10,7 +10,7 @@
 #include <optional>
 #include <regex>
 
-namespace tiletune {
+namespace tiletune::inline runtime_emulator {
 namespace {
 
 constexpr int laneMask = int{warpSize} - 1;
@@ -193,4 +193,4 @@ WarpIntrinsic findWarpIntrinsic(std::string_view name, int capability) {
   return name.starts_with("mma.") ? findMatrixProduct(text, capability) : findReduction(name);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_emulator

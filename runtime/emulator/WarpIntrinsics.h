@@ -5,7 +5,7 @@
 
 #include <array>
 
-namespace tiletune {
+namespace tiletune::inline runtime_emulator {
 
 /// Each lane's slots; null for a lane that does not take part.
 using Lanes = std::array<Slots, warpSize>;
@@ -23,4 +23,4 @@ struct WarpIntrinsic {
 /// `apply` if it is none of them. `capability` is the GPU's, as in 90.
 WarpIntrinsic findWarpIntrinsic(std::string_view name, int capability);
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_emulator

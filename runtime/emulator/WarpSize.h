@@ -2,9 +2,9 @@
 
 #include "core/TargetTable.h"
 
-namespace tiletune {
+namespace tiletune::inline runtime_emulator {
 
 /// A constant, since PTX's lane masks and fragment layouts are defined for this size alone.
 inline constexpr unsigned warpSize = GpuInfo{}.warpSize;
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_emulator

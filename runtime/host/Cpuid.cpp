@@ -7,7 +7,7 @@
 #include <cpuid.h>
 #endif
 
-namespace tiletune {
+namespace tiletune::inline runtime_host {
 namespace {
 
 struct Word {
@@ -151,4 +151,4 @@ std::vector<std::string_view> missingInstructionSets(const std::vector<std::stri
   return missing;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_host

@@ -6,7 +6,7 @@
 
 #include <vector>
 
-namespace tiletune {
+namespace tiletune::inline runtime_host {
 
 #ifdef __x86_64__
 inline constexpr bool hostIsX86 = true;
@@ -36,4 +36,4 @@ std::vector<std::string_view> missingInstructionSets(const std::vector<std::stri
 /// Those that this process cannot use.
 std::vector<std::string_view> missingInstructionSets(const std::vector<std::string> &features);
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_host

@@ -10,7 +10,7 @@
 #include <cctype>
 #include <elf.h>
 
-namespace tiletune {
+namespace tiletune::inline runtime_host {
 namespace {
 
 using Kind = ElfObject::Relocation::Kind;
@@ -189,4 +189,4 @@ void checkElfTables(std::string_view file) {
   slice(file, header.e_phoff, std::size_t{header.e_phnum} * header.e_phentsize);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_host

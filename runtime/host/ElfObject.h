@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace tiletune {
+namespace tiletune::inline runtime_host {
 
 /// What linking a CPU kernel takes from its relocatable x86-64 ELF object.
 struct ElfObject {
@@ -47,4 +47,4 @@ ElfObject readElfObject(std::string_view file);
 /// section table and its program table.
 void checkElfTables(std::string_view file);
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_host

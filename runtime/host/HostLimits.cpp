@@ -12,7 +12,7 @@
 #include <thread>
 #include <vector>
 
-namespace tiletune {
+namespace tiletune::inline runtime_host {
 namespace {
 
 namespace fs = std::filesystem;
@@ -80,4 +80,4 @@ std::string cpuModelName() {
   return std::string(trim(line.substr(line.find(':') + 1)));
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_host

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string>
 
-namespace tiletune {
+namespace tiletune::inline runtime_host {
 
 /// The CPUs in the affinity mask, or fewer under a control group's quota.
 int availableThreads();
@@ -15,4 +15,4 @@ std::int64_t lastLevelCacheBytes();
 /// The maker's name for the CPU; empty if the system has none.
 std::string cpuModelName();
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_host

@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-namespace tiletune {
+namespace tiletune::inline runtime_host {
 namespace {
 
 /// Also the size of a huge page, on which the usable range starts.
@@ -73,4 +73,4 @@ void HostMemory::fill(std::size_t offset, std::size_t count, std::byte value) {
   std::memset(start + offset, static_cast<int>(value), count);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_host

@@ -2,7 +2,7 @@
 
 #include "runtime/device/Device.h"
 
-namespace tiletune {
+namespace tiletune::inline runtime_host {
 
 /// Pages of their own between two ranges that fault, so that a stray kernel is stopped before it
 /// reaches the runner's data.
@@ -38,4 +38,4 @@ private:
 /// Null if the machine has too little memory left.
 std::unique_ptr<Memory> allocateOnHost(std::size_t bytes);
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_host

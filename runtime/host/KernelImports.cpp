@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-namespace tiletune {
+namespace tiletune::inline runtime_host {
 namespace {
 
 thread_local ThreadPool *currentPool = nullptr;
@@ -54,4 +54,4 @@ Imports kernelImports() {
 
 void setKernelThreadPool(ThreadPool *pool) { currentPool = pool; }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_host

@@ -8,7 +8,7 @@
 #include <map>
 #include <string>
 
-namespace tiletune {
+namespace tiletune::inline runtime_host {
 
 /// Functions by their symbols.
 using Imports = std::map<std::string, void *>;
@@ -20,4 +20,4 @@ Imports kernelImports();
 /// null, the thread runs them alone.
 void setKernelThreadPool(ThreadPool *pool);
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_host

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <system_error>
 
-namespace tiletune {
+namespace tiletune::inline runtime_host {
 namespace {
 
 using namespace std::chrono_literals;
@@ -78,4 +78,4 @@ void ThreadPool::workerLoop() {
   }
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_host

@@ -5,7 +5,7 @@
 #include <thread>
 #include <vector>
 
-namespace tiletune {
+namespace tiletune::inline runtime_host {
 
 /// Threads that outlive kernels, so that starting them is never timed. They spin briefly between
 /// loops, and sleep when no more come.
@@ -53,4 +53,4 @@ private:
   std::vector<std::jthread> threads;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_host

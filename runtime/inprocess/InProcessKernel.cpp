@@ -14,7 +14,7 @@
 #include <sstream>
 #include <utility>
 
-namespace tiletune {
+namespace tiletune::inline runtime_inprocess {
 namespace {
 
 class CpuKernel final : public InProcessKernel {
@@ -102,4 +102,4 @@ std::unique_ptr<InProcessKernel> loadInProcess(const StoredKernel &stored) {
   return loader->load(stored);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_inprocess

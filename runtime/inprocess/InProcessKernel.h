@@ -7,7 +7,7 @@
 #include <memory>
 #include <span>
 
-namespace tiletune {
+namespace tiletune::inline runtime_inprocess {
 
 /// A stored kernel, with what running it takes.
 struct StoredKernel {
@@ -33,4 +33,4 @@ public:
 /// Throws EnvironmentError if this machine cannot run it, and InputError if its code is damaged.
 std::unique_ptr<InProcessKernel> loadInProcess(const StoredKernel &stored);
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_inprocess

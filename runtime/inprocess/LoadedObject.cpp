@@ -11,7 +11,7 @@
 #include <unistd.h>
 #include <utility>
 
-namespace tiletune {
+namespace tiletune::inline runtime_inprocess {
 namespace {
 
 using Kind = ElfObject::Relocation::Kind;
@@ -148,4 +148,4 @@ LoadedObject::LoadedObject(const ElfObject &object, const Imports &imports) {
   entryPoint = reinterpret_cast<Entry>(linker.addressOf(object.entry));
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_inprocess

@@ -5,7 +5,7 @@
 
 #include <memory>
 
-namespace tiletune {
+namespace tiletune::inline runtime_inprocess {
 
 /// A CPU kernel's object, relocated in this process's memory. No page is ever both writable and
 /// executable.
@@ -25,4 +25,4 @@ private:
   Entry entryPoint = nullptr;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_inprocess

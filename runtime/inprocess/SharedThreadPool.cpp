@@ -4,7 +4,7 @@
 
 #include <unistd.h>
 
-namespace tiletune {
+namespace tiletune::inline runtime_inprocess {
 
 std::shared_ptr<SharedThreadPool> SharedThreadPool::ofSize(int threads) {
   static std::mutex mutex;
@@ -34,4 +34,4 @@ void SharedThreadPool::run(void (*entry)(void **), void **operands) {
   setKernelThreadPool(nullptr);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_inprocess

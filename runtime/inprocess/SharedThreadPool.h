@@ -6,7 +6,7 @@
 #include <mutex>
 #include <sys/types.h>
 
-namespace tiletune {
+namespace tiletune::inline runtime_inprocess {
 
 /// A thread pool for all the loaded kernels that were tuned with one number of threads. With a pool
 /// for each, the threads of one kernel would still be spinning while the next kernel runs.
@@ -32,4 +32,4 @@ private:
   std::unique_ptr<ThreadPool> pool;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_inprocess

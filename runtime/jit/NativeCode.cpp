@@ -9,7 +9,7 @@
 
 using namespace llvm;
 
-namespace tiletune {
+namespace tiletune::inline runtime_jit {
 
 struct NativeCode::Linker {
   orc::ExecutionSession session{cantFail(orc::SelfExecutorProcessControl::Create())};
@@ -49,4 +49,4 @@ void *NativeCode::find(const std::string &symbol) {
                       "cannot link the kernel: " + StringRef(linker->firstError).trim().str());
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_jit

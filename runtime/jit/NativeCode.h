@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-namespace tiletune {
+namespace tiletune::inline runtime_jit {
 
 /// An object file linked into this process, with no help from a system linker.
 class NativeCode {
@@ -24,4 +24,4 @@ private:
   std::unique_ptr<Linker> linker;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_jit

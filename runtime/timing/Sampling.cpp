@@ -6,7 +6,7 @@
 #include <numeric>
 #include <random>
 
-namespace tiletune {
+namespace tiletune::inline runtime_timing {
 namespace {
 
 using namespace std::chrono_literals;
@@ -58,4 +58,4 @@ std::vector<Measurement> interleave(std::span<const Sampler> samplers, Seconds a
   }
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_timing

@@ -6,7 +6,7 @@
 
 #include <span>
 
-namespace tiletune {
+namespace tiletune::inline runtime_timing {
 
 /// Runs something once and says how long it took.
 using Sampler = std::function<Micros()>;
@@ -21,4 +21,4 @@ Measurement screen(const Sampler &sample, std::optional<Micros> best, const Cloc
 std::vector<Measurement> interleave(std::span<const Sampler> samplers, Seconds allowance,
                                     std::uint64_t seed, const Clock &clock);
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_timing

@@ -8,7 +8,7 @@
 #include <cmath>
 #include <cstring>
 
-namespace tiletune {
+namespace tiletune::inline runtime_verify {
 namespace {
 
 bool isClose(double got, double want, Tolerance tolerance, double largest) {
@@ -67,4 +67,4 @@ std::optional<std::string> findMismatch(const Operand &operand, Bytes got, Bytes
                      near ? R"( (if that is rounding, give a "tolerance"))" : "");
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_verify

@@ -3,7 +3,7 @@
 #include "core/Signature.h"
 #include "runtime/device/Device.h"
 
-namespace tiletune {
+namespace tiletune::inline runtime_verify {
 
 /// Says how `got` differs from `want`, or nothing if it passes. Without a tolerance every bit
 /// counts. With one, elements compare by value and a NaN matches a NaN.
@@ -11,4 +11,4 @@ namespace tiletune {
 std::optional<std::string> findMismatch(const Operand &operand, Bytes got, Bytes want, Bytes before,
                                         std::optional<Tolerance> tolerance);
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_verify

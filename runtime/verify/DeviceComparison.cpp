@@ -9,7 +9,7 @@
 #include <cmath>
 #include <cstring>
 
-namespace tiletune {
+namespace tiletune::inline runtime_verify {
 namespace {
 
 /// With 256 threads each, they fill a multiprocessor.
@@ -109,4 +109,4 @@ void DeviceComparison::selfTest(ElementType type) {
   }
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_verify

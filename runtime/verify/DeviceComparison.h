@@ -3,7 +3,7 @@
 #include "core/Signature.h"
 #include "runtime/verify/GuardedBuffer.h"
 
-namespace tiletune {
+namespace tiletune::inline runtime_verify {
 
 /// Compares buffers where they are, with the kernel of core/ComparisonKernel.h. Its functions
 /// throw DeviceFull if there is no room, and KernelFailure if the device cannot launch the kernel.
@@ -27,4 +27,4 @@ private:
   std::unique_ptr<Runnable> lastRun; ///< Keeps the code loaded.
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_verify

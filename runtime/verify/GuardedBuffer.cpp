@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace tiletune {
+namespace tiletune::inline runtime_verify {
 namespace {
 
 constexpr std::size_t guardBytes = 16384;
@@ -50,4 +50,4 @@ std::optional<std::string> GuardedBuffer::findStrayWrite() {
   return std::nullopt;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_verify

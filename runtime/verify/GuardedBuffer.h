@@ -2,7 +2,7 @@
 
 #include "runtime/device/Device.h"
 
-namespace tiletune {
+namespace tiletune::inline runtime_verify {
 
 /// A buffer on a device between two guard zones. A stray read there gets NaNs, and a stray write
 /// is noticed.
@@ -39,4 +39,4 @@ private:
   std::vector<std::byte> guard; ///< What follows the contents. Its start also precedes them.
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_verify

@@ -13,7 +13,7 @@
 #include <cmath>
 #include <cstring>
 
-namespace tiletune {
+namespace tiletune::inline runtime_verify {
 namespace {
 
 using Kind = Distribution::Kind;
@@ -244,4 +244,4 @@ Argument makeArgument(const Operand &operand, Bytes contents, Address address) {
   return scalar;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_verify

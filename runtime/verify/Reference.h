@@ -4,7 +4,7 @@
 #include "runtime/host/HostMemory.h"
 #include "runtime/verify/TestData.h"
 
-namespace tiletune {
+namespace tiletune::inline runtime_verify {
 
 /// What each operand holds.
 using Contents = std::vector<std::shared_ptr<const HostMemory>>;
@@ -46,4 +46,4 @@ Reference computeReference(const Prepare &request,
 /// How a kernel receives `operand`: from `contents` if it is a scalar, else at `address`.
 Argument makeArgument(const Operand &operand, Bytes contents, Address address);
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_verify

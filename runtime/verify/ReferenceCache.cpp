@@ -9,7 +9,7 @@
 #include <map>
 #include <unistd.h>
 
-namespace tiletune {
+namespace tiletune::inline runtime_verify {
 namespace {
 
 namespace fs = std::filesystem;
@@ -94,4 +94,4 @@ void runCached(const Kernel &kernel, const Buffers &buffers, const std::function
     save(*folder / key, buffers);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_verify

@@ -5,7 +5,7 @@
 #include <functional>
 #include <span>
 
-namespace tiletune {
+namespace tiletune::inline runtime_verify {
 
 /// Does what `run` does to `buffers`: by calling it, or from a file if `kernel` has been slow on
 /// the same contents before. The files are in $TUNE_CACHE_DIR, else in the user's cache folder, and
@@ -13,4 +13,4 @@ namespace tiletune {
 void runCached(const Kernel &kernel, const std::vector<std::span<std::byte>> &buffers,
                const std::function<void()> &run);
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_verify

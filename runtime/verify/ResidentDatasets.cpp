@@ -3,7 +3,7 @@
 #include <cstring>
 #include <set>
 
-namespace tiletune {
+namespace tiletune::inline runtime_verify {
 namespace {
 
 void write(GuardedBuffer &copy, Bytes contents) {
@@ -75,4 +75,4 @@ bool ResidentDatasets::matchesReference(std::size_t dataset, std::size_t operand
                             reference.datasets[dataset].operands[operand].tolerance);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_verify

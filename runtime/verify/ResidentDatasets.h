@@ -3,7 +3,7 @@
 #include "runtime/verify/DeviceComparison.h"
 #include "runtime/verify/Reference.h"
 
-namespace tiletune {
+namespace tiletune::inline runtime_verify {
 
 /// A problem's datasets and expected results in a GPU's memory, so that resetting and comparing the
 /// operands moves no data to or from the host.
@@ -34,4 +34,4 @@ private:
   std::vector<std::vector<Copies>> datasets;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_verify

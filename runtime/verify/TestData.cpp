@@ -8,7 +8,7 @@
 #include <cstring>
 #include <random>
 
-namespace tiletune {
+namespace tiletune::inline runtime_verify {
 namespace {
 
 using Kind = Distribution::Kind;
@@ -106,4 +106,4 @@ void generateData(std::span<std::byte> bytes, const Operand &operand, const Argu
     writeElement(type, &bytes[i], draw(random()));
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_verify

@@ -4,7 +4,7 @@
 
 #include <span>
 
-namespace tiletune {
+namespace tiletune::inline runtime_verify {
 
 /// How the inputs of one check are drawn.
 struct Distribution {
@@ -27,4 +27,4 @@ std::string_view nameOf(Distribution::Kind kind);
 void generateData(std::span<std::byte> bytes, const Operand &operand, const ArgumentSpec &spec,
                   Distribution distribution, const Arithmetic &arithmetic, std::uint64_t seed);
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_verify

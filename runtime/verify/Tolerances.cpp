@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace tiletune {
+namespace tiletune::inline runtime_verify {
 namespace {
 
 using Kind = Distribution::Kind;
@@ -133,4 +133,4 @@ void chooseTolerances(Reference &reference, const Prepare &request,
         100 * error)});
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_verify

@@ -2,7 +2,7 @@
 
 #include "runtime/verify/Reference.h"
 
-namespace tiletune {
+namespace tiletune::inline runtime_verify {
 
 /// Widens the errors that correct kernels may have by what tensor cores add.
 void allowForTensorCores(Arithmetic &arithmetic);
@@ -14,4 +14,4 @@ void chooseTolerances(Reference &reference, const Prepare &request,
                       const std::function<Contents(const Contents &)> &evaluate,
                       const Notify &notify);
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_verify

@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <cassert>
 
-namespace tiletune {
+namespace tiletune::inline runtime_verify {
 namespace {
 
 constexpr const char *memoryIsNeeded = "the memory of the test data is needed for a kernel";
@@ -188,4 +188,4 @@ std::string Verifier::describeOperand(std::size_t index) const {
                              : fmt::format("result {}", index - firstResult);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_verify

@@ -2,7 +2,7 @@
 
 #include "runtime/verify/ResidentDatasets.h"
 
-namespace tiletune {
+namespace tiletune::inline runtime_verify {
 
 /// A kernel that gave the right answers, bound to the data on which it is timed.
 struct VerifiedKernel {
@@ -50,4 +50,4 @@ private:
   std::unique_ptr<ResidentDatasets> resident; ///< Null if the host compares.
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline runtime_verify

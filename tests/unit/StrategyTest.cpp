@@ -53,7 +53,9 @@ TEST(Strategy, AnUnknownNameIsRefused) {
   const ValidSet valid(space);
   EXPECT_THROW(parseStrategy("bayesian"), InputError);
   for (const std::string_view name : strategyNames)
-    EXPECT_EQ(makeStrategy(resolveStrategy(parseStrategy(name), valid, 1), valid, 0)->ask(1).size(), 1U) << name;
+    EXPECT_EQ(makeStrategy(resolveStrategy(parseStrategy(name), valid, 1), valid, 0)->ask(1).size(),
+              1U)
+        << name;
 }
 
 TEST_P(StrategyContract, GivesEachConfigurationOnceAndEnds) {
@@ -65,7 +67,8 @@ TEST_P(StrategyContract, GivesEachConfigurationOnceAndEnds) {
     const ValidSet sampled(space, 3);
     for (const ValidSet *valid : {&listed, &sampled}) {
       for (const Machine machine : {scattered, failing, constant}) {
-        const std::vector<Config> asked = search(*makeStrategy(parseStrategy(GetParam()), *valid, 1), machine);
+        const std::vector<Config> asked =
+            search(*makeStrategy(parseStrategy(GetParam()), *valid, 1), machine);
         EXPECT_EQ(asked.size(), listed.size());
         EXPECT_EQ(distinct(asked), asked.size());
         EXPECT_TRUE(
@@ -78,7 +81,8 @@ TEST_P(StrategyContract, GivesEachConfigurationOnceAndEnds) {
 TEST_P(StrategyContract, RepeatsForASeedAndSkipsWhatItWasTold) {
   const Space space = makeSpace({{"a", "range(6)"}, {"b", "range(6)"}});
   const ValidSet valid(space);
-  const std::vector<Config> first = search(*makeStrategy(parseStrategy(GetParam()), valid, 7), scattered);
+  const std::vector<Config> first =
+      search(*makeStrategy(parseStrategy(GetParam()), valid, 7), scattered);
   EXPECT_EQ(first, search(*makeStrategy(parseStrategy(GetParam()), valid, 7), scattered));
   EXPECT_EQ(first == search(*makeStrategy(parseStrategy(GetParam()), valid, 8), scattered),
             GetParam() == "exhaustive");
@@ -108,7 +112,8 @@ TEST_P(StrategyContract, FindsItsWayWhereValidConfigurationsAreRare) {
   const Space space = makeSpace({{"a", sizes}, {"b", sizes}, {"c", sizes}, {"d", sizes}},
                                 {"a * b * c * d == 2**14"});
   const ValidSet valid(space);
-  const std::vector<Config> asked = search(*makeStrategy(parseStrategy(GetParam()), valid, 1), scattered, 9);
+  const std::vector<Config> asked =
+      search(*makeStrategy(parseStrategy(GetParam()), valid, 1), scattered, 9);
   EXPECT_EQ(distinct(asked), 9U);
   EXPECT_TRUE(std::ranges::all_of(asked, [&](auto &config) { return valid.contains(config); }));
 }
@@ -119,7 +124,8 @@ TEST_P(StrategyContract, StaysInsideTheSpaceWhateverTheHistory) {
   const std::vector<PastRun> history = {{{{{"a", 4}, {"b", "z"}}, Micros(1)},
                                          {{{"b", 7}, {"a", 1e300}}, Micros(1)},
                                          {{{"a", "big"}, {"b", Value::List{}}}, std::nullopt}}};
-  const std::vector<Config> asked = search(*makeStrategy(parseStrategy(GetParam()), valid, 1, history), scattered);
+  const std::vector<Config> asked =
+      search(*makeStrategy(parseStrategy(GetParam()), valid, 1, history), scattered);
   EXPECT_EQ(asked.size(), 9U);
   EXPECT_EQ(distinct(asked), 9U);
   EXPECT_TRUE(std::ranges::all_of(asked, [&](auto &config) { return valid.contains(config); }));

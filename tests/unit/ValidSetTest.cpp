@@ -47,7 +47,8 @@ TEST(ValidSet, AgreesWithBruteForce) {
 
 /// All that a strategy asks for.
 std::vector<Config> askAll(const std::string &name, const ValidSet &valid) {
-  const std::unique_ptr<Strategy> strategy = makeStrategy(parseStrategy(name), valid, valid.shard().index);
+  const std::unique_ptr<Strategy> strategy =
+      makeStrategy(parseStrategy(name), valid, valid.shard().index);
   std::vector<Config> all;
   for (std::vector<Config> batch; !(batch = strategy->ask(7)).empty();) {
     for (const Config &config : batch) {

@@ -12,7 +12,7 @@
 
 using namespace mlir;
 
-namespace tiletune {
+namespace tiletune::inline transforms_lowering {
 namespace {
 
 constexpr StringLiteral screenMarker = "tiletune.screen";
@@ -97,4 +97,4 @@ LogicalResult bufferize(ModuleOp module, PassRunner &passRunner) {
   return passRunner.run(module, "canonicalize,cse,canonicalize,func.func(buffer-loop-hoisting)");
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_lowering

@@ -4,9 +4,9 @@
 
 #include "mlir/IR/BuiltinOps.h"
 
-namespace tiletune {
+namespace tiletune::inline transforms_lowering {
 
 /// Bufferizes whatever the schedule left on tensors. No memref.dealloc remains.
 llvm::LogicalResult bufferize(mlir::ModuleOp module, PassRunner &passRunner);
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_lowering

@@ -11,7 +11,7 @@
 
 using namespace mlir;
 
-namespace tiletune {
+namespace tiletune::inline transforms_lowering {
 namespace {
 
 mlir::Value appendArgument(func::FuncOp function, Type type) {
@@ -147,4 +147,4 @@ LogicalResult adoptCallingConvention(Payload &payload, PassRunner &passRunner,
   return success();
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_lowering

@@ -7,7 +7,7 @@
 
 #include <cstdint>
 
-namespace tiletune {
+namespace tiletune::inline transforms_lowering {
 
 /// The name of the function that adoptCallingConvention leaves.
 inline constexpr const char *kernelName = "tiletune_kernel";
@@ -20,4 +20,4 @@ adoptCallingConvention(Payload &payload, PassRunner &passRunner,
                        llvm::function_ref<void(mlir::func::FuncOp)> prepareEntry,
                        std::int64_t &workspaceBytes);
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_lowering

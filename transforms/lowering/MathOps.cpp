@@ -10,7 +10,7 @@
 
 using namespace mlir;
 
-namespace tiletune {
+namespace tiletune::inline transforms_lowering {
 namespace {
 
 /// These lower only for scalars, or only with a 32-bit exponent.
@@ -50,4 +50,4 @@ LogicalResult lowerMath(ModuleOp module, PassRunner &passRunner, StringRef conve
   return passRunner.run(module, conversions);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_lowering

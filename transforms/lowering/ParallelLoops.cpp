@@ -7,7 +7,7 @@
 
 using namespace mlir;
 
-namespace tiletune {
+namespace tiletune::inline transforms_lowering {
 
 SmallVector<OpFoldResult> tripCounts(OpBuilder &builder, scf::ForallOp forall) {
   const AffineExpr count = (builder.getAffineSymbolExpr(1) - builder.getAffineSymbolExpr(0))
@@ -63,4 +63,4 @@ void sinkPureOperations(Region &region) {
   }
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_lowering

@@ -4,7 +4,7 @@
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
-namespace tiletune {
+namespace tiletune::inline transforms_lowering {
 
 /// The number of iterations along each dimension.
 llvm::SmallVector<mlir::OpFoldResult> tripCounts(mlir::OpBuilder &builder,
@@ -26,4 +26,4 @@ bool isRepeatable(mlir::Operation *op);
 /// but whole buffers and scalars.
 void sinkPureOperations(mlir::Region &region);
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_lowering

@@ -6,9 +6,9 @@ namespace mlir {
 class DialectRegistry;
 } // namespace mlir
 
-namespace tiletune {
+namespace tiletune::inline transforms_ops {
 
 /// Registers the transform.tiletune ops, and the dialect that they emit.
 void registerTransformOps(mlir::DialectRegistry &registry);
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_ops

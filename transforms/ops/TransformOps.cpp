@@ -194,11 +194,11 @@ void DeferPassesOp::getEffects(SmallVectorImpl<MemoryEffects::EffectInstance> &e
 
 } // namespace tiletune::ops
 
-namespace tiletune {
+namespace tiletune::inline transforms_ops {
 
 void registerTransformOps(DialectRegistry &registry) {
   registry.insert<ops::TiletuneDialect>();
   registry.addExtensions<ops::Extension>();
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_ops

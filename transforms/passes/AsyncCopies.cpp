@@ -10,7 +10,7 @@
 
 using namespace mlir;
 
-namespace tiletune {
+namespace tiletune::inline transforms_passes {
 namespace {
 
 struct Source {
@@ -96,4 +96,4 @@ void awaitCopies(ImplicitLocOpBuilder &builder, Value token, int pending) {
   nvgpu::DeviceAsyncWaitOp::create(builder, token, builder.getI32IntegerAttr(pending));
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_passes

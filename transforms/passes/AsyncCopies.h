@@ -2,7 +2,7 @@
 
 #include "mlir/IR/Builders.h"
 
-namespace tiletune {
+namespace tiletune::inline transforms_passes {
 
 /// If `op` stores a vector from global memory into `shared`, and cp.async can move it, replaces it
 /// with that. The load may stand in an scf.if that gives zeros otherwise.
@@ -13,4 +13,4 @@ mlir::Value commitCopies(mlir::ImplicitLocOpBuilder &builder);
 /// Waits until at most `pending` groups are unfinished.
 void awaitCopies(mlir::ImplicitLocOpBuilder &builder, mlir::Value token, int pending);
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_passes

@@ -9,7 +9,7 @@
 
 using namespace mlir;
 
-namespace tiletune {
+namespace tiletune::inline transforms_passes {
 namespace {
 
 Operation *createUnmasked(OpBuilder &builder, vector::MaskedLoadOp load) {
@@ -58,4 +58,4 @@ struct GuardEdges : PassWrapper<GuardEdges, OperationPass<>> {
 
 std::unique_ptr<Pass> createGuardEdgesPass() { return std::make_unique<GuardEdges>(); }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_passes

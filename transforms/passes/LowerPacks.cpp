@@ -6,7 +6,7 @@
 
 using namespace mlir;
 
-namespace tiletune {
+namespace tiletune::inline transforms_passes {
 namespace {
 
 struct LowerPacks : PassWrapper<LowerPacks, OperationPass<>> {
@@ -39,4 +39,4 @@ struct LowerPacks : PassWrapper<LowerPacks, OperationPass<>> {
 
 std::unique_ptr<Pass> createLowerPacksPass() { return std::make_unique<LowerPacks>(); }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_passes

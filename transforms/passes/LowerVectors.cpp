@@ -12,7 +12,7 @@
 
 using namespace mlir;
 
-namespace tiletune {
+namespace tiletune::inline transforms_passes {
 namespace {
 
 /// A vector of i1 packs its bits, but a buffer gives each a byte, so each is moved by itself.
@@ -90,4 +90,4 @@ struct LowerVectors : PassWrapper<LowerVectors, OperationPass<>> {
 
 std::unique_ptr<Pass> createLowerVectorsPass() { return std::make_unique<LowerVectors>(); }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_passes

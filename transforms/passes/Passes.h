@@ -6,7 +6,7 @@ namespace mlir {
 class Pass;
 } // namespace mlir
 
-namespace tiletune {
+namespace tiletune::inline transforms_passes {
 
 /// tiletune-lower-packs: turns packs and unpacks into pads, reshapes and transposes.
 std::unique_ptr<mlir::Pass> createLowerPacksPass();
@@ -29,4 +29,4 @@ std::unique_ptr<mlir::Pass> createSwizzleSharedPass();
 /// tiletune-pipeline-copies{stages=N}: fills shared buffers N - 1 iterations ahead, with cp.async.
 std::unique_ptr<mlir::Pass> createPipelineCopiesPass();
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_passes

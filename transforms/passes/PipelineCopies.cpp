@@ -18,7 +18,7 @@
 
 using namespace mlir;
 
-namespace tiletune {
+namespace tiletune::inline transforms_passes {
 namespace {
 
 using kernels::Index;
@@ -299,4 +299,4 @@ struct PipelineCopies : PassWrapper<PipelineCopies, OperationPass<>> {
 
 std::unique_ptr<Pass> createPipelineCopiesPass() { return std::make_unique<PipelineCopies>(); }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_passes

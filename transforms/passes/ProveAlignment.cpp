@@ -18,7 +18,7 @@
 
 using namespace mlir;
 
-namespace tiletune {
+namespace tiletune::inline transforms_passes {
 namespace {
 
 /// The count for the number zero. Counts are capped at it, so sums cannot overflow.
@@ -226,4 +226,4 @@ struct ProveAlignment : PassWrapper<ProveAlignment, OperationPass<>> {
 
 std::unique_ptr<Pass> createProveAlignmentPass() { return std::make_unique<ProveAlignment>(); }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_passes

@@ -7,7 +7,7 @@
 
 using namespace mlir;
 
-namespace tiletune {
+namespace tiletune::inline transforms_passes {
 namespace {
 
 std::optional<SharedAccess> accessThrough(OpOperand &use, std::int64_t elementBytes) {
@@ -87,4 +87,4 @@ void addStages(SharedBuffer &buffer, std::int64_t stages) {
       user->erase();
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_passes

@@ -4,7 +4,7 @@
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
-namespace tiletune {
+namespace tiletune::inline transforms_passes {
 
 /// A load or store, an ldmatrix or the target of an asynchronous copy.
 struct SharedAccess {
@@ -33,4 +33,4 @@ llvm::SmallVector<SharedBuffer, 2> findSharedBuffers(mlir::Operation *root);
 /// 0 for it.
 void addStages(SharedBuffer &buffer, std::int64_t stages);
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_passes

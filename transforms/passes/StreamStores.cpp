@@ -9,7 +9,7 @@
 
 using namespace mlir;
 
-namespace tiletune {
+namespace tiletune::inline transforms_passes {
 namespace {
 
 constexpr std::uint64_t narrowestBytes = 16;
@@ -47,4 +47,4 @@ struct StreamStores : PassWrapper<StreamStores, OperationPass<>> {
 
 std::unique_ptr<Pass> createStreamStoresPass() { return std::make_unique<StreamStores>(); }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_passes

@@ -13,7 +13,7 @@
 
 using namespace mlir;
 
-namespace tiletune {
+namespace tiletune::inline transforms_passes {
 namespace {
 
 constexpr std::int64_t bankBytes = 4;
@@ -68,4 +68,4 @@ struct SwizzleShared : PassWrapper<SwizzleShared, OperationPass<>> {
 
 std::unique_ptr<Pass> createSwizzleSharedPass() { return std::make_unique<SwizzleShared>(); }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_passes

@@ -2,7 +2,7 @@
 
 #include "mlir/Interfaces/ViewLikeInterface.h"
 
-namespace tiletune {
+namespace tiletune::inline transforms_passes {
 
 /// The argument, global or allocation that `memref` is a view of.
 inline mlir::Value viewedBuffer(mlir::Value memref) {
@@ -11,4 +11,4 @@ inline mlir::Value viewedBuffer(mlir::Value memref) {
   return memref;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_passes

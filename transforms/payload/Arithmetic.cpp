@@ -15,7 +15,7 @@
 
 using namespace mlir;
 
-namespace tiletune {
+namespace tiletune::inline transforms_payload {
 namespace {
 
 using Kind = Arithmetic::Kind;
@@ -310,4 +310,4 @@ void analyzeArithmetic(ModuleOp module, Signature &signature) {
   signature.flops = counter.total();
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_payload

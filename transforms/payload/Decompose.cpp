@@ -5,7 +5,7 @@
 
 using namespace mlir;
 
-namespace tiletune {
+namespace tiletune::inline transforms_payload {
 
 LogicalResult decomposeAggregates(ModuleOp module) {
   IRRewriter rewriter(module.getContext());
@@ -20,4 +20,4 @@ LogicalResult decomposeAggregates(ModuleOp module) {
   return failure(walk.wasInterrupted());
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_payload

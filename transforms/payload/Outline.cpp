@@ -9,7 +9,7 @@
 
 using namespace mlir;
 
-namespace tiletune {
+namespace tiletune::inline transforms_payload {
 namespace {
 
 std::vector<std::int64_t> withZeroForDynamic(ArrayRef<std::int64_t> sizes) {
@@ -68,4 +68,4 @@ PayloadOutline outlinePayload(Payload &payload, PassRunner &passRunner) {
   return outline;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_payload

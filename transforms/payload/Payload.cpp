@@ -9,7 +9,7 @@
 
 using namespace mlir;
 
-namespace tiletune {
+namespace tiletune::inline transforms_payload {
 namespace {
 
 constexpr StringLiteral mainName = "__transform_main";
@@ -174,4 +174,4 @@ LogicalResult parsePayload(const Compile &request, PassRunner &passRunner, Paylo
   return outline ? success() : deriveSignature(payload, request.arguments, passRunner);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_payload

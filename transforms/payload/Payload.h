@@ -7,7 +7,7 @@
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
 
-namespace tiletune {
+namespace tiletune::inline transforms_payload {
 
 /// A parsed request: the payload apart from its schedule, and how the payload is called.
 struct Payload {
@@ -42,4 +42,4 @@ void analyzeArithmetic(mlir::ModuleOp module, Signature &signature);
 /// Turns softmax and arithmetic on tensors into linalg ops first.
 PayloadOutline outlinePayload(Payload &payload, PassRunner &passRunner);
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_payload

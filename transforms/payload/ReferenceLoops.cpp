@@ -8,7 +8,7 @@
 
 using namespace mlir;
 
-namespace tiletune {
+namespace tiletune::inline transforms_payload {
 namespace {
 
 /// A few rows at a time reuse each row of the other operand while it is in the cache.
@@ -97,4 +97,4 @@ void speedUpReductions(ModuleOp module) {
   }
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_payload

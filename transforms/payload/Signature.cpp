@@ -12,7 +12,7 @@
 
 using namespace mlir;
 
-namespace tiletune {
+namespace tiletune::inline transforms_payload {
 namespace {
 
 constexpr StringLiteral writableAttribute = "bufferization.writable";
@@ -236,4 +236,4 @@ LogicalResult specializeArguments(func::FuncOp function, ArrayRef<Operand> opera
   return success();
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_payload

@@ -10,7 +10,7 @@
 
 using namespace mlir;
 
-namespace tiletune {
+namespace tiletune::inline transforms_schedule {
 namespace {
 
 /// An attribute of a transform op that MLIR takes on trust: below `least` it divides by zero or
@@ -125,4 +125,4 @@ Status applySchedule(Payload &payload) {
   return succeeded(verify(module)) ? Status::Ok : Status::CompileError;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_schedule

@@ -8,7 +8,7 @@
 
 using namespace mlir;
 
-namespace tiletune {
+namespace tiletune::inline transforms_schedule {
 namespace {
 
 struct Rename {
@@ -77,4 +77,4 @@ void adviseOnRenames(Diagnostic &error, const std::vector<Source> &sources) {
   }
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_schedule

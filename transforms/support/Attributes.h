@@ -2,7 +2,7 @@
 
 // The attributes by which one stage of a compilation informs a later one.
 
-namespace tiletune {
+namespace tiletune::inline transforms_support {
 
 /// On the payload's module: the passes that transform.tiletune.defer_passes has asked for.
 inline constexpr const char *deferredPassesAttribute = "tiletune.deferred_passes";
@@ -20,4 +20,4 @@ inline constexpr const char *blocksPerSmAttribute = "tiletune.blocks_per_sm";
 /// On the load of a scalar from a buffer that is written only once.
 inline constexpr const char *handedOnAttribute = "tiletune.handed_on";
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_support

@@ -4,7 +4,7 @@
 
 #include "mlir/IR/BuiltinAttributes.h"
 
-namespace tiletune {
+namespace tiletune::inline transforms_support {
 namespace {
 
 constexpr std::size_t maxMessageBytes = 1000;
@@ -42,4 +42,4 @@ std::vector<Diagnostic> DiagnosticLog::firstError() const {
   return error;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_support

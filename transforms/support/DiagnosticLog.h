@@ -4,7 +4,7 @@
 
 #include "mlir/IR/Diagnostics.h"
 
-namespace tiletune {
+namespace tiletune::inline transforms_support {
 
 /// Collects what MLIR reports while it lives.
 class DiagnosticLog {
@@ -21,4 +21,4 @@ private:
   mlir::ScopedDiagnosticHandler handler;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_support

@@ -9,7 +9,7 @@
 
 using namespace mlir;
 
-namespace tiletune {
+namespace tiletune::inline transforms_support {
 
 PassRunner::PassRunner() : mlirContext(MLIRContext::Threading::DISABLED) {}
 
@@ -48,4 +48,4 @@ LogicalResult PassRunner::lowerToAlignedAccesses(Operation *module) {
   return manager.run(module);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_support

@@ -11,7 +11,7 @@ class Operation;
 class PassManager;
 } // namespace mlir
 
-namespace tiletune {
+namespace tiletune::inline transforms_support {
 
 /// A context, with the pipelines that have run in it. Keeping
 /// them saves collecting the rewrite patterns again for each candidate.
@@ -35,4 +35,4 @@ private:
   llvm::StringMap<std::unique_ptr<mlir::PassManager>> managers;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_support

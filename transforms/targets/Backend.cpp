@@ -3,7 +3,7 @@
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
-namespace tiletune {
+namespace tiletune::inline transforms_targets {
 
 LlvmBackend &Backend::codeGenerator() {
   if (!generator)
@@ -27,4 +27,4 @@ std::optional<Failure> Backend::emitAssembly(const llvm::Module &module, const E
   return failure;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_targets

@@ -13,7 +13,7 @@ namespace llvm {
 class LLVMContext;
 } // namespace llvm
 
-namespace tiletune {
+namespace tiletune::inline transforms_targets {
 
 class Backend;
 
@@ -64,4 +64,4 @@ private:
   std::unique_ptr<LlvmBackend> generator;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_targets

@@ -20,7 +20,7 @@
 
 using namespace llvm;
 
-namespace tiletune {
+namespace tiletune::inline transforms_targets {
 namespace {
 
 void initializeTargets() {
@@ -129,4 +129,4 @@ Expected<std::string> LlvmBackend::emit(Module &module, bool asText) {
   return std::string(code);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_targets

@@ -11,7 +11,7 @@ class Module;
 class TargetMachine;
 } // namespace llvm
 
-namespace tiletune {
+namespace tiletune::inline transforms_targets {
 
 struct LlvmOptions {
   std::string triple;
@@ -42,4 +42,4 @@ private:
   std::unique_ptr<llvm::TargetMachine> targetMachine;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_targets

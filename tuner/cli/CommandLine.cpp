@@ -6,7 +6,7 @@
 #include "core/process/Process.h"
 #include "tuner/cli/OptionSet.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_cli {
 namespace {
 
 using Names = std::vector<std::string>;
@@ -113,9 +113,11 @@ private:
         addCommand<ShowCommand>("show", "Show one trial, its code, or how to reproduce it");
     to.add_option("id", show.trial, "The trial's number")->required();
     addDatabase(to);
-    addChoice(to, "--emit", show.emit, {{"ir", Ir}, {"llvm", Llvm}, {"ptx", Ptx}, {"asm", Assembly}},
+    addChoice(to, "--emit", show.emit,
+              {{"ir", Ir}, {"llvm", Llvm}, {"ptx", Ptx}, {"asm", Assembly}},
               "Print its MLIR at each stage, its LLVM IR or its code");
-    to.add_option("--repro", show.reproFolder, "Write a folder that reproduces it with stock mlir-opt")
+    to.add_option("--repro", show.reproFolder,
+                  "Write a folder that reproduces it with stock mlir-opt")
         ->type_name("DIR");
     addTimeout(to);
     addForce(to, show.force);
@@ -125,7 +127,9 @@ private:
     const auto [toBest, best] = addCommand<BestCommand>("best", "Show the winner of each problem");
     addListOptions(toBest, best);
     addImported(toBest, best);
-    toBest.add_flag("--nearest", best.nearest, "For a problem never tuned, adapt the nearest that was")
+    toBest
+        .add_flag("--nearest", best.nearest,
+                  "For a problem never tuned, adapt the nearest that was")
         ->excludes("--top")
         ->excludes("--status")
         ->excludes("--imported");
@@ -199,7 +203,11 @@ private:
     to.get_option("name")->required()->description("A space's name");
     addImported(to, exporting);
     addChoice(to, "--format", exporting.format,
-              {{"schedule", Schedule}, {"library", Library}, {"t4", T4}, {"csv", Csv}, {"benchmark", Benchmark}},
+              {{"schedule", Schedule},
+               {"library", Library},
+               {"t4", T4},
+               {"csv", Csv},
+               {"benchmark", Benchmark}},
               "The file's format")
         ->required();
     addTimeout(to);
@@ -234,7 +242,8 @@ private:
 
   void addDoctorCommand() {
     CLI::App &to =
-        addCommand<DoctorCommand>("doctor", "Show what was found, and how to fix what was not").first;
+        addCommand<DoctorCommand>("doctor", "Show what was found, and how to fix what was not")
+            .first;
     addTarget(to);
     addDatabase(to);
     addLaunchers(to);
@@ -266,4 +275,4 @@ private:
 
 int runCommandLine(int argc, char **argv) { return CommandLine().run(argc, argv); }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_cli

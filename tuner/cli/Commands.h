@@ -5,7 +5,7 @@
 #include "tuner/export/Export.h"
 #include "tuner/run/Options.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_cli {
 
 /// The options of `tune` itself, which may also stand before the name of a command. Each means the
 /// same in every command that takes it.
@@ -131,4 +131,4 @@ struct DoctorCommand {
   static int run(const SharedOptions &shared);
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_cli

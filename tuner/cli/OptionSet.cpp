@@ -5,7 +5,7 @@
 #include "tuner/space/Problem.h"
 #include "tuner/workers/WorkerCommand.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_cli {
 namespace {
 
 using Words = std::vector<std::string>;
@@ -91,7 +91,9 @@ void OptionSet::addTimeout(CLI::App &to) {
 }
 
 void OptionSet::addStrategy(CLI::App &to) {
-  const auto use = [this](const std::string &name) { shared.tuning.strategy = parseStrategy(name); };
+  const auto use = [this](const std::string &name) {
+    shared.tuning.strategy = parseStrategy(name);
+  };
   addText(to, "--strategy", use, "How to search")
       ->check(CLI::IsMember(Words(strategyNames.begin(), strategyNames.end())));
   to.add_flag_callback(
@@ -193,4 +195,4 @@ void OptionSet::addGpus(CLI::App &to, const char *description) {
   addText(to, "--devices", use, description)->type_name("GPUS");
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_cli

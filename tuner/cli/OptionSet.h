@@ -5,7 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
-namespace tiletune {
+namespace tiletune::inline tuner_cli {
 
 /// CLI11's own check would print the whole range of the type.
 template <typename Number>
@@ -67,4 +67,4 @@ protected:
   SharedOptions shared;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_cli

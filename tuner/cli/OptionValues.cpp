@@ -10,7 +10,7 @@
 #include <regex>
 #include <sstream>
 
-namespace tiletune {
+namespace tiletune::inline tuner_cli {
 
 std::vector<int> parseDevices(const std::string &text) {
   if (text == "all")
@@ -36,4 +36,4 @@ double parseThreshold(std::string_view text) {
   return percent || value >= 1 ? value / 100 : value;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_cli

@@ -8,7 +8,7 @@
 #include <cmath>
 #include <numeric>
 
-namespace tiletune {
+namespace tiletune::inline tuner_export {
 namespace {
 
 /// The same in every database, so that tools can match it; the device only where it must be.
@@ -84,4 +84,4 @@ Json benchmarkJson(Database &database, const std::vector<TrialReport> &winners) 
           {"benchmarks", std::move(runs)}};
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_export

@@ -4,7 +4,7 @@
 
 #include <cctype>
 
-namespace tiletune {
+namespace tiletune::inline tuner_export {
 namespace {
 
 constexpr std::string_view reserved =
@@ -60,4 +60,4 @@ std::string fillIn(std::string_view text, const std::map<std::string, std::strin
   return filled.append(text);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_export

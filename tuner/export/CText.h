@@ -5,7 +5,7 @@
 #include <map>
 #include <string>
 
-namespace tiletune {
+namespace tiletune::inline tuner_export {
 
 /// An identifier like `text` that is no keyword of C or C++, and no common macro.
 std::string cIdentifier(const std::string &text);
@@ -16,4 +16,4 @@ std::string cComment(const std::string &text);
 /// Replaces each @KEY@ in one pass, so that nothing in a value is replaced in turn.
 std::string fillIn(std::string_view text, const std::map<std::string, std::string> &values);
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_export

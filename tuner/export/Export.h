@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-namespace tiletune {
+namespace tiletune::inline tuner_export {
 
 /// docs/using-results.md describes them.
 enum class ExportFormat : std::uint8_t { Schedule, Library, T4, Csv, Benchmark };
@@ -15,4 +15,4 @@ struct Export {
   std::map<std::string, std::string> files; ///< For a library, by name, in place of a text.
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_export

@@ -14,7 +14,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-namespace tiletune {
+namespace tiletune::inline tuner_export {
 namespace {
 
 [[noreturn]] void refuseSeveral(const std::vector<TrialReport> &winners, const char *limit) {
@@ -105,8 +105,8 @@ Export Exporter::benchmark(const Filter &filter) {
 Recompiled Exporter::applySchedule(const TrialReport &trial) {
   if (trial.study.isImported())
     throw InputError("an imported trial has no schedule and no code to export");
-  Recompiled result = recompile(trial, loadRecipe(database, trial.study.id), compiler,
-                                Compile::Mode::ScheduleOnly);
+  Recompiled result =
+      recompile(trial, loadRecipe(database, trial.study.id), compiler, Compile::Mode::ScheduleOnly);
   if (result.failure)
     throw InputError(fmt::format("the stored text of trial {} no longer compiles: {}",
                                  trial.trial.id, result.failure->reason));
@@ -155,4 +155,4 @@ Export Exporter::library(const Filter &filter) {
   return {winners.size(), "", libraryFiles(kernels)};
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_export

@@ -4,7 +4,7 @@
 #include "tuner/export/Recompile.h"
 #include "tuner/run/Staleness.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_export {
 
 /// Turns the matching winners or trials of a database into files.
 class Exporter {
@@ -34,4 +34,4 @@ private:
   CompilerOptions compiler;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_export

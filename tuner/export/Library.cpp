@@ -11,7 +11,7 @@
 #include <algorithm>
 #include <set>
 
-namespace tiletune {
+namespace tiletune::inline tuner_export {
 namespace {
 
 using Keys = std::map<std::string, std::string>;
@@ -111,7 +111,8 @@ std::string cpuKernel(const std::string &name, const LibraryKernel &tuned, std::
              entry, index, cpuRequirements(tuned));
 }
 
-std::string cudaKernel(const std::string & /*name*/, const LibraryKernel &tuned, std::size_t index) {
+std::string cudaKernel(const std::string & /*name*/, const LibraryKernel &tuned,
+                       std::size_t index) {
   const Kernel &kernel = tuned.kernel;
   std::string text =
       fmt::format("__attribute__((aligned(64))) static const unsigned char cubin_{}[] = {{", index);
@@ -162,14 +163,16 @@ struct TargetWriter {
 };
 
 /// In the order of Target.
-constexpr auto targetWriters = std::to_array<TargetWriter>({{cpuKeys, cpuKernel}, {cudaKeys, cudaKernel}});
+constexpr auto targetWriters =
+    std::to_array<TargetWriter>({{cpuKeys, cpuKernel}, {cudaKeys, cudaKernel}});
 
 } // namespace
 
 std::map<std::string, std::string> libraryFiles(const std::vector<LibraryKernel> &kernels) {
   const std::string name = cIdentifier(kernels.front().winner.study.space).substr(0, 100);
   const std::vector<Field> fields = fieldsOf(kernels);
-  const TargetWriter &writer = targetWriters.at(static_cast<std::size_t>(kernels.front().machine.target));
+  const TargetWriter &writer =
+      targetWriters.at(static_cast<std::size_t>(kernels.front().machine.target));
   Keys keys = writer.keys(kernels, name);
   keys.insert({{"NAME", name},
                {"SUMMARY", summaryOf(kernels)},
@@ -182,8 +185,7 @@ std::map<std::string, std::string> libraryFiles(const std::vector<LibraryKernel>
   std::size_t operands = 0;
   for (std::size_t i = 0; i < kernels.size(); ++i) {
     const LibraryKernel &kernel = kernels[i];
-    keys["KERNELS"] +=
-        writer.kernel(name, kernel, i);
+    keys["KERNELS"] += writer.kernel(name, kernel, i);
     std::string values = fields.empty() ? "0" : "";
     for (const Field &field : fields)
       values += (values.empty() ? "" : ", ") + field.literal(kernel.winner.study.problem);
@@ -196,4 +198,4 @@ std::map<std::string, std::string> libraryFiles(const std::vector<LibraryKernel>
           {name + ".c", fillIn(templates::source, keys)}};
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_export

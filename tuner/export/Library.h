@@ -7,7 +7,7 @@
 
 #include <map>
 
-namespace tiletune {
+namespace tiletune::inline tuner_export {
 
 /// A winner with its stored code.
 struct LibraryKernel {
@@ -21,4 +21,4 @@ struct LibraryKernel {
 /// A C header and its code, by their file names. The kernels are of one space and one device.
 std::map<std::string, std::string> libraryFiles(const std::vector<LibraryKernel> &kernels);
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_export

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <array>
 
-namespace tiletune {
+namespace tiletune::inline tuner_export {
 namespace {
 
 /// In the order of ElfObject::Relocation::Kind.
@@ -73,4 +73,4 @@ std::vector<std::string> objectToAssembly(const std::string &object, const std::
   return AssemblyWriter(parsed, entry, imports).write();
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_export

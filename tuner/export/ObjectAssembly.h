@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace tiletune {
+namespace tiletune::inline tuner_export {
 
 /// Lines for the GNU assembler that reproduce the code and data of an x86-64 ELF object, byte for
 /// byte, so that a C file can hold the very kernel that was measured. Its entry gets the hidden
@@ -13,4 +13,4 @@ namespace tiletune {
 std::vector<std::string> objectToAssembly(const std::string &object, const std::string &entry,
                                           const std::map<std::string, std::string> &imports);
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_export

@@ -6,15 +6,15 @@
 
 #include <algorithm>
 
-namespace tiletune {
+namespace tiletune::inline tuner_export {
 
 const Snapshot *Recompiled::find(Snapshot::Stage stage) const {
   const auto found = std::ranges::find(snapshots, stage, &Snapshot::stage);
   return found == snapshots.end() ? nullptr : &*found;
 }
 
-Recompiled recompile(const TrialReport &report, const Recipe &recipe, const CompilerOptions &options,
-                     Compile::Mode mode) {
+Recompiled recompile(const TrialReport &report, const Recipe &recipe,
+                     const CompilerOptions &options, Compile::Mode mode) {
   std::vector<std::string> names;
   Value::List values;
   for (const Bindings *bindings : {&report.study.problem, &report.trial.config}) {
@@ -32,8 +32,8 @@ Recompiled recompile(const TrialReport &report, const Recipe &recipe, const Comp
   const Reply toolchain = worker.call(DescribeToolchain{}, {Seconds(120)});
   if (const auto *current = std::get_if<Toolchain>(std::get_if<Message>(&toolchain));
       current && !report.study.toolchain.starts_with(current->versions))
-    rebuilt.caveat =
-        "the trial was built with " + report.study.toolchain + "; this is from " + current->versions;
+    rebuilt.caveat = "the trial was built with " + report.study.toolchain + "; this is from " +
+                     current->versions;
   const Compile request{.mode = mode,
                         .sources = rebuilt.sources,
                         .entry = recipe.entry,
@@ -57,4 +57,4 @@ Recompiled recompile(const TrialReport &report, const Recipe &recipe, const Comp
   return rebuilt;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_export

@@ -5,7 +5,7 @@
 
 #include <filesystem>
 
-namespace tiletune {
+namespace tiletune::inline tuner_export {
 
 /// A stored trial, compiled again from the text that its study kept.
 struct Recompiled {
@@ -27,7 +27,7 @@ struct CompilerOptions {
   Seconds timeout{30};
 };
 
-Recompiled recompile(const TrialReport &report, const Recipe &recipe, const CompilerOptions &options,
-                     Compile::Mode mode = Compile::Mode::Candidate);
+Recompiled recompile(const TrialReport &report, const Recipe &recipe,
+                     const CompilerOptions &options, Compile::Mode mode = Compile::Mode::Candidate);
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_export

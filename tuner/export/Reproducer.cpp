@@ -6,7 +6,7 @@
 
 #include <regex>
 
-namespace tiletune {
+namespace tiletune::inline tuner_export {
 namespace {
 
 using Files = std::map<std::string, std::string>;
@@ -108,4 +108,4 @@ Files reproFiles(const Recompiled &rebuilt, const std::string &account) {
   return files;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_export

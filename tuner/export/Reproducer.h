@@ -4,10 +4,10 @@
 
 #include <map>
 
-namespace tiletune {
+namespace tiletune::inline tuner_export {
 
 /// The files, by name, that reproduce a trial with the stock tools. `account` describes the trial.
 std::map<std::string, std::string> reproFiles(const Recompiled &rebuilt,
                                               const std::string &account);
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_export

@@ -7,7 +7,7 @@
 
 #include <fmt/format.h>
 
-namespace tiletune {
+namespace tiletune::inline tuner_export {
 namespace {
 
 CubinRequirements requirementsOf(const LibraryKernel &kernel) {
@@ -58,4 +58,4 @@ std::string cudaRequirements(const LibraryKernel &kernel) {
                      needs.driverVersion);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_export

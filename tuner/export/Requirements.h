@@ -4,7 +4,7 @@
 
 #include "tuner/export/Library.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_export {
 
 /// For the header's comment.
 std::string describeRequirements(const LibraryKernel &kernel);
@@ -13,4 +13,4 @@ std::string cpuRequirements(const LibraryKernel &kernel);
 /// The C initializer of cuda.c.in's `struct requirements`.
 std::string cudaRequirements(const LibraryKernel &kernel);
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_export

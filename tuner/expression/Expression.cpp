@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace tiletune {
+namespace tiletune::inline tuner_expression {
 namespace {
 
 using Kind = Node::Kind;
@@ -139,8 +139,10 @@ private:
 
 } // namespace
 
-Expression::Expression(std::string_view text, const std::vector<std::string> &names, const Bindings &constants)
-    : source(text), root(std::make_shared<const Node>(parseExpression(text, names, constants, used))) {
+Expression::Expression(std::string_view text, const std::vector<std::string> &names,
+                       const Bindings &constants)
+    : source(text),
+      root(std::make_shared<const Node>(parseExpression(text, names, constants, used))) {
   std::ranges::sort(used);
   used.erase(std::ranges::unique(used).begin(), used.end());
 }
@@ -149,4 +151,4 @@ Value Expression::evaluate(std::span<const Value> values) const {
   return Evaluation(values).of(*root);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_expression

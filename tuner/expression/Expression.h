@@ -5,7 +5,7 @@
 
 #include <span>
 
-namespace tiletune {
+namespace tiletune::inline tuner_expression {
 
 struct Node;
 
@@ -40,4 +40,4 @@ private:
 /// Whether an expression could use `text` as a variable.
 bool isName(std::string_view text);
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_expression

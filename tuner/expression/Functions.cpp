@@ -9,7 +9,7 @@
 #include <array>
 #include <cmath>
 
-namespace tiletune {
+namespace tiletune::inline tuner_expression {
 namespace {
 
 using List = Value::List;
@@ -116,4 +116,4 @@ constexpr auto functions = std::to_array<Function>({
 
 std::span<const Function> expressionFunctions() { return functions; }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_expression

@@ -4,7 +4,7 @@
 
 #include <span>
 
-namespace tiletune {
+namespace tiletune::inline tuner_expression {
 
 /// A function that expressions can call.
 struct Function {
@@ -16,4 +16,4 @@ struct Function {
 
 std::span<const Function> expressionFunctions();
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_expression

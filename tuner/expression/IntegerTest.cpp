@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-namespace tiletune {
+namespace tiletune::inline tuner_expression {
 
 enum class IntegerTest::Code : std::uint8_t {
   Variable,
@@ -214,4 +214,4 @@ std::optional<bool> IntegerTest::holds(std::span<const std::int64_t> variables) 
   return values[result] == unknown ? std::nullopt : std::optional(values[result] != 0);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_expression

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-namespace tiletune {
+namespace tiletune::inline tuner_expression {
 
 /// A shortcut to the truth of an expression over small integers, for walking through millions of
 /// configurations. Where it gives an answer, Expression gives the same.
@@ -50,4 +50,4 @@ private:
   bool hasRun = false;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_expression

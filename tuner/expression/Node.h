@@ -3,7 +3,7 @@
 #include "tuner/expression/Functions.h"
 #include "tuner/expression/Operators.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_expression {
 
 /// A node of a parsed expression.
 struct Node {
@@ -35,7 +35,7 @@ struct Node {
 };
 
 /// Throws InputError. Appends the position of each name that is used to `used`.
-Node parseExpression(std::string_view text, const std::vector<std::string> &names, const Bindings &constants,
-                     std::vector<std::size_t> &used);
+Node parseExpression(std::string_view text, const std::vector<std::string> &names,
+                     const Bindings &constants, std::vector<std::size_t> &used);
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_expression

@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace tiletune {
+namespace tiletune::inline tuner_expression {
 namespace {
 
 [[noreturn]] void overflow() { throw InputError("the result does not fit in 64 bits"); }
@@ -224,4 +224,4 @@ void requireLength(double length) {
                     maxListLength));
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_expression

@@ -4,7 +4,7 @@
 
 #include "core/Value.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_expression {
 
 enum class Operator : std::uint8_t {
   Add,
@@ -40,4 +40,4 @@ std::int64_t requireInteger(const Value &value);
 /// Refuses a list or string longer than maxListLength, before it is made.
 void requireLength(double length);
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_expression

@@ -11,7 +11,7 @@
 #include <array>
 #include <optional>
 
-namespace tiletune {
+namespace tiletune::inline tuner_expression {
 namespace {
 
 using Kind = Node::Kind;
@@ -252,8 +252,8 @@ private:
 };
 
 /// The parser leaves each name in `constant`, since an element precedes the `for` that binds it.
-void resolve(Node &node, const std::vector<std::string> &names, const Bindings &constants, std::vector<std::string> &locals,
-             std::vector<std::size_t> &used) {
+void resolve(Node &node, const std::vector<std::string> &names, const Bindings &constants,
+             std::vector<std::string> &locals, std::vector<std::size_t> &used) {
   if (node.kind == Kind::For) {
     resolve(node.children[0], names, constants, locals, used);
     locals.push_back(node.constant.string());
@@ -286,8 +286,8 @@ void resolve(Node &node, const std::vector<std::string> &names, const Bindings &
 
 } // namespace
 
-Node parseExpression(std::string_view text, const std::vector<std::string> &names, const Bindings &constants,
-                     std::vector<std::size_t> &used) {
+Node parseExpression(std::string_view text, const std::vector<std::string> &names,
+                     const Bindings &constants, std::vector<std::size_t> &used) {
   if (text.size() > maxExpressionBytes)
     throw InputError(
         fmt::format("the expression is over the limit of {} bytes", maxExpressionBytes));
@@ -297,4 +297,4 @@ Node parseExpression(std::string_view text, const std::vector<std::string> &name
   return root;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_expression

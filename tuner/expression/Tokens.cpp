@@ -10,7 +10,7 @@
 #include <array>
 #include <charconv>
 
-namespace tiletune {
+namespace tiletune::inline tuner_expression {
 namespace {
 
 constexpr auto keywords =
@@ -120,4 +120,4 @@ bool isName(std::string_view text) {
          !isOneOf(text, booleans);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_expression

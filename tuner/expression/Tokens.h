@@ -2,7 +2,7 @@
 
 #include "core/Value.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_expression {
 
 struct Token {
   enum class Kind : std::uint8_t { Literal, Name, Symbol, End };
@@ -15,4 +15,4 @@ struct Token {
 /// Splits an expression; the last token is End. Throws InputError.
 std::vector<Token> tokenize(std::string_view text);
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_expression

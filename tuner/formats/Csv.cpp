@@ -13,7 +13,7 @@
 #include <cmath>
 #include <set>
 
-namespace tiletune {
+namespace tiletune::inline tuner_formats {
 namespace {
 
 using Cells = std::vector<std::string>;
@@ -211,4 +211,4 @@ Recording readCsv(std::string_view text, const std::string &file, const ReadOpti
                           "column such as time_ms");
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_formats

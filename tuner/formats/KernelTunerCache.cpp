@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace tiletune {
+namespace tiletune::inline tuner_formats {
 namespace {
 
 constexpr Micros millisecond{1000};
@@ -71,4 +71,4 @@ Recording readKernelTunerCache(const ResultsJson &json, const ReadOptions &optio
   return recording;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_formats

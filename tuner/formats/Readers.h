@@ -5,7 +5,7 @@
 #include "tuner/formats/RecordFile.h"
 #include "tuner/formats/ResultsJson.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_formats {
 
 Recording readCsv(std::string_view text, const std::string &file, const ReadOptions &options);
 Recording readKernelTunerCache(const ResultsJson &json, const ReadOptions &options);
@@ -22,4 +22,4 @@ void readTime(const JsonField &field, Micros unit, RecordedTrial &trial);
 /// False, and gives `trial` none, unless `field` is a list of numbers above zero.
 bool readSamples(const JsonField &field, Micros unit, RecordedTrial &trial);
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_formats

@@ -9,7 +9,7 @@
 
 #include <fmt/format.h>
 
-namespace tiletune {
+namespace tiletune::inline tuner_formats {
 namespace {
 
 constexpr std::size_t maxFileBytes = std::size_t{1} << 30;
@@ -108,4 +108,4 @@ std::vector<Recording> readRecordFile(const std::filesystem::path &path,
   return parseRecordFile(readTextFile(path, maxFileBytes), path.string(), options);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_formats

@@ -4,7 +4,7 @@
 
 #include "results/Import.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_formats {
 
 struct ReadOptions {
   std::string timeUnit; ///< For a file that names none.
@@ -19,4 +19,4 @@ std::vector<Recording> readRecordFile(const std::filesystem::path &path,
 std::vector<Recording> parseRecordFile(std::string text, const std::string &name,
                                        const ReadOptions &options);
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_formats

@@ -3,7 +3,7 @@
 #include "core/Interrupt.h"
 #include "core/io/JsonReader.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_formats {
 
 ResultsJson::ResultsJson(std::string given, std::string name)
     : text(std::move(given)), file(std::move(name)), rest(parseResultsJson(text, file, leftOpen)) {
@@ -21,4 +21,4 @@ void ResultsJson::forEachEntry(const std::string &key,
   });
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_formats

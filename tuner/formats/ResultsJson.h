@@ -6,7 +6,7 @@
 
 #include <functional>
 
-namespace tiletune {
+namespace tiletune::inline tuner_formats {
 
 /// A JSON object with a long "cache" or "results", whose entries are parsed one at a time. It may
 /// hold Python's NaN and Infinity, which read as null, and its "cache" may be left open.
@@ -30,4 +30,4 @@ private:
   Json rest;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_formats

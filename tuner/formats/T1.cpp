@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-namespace tiletune {
+namespace tiletune::inline tuner_formats {
 namespace {
 
 constexpr std::size_t maxParameters = 1000;
@@ -44,4 +44,4 @@ SpaceFile readT1(const Json &json, const std::filesystem::path &path) {
   return file;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_formats

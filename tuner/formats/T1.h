@@ -4,10 +4,9 @@
 
 #include "tuner/space/SpaceFile.h"
 
-namespace tiletune {
-
+namespace tiletune::inline tuner_formats {
 
 /// Its parameters and conditions, as a space with one problem and no MLIR. Throws InputError.
 SpaceFile readT1(const Json &json, const std::filesystem::path &path);
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_formats

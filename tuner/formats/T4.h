@@ -7,7 +7,7 @@
 
 #include <span>
 
-namespace tiletune {
+namespace tiletune::inline tuner_formats {
 
 /// Each word that "invalidity" may be, with the status that it stands for.
 inline constexpr auto t4Invalidities = std::to_array<std::pair<std::string_view, Status>>({
@@ -26,4 +26,4 @@ Json t4Header();
 /// and `samples` are that one's. What T4 has no place for goes under "tiletune".
 Json t4Result(const TrialReport &report, const Trial &outcome, std::span<const double> samplesUs);
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_formats

@@ -12,7 +12,7 @@
 #include <map>
 #include <numeric>
 
-namespace tiletune {
+namespace tiletune::inline tuner_formats {
 namespace {
 
 std::string textAt(const JsonField &object, const std::string &key) {
@@ -171,4 +171,4 @@ std::vector<Recording> readT4(const ResultsJson &json, const ReadOptions &option
   return std::move(T4Reader(json, options).recordings);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_formats

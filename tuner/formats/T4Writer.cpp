@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace tiletune {
+namespace tiletune::inline tuner_formats {
 namespace {
 
 std::string_view invalidityOf(const Trial &trial) {
@@ -59,4 +59,4 @@ Json t4Result(const TrialReport &report, const Trial &outcome, std::span<const d
           {"tiletune", ours}};
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_formats

@@ -3,7 +3,7 @@
 #include <cctype>
 #include <map>
 
-namespace tiletune {
+namespace tiletune::inline tuner_formats {
 
 std::string foldSpelling(std::string_view text) {
   std::string folded;
@@ -32,4 +32,4 @@ std::optional<Micros> parseTimeUnit(std::string_view spelling) {
   return std::nullopt;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_formats

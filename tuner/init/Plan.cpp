@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace tiletune {
+namespace tiletune::inline tuner_init {
 
 std::vector<NestPlan> planNests(const PayloadOutline &outline) {
   std::vector<NestPlan> plans;
@@ -33,4 +33,4 @@ std::vector<NestPlan> planNests(const PayloadOutline &outline) {
   return plans;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_init

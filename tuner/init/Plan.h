@@ -2,7 +2,7 @@
 
 #include "core/Protocol.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_init {
 
 /// The size that `tune init` proposes for a dynamic one.
 inline constexpr std::int64_t proposedSize = 256;
@@ -31,4 +31,4 @@ std::string writeSchedule(const PayloadOutline &outline, Target target);
 std::string writeSpace(const PayloadOutline &outline, const std::string &payloadName,
                        const std::string &stem, const std::string &entry);
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_init

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace tiletune {
+namespace tiletune::inline tuner_init {
 namespace {
 
 using Sizes = std::vector<std::string>;
@@ -130,4 +130,4 @@ module attributes {{transform.with_named_sequence}} {{
       body);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_init

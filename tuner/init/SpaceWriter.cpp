@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-namespace tiletune {
+namespace tiletune::inline tuner_init {
 namespace {
 
 using Lines = std::vector<std::string>;
@@ -150,4 +150,4 @@ std::string writeSpace(const PayloadOutline &outline, const std::string &payload
       cpu.write(stem + ".cpu.mlir", "      "));
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_init

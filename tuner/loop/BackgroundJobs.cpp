@@ -2,15 +2,16 @@
 
 #include "core/Interrupt.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_loop {
 
 void BackgroundJobs::start(std::function<Continuation()> work) {
   // The thread joins the list only once it has started.
   Threads added(1);
-  added.front() = std::jthread(
-      [this, self = added.begin(), work = std::move(work), inherited = InterruptScope::current()](const std::stop_token &stop) {
+  added.front() =
+      std::jthread([this, self = added.begin(), work = std::move(work),
+                    inherited = InterruptScope::current()](const std::stop_token &stop) {
         const InterruptScope outer(inherited);
-const InterruptScope own({stop});
+        const InterruptScope own({stop});
         End end{self};
         try {
           end.continuation = work();
@@ -59,4 +60,4 @@ void BackgroundJobs::abandon() {
       end.continuation();
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_loop

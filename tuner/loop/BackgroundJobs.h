@@ -7,7 +7,7 @@
 #include <mutex>
 #include <thread>
 
-namespace tiletune {
+namespace tiletune::inline tuner_loop {
 
 /// Does slow work on other threads, and what follows from it on the owner's.
 class BackgroundJobs {
@@ -43,4 +43,4 @@ private:
   Threads threads;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_loop

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <map>
 
-namespace tiletune {
+namespace tiletune::inline tuner_loop {
 
 Budget parseBudget(const std::string &text) {
   const std::map<std::string_view, double> units = {
@@ -26,4 +26,4 @@ Budget parseBudget(const std::string &text) {
                    abbreviate(text, 40) + "'");
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_loop

@@ -9,7 +9,7 @@
 
 #include <fmt/format.h>
 
-namespace tiletune {
+namespace tiletune::inline tuner_loop {
 
 std::vector<Value::List> CandidateCompiler::variablesOf(std::span<const Config> configs) const {
   std::vector<Value::List> variables;
@@ -163,4 +163,4 @@ std::vector<Build> CandidateCompiler::build(std::span<const Config> configs) {
   return builds;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_loop

@@ -5,7 +5,7 @@
 #include "tuner/space/ValidSet.h"
 #include "tuner/workers/CompilePool.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_loop {
 
 /// Compiles one problem's configurations, and words MLIR's messages for the user's own files.
 class CandidateCompiler {
@@ -49,4 +49,4 @@ private:
   Prepare reference;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_loop

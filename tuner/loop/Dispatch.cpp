@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace tiletune {
+namespace tiletune::inline tuner_loop {
 namespace {
 
 class Pipeline {
@@ -139,4 +139,4 @@ void dispatchPipelined(Evaluator &evaluator, const LoopOptions &options, Search 
   Pipeline(evaluator, options, search).run(retiming);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_loop

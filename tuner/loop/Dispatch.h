@@ -5,7 +5,7 @@
 
 #include "tuner/loop/Retiming.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_loop {
 
 /// For one runner. A batch is compiled before any of it is timed, so that the two never compete for
 /// the CPU, and the strategy learns the results in the order in which it chose.
@@ -17,4 +17,4 @@ void dispatchInBatches(Evaluator &evaluator, const LoopOptions &options, Search 
 void dispatchPipelined(Evaluator &evaluator, const LoopOptions &options, Search &search,
                        Retiming &retiming);
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_loop

@@ -1,6 +1,6 @@
 #include "tuner/loop/EarlierResults.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_loop {
 
 void EarlierResults::load(const std::string &measurementKey) {
   for (const Study &study : store.relatedStudies()) {
@@ -23,4 +23,4 @@ const Trial *EarlierResults::findByKernel(const std::string &digest) const {
   return found == byKernel.end() ? nullptr : &found->second;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_loop

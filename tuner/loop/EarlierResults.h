@@ -4,7 +4,7 @@
 
 #include <map>
 
-namespace tiletune {
+namespace tiletune::inline tuner_loop {
 
 /// The trials of the earlier studies whose measurements hold for this one too: those of the same
 /// problem with the same measurement key. They differ in the text of the MLIR or in the compiler,
@@ -31,4 +31,4 @@ private:
   std::map<std::string, Trial> byKernel;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_loop

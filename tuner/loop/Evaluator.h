@@ -4,7 +4,7 @@
 #include "tuner/space/Space.h"
 #include "tuner/workers/Lost.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_loop {
 
 /// What a problem's kernels have in common.
 struct Work {
@@ -54,4 +54,4 @@ public:
   virtual std::variant<Retimed, FailedKernel> retime(const Retime &request) = 0;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_loop

@@ -7,7 +7,7 @@
 
 #include <functional>
 
-namespace tiletune {
+namespace tiletune::inline tuner_loop {
 
 /// How far the search of one problem has got.
 struct RunProgress {
@@ -66,4 +66,4 @@ using Event = std::variant<NoticeEvent, WarningEvent, PhaseEvent, TrialEvent, Pr
 /// Is called on any of the library's threads, but never on two at once. It must not throw.
 using EventHandler = std::function<void(const Event &)>;
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_loop

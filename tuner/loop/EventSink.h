@@ -6,7 +6,7 @@
 #include <mutex>
 #include <set>
 
-namespace tiletune {
+namespace tiletune::inline tuner_loop {
 
 /// Passes the events of one call to its handler, one at a time. Any thread may use it.
 class EventSink {
@@ -36,4 +36,4 @@ private:
   std::set<std::string> warned;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_loop

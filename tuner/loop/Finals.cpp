@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-namespace tiletune {
+namespace tiletune::inline tuner_loop {
 namespace {
 
 /// `seen` holds those that have had their chance in an earlier round.
@@ -110,4 +110,4 @@ std::vector<Trial> findTies(const TrialIndex &index, const Trial &best) {
   return ties;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_loop

@@ -5,7 +5,7 @@
 
 #include "tuner/loop/Search.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_loop {
 
 struct FinalsPlan {
   std::size_t places = 5; ///< For the fastest trials.
@@ -27,4 +27,4 @@ const Trial *findBest(const TrialIndex &index, RowId winner);
 /// The trials timed beside `best` that neither beat it nor lose to it clearly, fastest first.
 std::vector<Trial> findTies(const TrialIndex &index, const Trial &best);
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_loop

@@ -6,7 +6,7 @@
 #include "tuner/loop/EventSink.h"
 #include "tuner/search/Strategy.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_loop {
 
 enum class LoopMode : std::uint8_t {
   Tune,   ///< Times the candidates, watches for drift, and holds finals.
@@ -44,4 +44,4 @@ struct LoopParts {
   EventSink &events;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_loop

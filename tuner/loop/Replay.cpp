@@ -7,7 +7,7 @@
 #include <cmath>
 #include <numbers>
 
-namespace tiletune {
+namespace tiletune::inline tuner_loop {
 namespace {
 
 /// Numbers ascend, whatever the order of the rows, so that neighbouring values are alike.
@@ -105,7 +105,8 @@ RowOrder RecordedSpace::replay(const ReplayOptions &options) const {
   const std::unique_ptr<Strategy> strategy =
       makeStrategy(resolveStrategy(options.strategy, valid(), options.budget), valid(),
                    options.seed, options.history);
-  const LoopOptions loop{.mode = LoopMode::Screen, .budget = options.budget, .batchSize = options.batchSize};
+  const LoopOptions loop{
+      .mode = LoopMode::Screen, .budget = options.budget, .batchSize = options.batchSize};
   runTuningLoop({valid(), *strategy, evaluator, store, silent}, loop);
   throwIfInterrupted();
   return std::move(evaluator.order);
@@ -127,4 +128,4 @@ PastRun toPastRun(const Recording &recording) {
   return run;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_loop

@@ -5,7 +5,7 @@
 
 #include <unordered_map>
 
-namespace tiletune {
+namespace tiletune::inline tuner_loop {
 
 struct ReplayOptions {
   StrategyKind strategy = StrategyKind::Auto;
@@ -49,4 +49,4 @@ private:
 
 PastRun toPastRun(const Recording &recording);
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_loop

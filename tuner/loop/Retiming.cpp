@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-namespace tiletune {
+namespace tiletune::inline tuner_loop {
 
 using namespace std::chrono_literals;
 
@@ -108,4 +108,4 @@ void Retiming::finish() {
   evaluator.release();
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_loop

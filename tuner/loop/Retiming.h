@@ -2,7 +2,7 @@
 
 #include "tuner/loop/Search.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_loop {
 
 /// What makes the times of a search comparable: a check for drift while it runs, and the finals at
 /// its end. It does nothing unless the mode is Tune.
@@ -31,4 +31,4 @@ private:
   bool hasDrifted = false;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_loop

@@ -8,7 +8,7 @@
 
 #include <algorithm>
 
-namespace tiletune {
+namespace tiletune::inline tuner_loop {
 
 using namespace std::chrono_literals;
 
@@ -99,7 +99,8 @@ void Search::prepare() {
 }
 
 void Search::carryOver() {
-  if (trialsLeft() == 0 || !earlier.mayHaveAny() || static_cast<double>(index.trials().size()) >= valid.size())
+  if (trialsLeft() == 0 || !earlier.mayHaveAny() ||
+      static_cast<double>(index.trials().size()) >= valid.size())
     return;
   evaluator.acquire();
   prepare();
@@ -259,4 +260,4 @@ void Search::demote(Trial trial, const Failure &failure) {
   events.emit(TrialEvent{trial, progress()});
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_loop

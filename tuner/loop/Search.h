@@ -6,7 +6,7 @@
 
 #include <deque>
 
-namespace tiletune {
+namespace tiletune::inline tuner_loop {
 
 /// The state of one problem's search: it chooses candidates within the budget, and stores what
 /// becomes of them. Dispatch.h compiles and measures them. Only one thread may use it.
@@ -82,4 +82,4 @@ private:
   bool anyNewTime = false;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_loop

@@ -6,7 +6,7 @@
 
 #include <map>
 
-namespace tiletune {
+namespace tiletune::inline tuner_loop {
 
 /// Failures whose reasons differ at most in their numbers.
 struct ReasonGroup {
@@ -45,4 +45,4 @@ struct Summary {
   bool interrupted = false;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_loop

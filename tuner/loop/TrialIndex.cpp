@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace tiletune {
+namespace tiletune::inline tuner_loop {
 
 std::optional<Config> TrialIndex::configOf(const Trial &trial) const {
   const std::optional<Config> config = valid.space().find(trial.config);
@@ -96,4 +96,4 @@ std::vector<const Trial *> TrialIndex::ranked() const {
   return timed;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_loop

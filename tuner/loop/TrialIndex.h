@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-namespace tiletune {
+namespace tiletune::inline tuner_loop {
 
 /// The trials that count toward one run: those inside its pinned space and shard that are still
 /// current.
@@ -65,4 +65,4 @@ private:
   std::optional<Micros> fastest;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_loop

@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-namespace tiletune {
+namespace tiletune::inline tuner_loop {
 namespace {
 
 void countOutcomes(const TrialIndex &index, Summary &summary) {
@@ -78,4 +78,4 @@ Summary runTuningLoop(const LoopParts &parts, const LoopOptions &options) {
   return summary;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_loop

@@ -2,7 +2,7 @@
 
 #include "core/Error.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_loop {
 
 Work WorkerEvaluator::prepare() {
   const double flops = compiler.findReference(valid, first, pool.device().host).flops;
@@ -38,4 +38,4 @@ std::variant<Retimed, FailedKernel> WorkerEvaluator::retime(const Retime &reques
   throw EnvironmentError("timing the device's own copy failed: " + failure->reason);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_loop

@@ -3,7 +3,7 @@
 #include "tuner/loop/CandidateCompiler.h"
 #include "tuner/workers/RunnerPool.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_loop {
 
 /// Evaluates candidates with real workers.
 class WorkerEvaluator final : public Evaluator {
@@ -33,4 +33,4 @@ private:
   Config first;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_loop

@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <numeric>
 
-namespace tiletune {
+namespace tiletune::inline tuner_run {
 namespace {
 
 std::vector<std::string> listGpus(const WorkerSettings &settings) {
@@ -145,4 +145,4 @@ void requireCompatible(const DeviceInfo &device, const Toolchain &toolchain) {
         device.cudaVersion / 1000));
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_run

@@ -6,7 +6,7 @@
 #include "tuner/run/Options.h"
 #include "tuner/workers/RunnerPool.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_run {
 
 /// For each runner, its GPU's place among those that it sees; 0 where there is none.
 using GpuNumbers = std::vector<int>;
@@ -50,4 +50,4 @@ Machine anyMachine();
 /// Throws EnvironmentError if the driver cannot load what ptxas makes.
 void requireCompatible(const DeviceInfo &device, const Toolchain &toolchain);
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_run

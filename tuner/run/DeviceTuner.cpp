@@ -10,7 +10,7 @@
 
 #include <algorithm>
 
-namespace tiletune {
+namespace tiletune::inline tuner_run {
 namespace {
 
 std::size_t jobsFor(const TunerOptions &options) {
@@ -27,7 +27,8 @@ bool compilingWouldDisturb(const RunnerPool &runners) {
 DeviceTuner::DeviceTuner(const RunRequest &request, const SpaceFile &file,
                          const DeviceSelection &devices, RunnerPool &runners, EventSink &events)
     : request(request), file(file), runners(runners), events(events),
-      compilers(devices.compilerSettings(), jobsFor(request.tuner), compilingWouldDisturb(runners)) {
+      compilers(devices.compilerSettings(), jobsFor(request.tuner),
+                compilingWouldDisturb(runners)) {
   const DeviceInfo &device = runners.device();
   conditions = {device, devices.machineFor(device), compilers.describe(device.machine.target),
                 request.tuner.cache};
@@ -146,4 +147,4 @@ void DeviceTuner::warnOfImpossibleRate(const Summary &summary) {
                     peak / 1e9));
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_run

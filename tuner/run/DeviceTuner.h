@@ -5,7 +5,7 @@
 #include "tuner/run/StudyKey.h"
 #include "tuner/workers/CompilePool.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_run {
 
 struct RunRequest {
   const TunerOptions &tuner;
@@ -39,4 +39,4 @@ private:
   Conditions conditions;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_run

@@ -11,7 +11,7 @@
 #include <set>
 #include <stop_token>
 
-namespace tiletune {
+namespace tiletune::inline tuner_run {
 
 /// Where kernels are compiled, run and stored.
 struct TunerOptions {
@@ -68,10 +68,10 @@ struct RegressOptions {
 struct RunReport {
   std::string space;
   Target target = Target::Cpu;
-  std::string device;             ///< The first, where there were several models.
-  std::vector<Summary> summaries; ///< One for each problem and model of device.
+  std::string device;                ///< The first, where there were several models.
+  std::vector<Summary> summaries;    ///< One for each problem and model of device.
   std::vector<RunnerReport> runners; ///< Only where there were several, or remote ones.
   bool interrupted = false;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_run

@@ -14,7 +14,7 @@
 
 #include <algorithm>
 
-namespace tiletune {
+namespace tiletune::inline tuner_run {
 namespace {
 
 /// Builds a report, and announces each part of it at once.
@@ -128,7 +128,8 @@ private:
     TunerOptions theirs = tuner;
     theirs.target = parseTarget(study.target);
     theirs.threads = study.threads;
-    theirs.cache = cache = study.cache == nameOf(CacheMode::Warm) ? CacheMode::Warm : CacheMode::Cold;
+    theirs.cache = cache =
+        study.cache == nameOf(CacheMode::Warm) ? CacheMode::Warm : CacheMode::Cold;
     runner.reset();
     runner = DeviceSelection(theirs, std::nullopt, events).startRunners(gpus);
     if (runner->device().name != device.name || runner->device().threads != study.threads)
@@ -223,4 +224,4 @@ RegressionReport compareDatabases(Database &baseline, Database &newer, const Fil
   return std::move(builder.report);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_run

@@ -7,7 +7,7 @@
 #include "tuner/run/Options.h"
 #include "tuner/space/SpaceSource.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_run {
 
 /// Compiles each stored winner from the space's current files, and times it beside its stored code.
 /// Throws InputError if there is no winner to check.
@@ -19,4 +19,4 @@ RegressionReport runRegression(const SpaceSource &space, const TunerOptions &tun
 RegressionReport compareDatabases(Database &baseline, Database &newer, const Filter &filter,
                                   double threshold, EventSink &events);
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_run

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-namespace tiletune {
+namespace tiletune::inline tuner_run {
 namespace {
 
 using namespace std::chrono_literals;
@@ -22,7 +22,7 @@ Bindings withStoredValues(Bindings current, const Bindings &stored) {
 }
 
 void timeInterleaved(Evaluator &evaluator, const Kernel &baseline, const Kernel &rebuilt,
-                 const RegressionCheckOptions &options, RegressionCheck &result) {
+                     const RegressionCheckOptions &options, RegressionCheck &result) {
   Check &check = result.check;
   const bool identical = baseline.digest() == rebuilt.digest();
   const Seconds end = steadyNow() + options.budget;
@@ -67,16 +67,16 @@ void rebuildAndTime(const SpaceFile &file, const Kernel &baseline, CompilePool &
                     RunnerPool &runner, const RegressionCheckOptions &options,
                     RegressionCheck &result) {
   const TrialReport &winner = result.check.winner;
-  const Problem problem = instantiate(file, withStoredValues(file.problems.front(), winner.study.problem),
-                                      winner.trial.config);
+  const Problem problem = instantiate(
+      file, withStoredValues(file.problems.front(), winner.study.problem), winner.trial.config);
   const ValidSet valid(problem.space);
   const Config config = valid.nearest(problem.preferred.value_or(Bindings()));
   // A winner that was built for another architecture than the device's own still is.
   Machine machine = runner.device().machine;
   if (machine.arch != winner.study.arch)
     machine = {machine.target, winner.study.arch, machine.triple};
-  CandidateCompiler compiler(file, problem, referenceVariables(problem), pool, machine, std::nullopt,
-                            options.warn);
+  CandidateCompiler compiler(file, problem, referenceVariables(problem), pool, machine,
+                             std::nullopt, options.warn);
   WorkerEvaluator evaluator(compiler, runner, problem, valid, config);
   evaluator.acquire();
   evaluator.prepare();
@@ -85,7 +85,8 @@ void rebuildAndTime(const SpaceFile &file, const Kernel &baseline, CompilePool &
   Evaluation evaluation;
   if (kernel)
     evaluation = evaluator.measure(*kernel, std::nullopt);
-  if (const auto *lost = kernel ? std::get_if<Lost>(&evaluation.outcome) : std::get_if<Lost>(&build))
+  if (const auto *lost =
+          kernel ? std::get_if<Lost>(&evaluation.outcome) : std::get_if<Lost>(&build))
     throw EnvironmentError("checking the winner: " + lost->reason);
   if (const auto *failure =
           kernel ? std::get_if<Failure>(&evaluation.outcome) : std::get_if<Failure>(&build)) {
@@ -118,4 +119,4 @@ RegressionCheck checkWinner(const SpaceFile &file, const TrialReport &winner,
   return result;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_run

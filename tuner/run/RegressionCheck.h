@@ -6,7 +6,7 @@
 #include "tuner/loop/CandidateCompiler.h"
 #include "tuner/workers/RunnerPool.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_run {
 
 struct RegressionCheckOptions {
   double threshold = 0.05;
@@ -24,4 +24,4 @@ RegressionCheck checkWinner(const SpaceFile &file, const TrialReport &winner,
                             const Kernel &baseline, CompilePool &pool, RunnerPool &runner,
                             const RegressionCheckOptions &options);
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_run

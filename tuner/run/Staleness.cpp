@@ -6,14 +6,15 @@
 
 #include <fmt/format.h>
 
-namespace tiletune {
+namespace tiletune::inline tuner_run {
 
 Staleness::Staleness(Database &database, const std::string &given)
     : database(database), given(given.empty() ? "" : findSpaceFile(given)) {}
 
 const Staleness::Version &Staleness::currentVersionOf(const Study &study) {
   const std::filesystem::path path = given.empty() ? std::filesystem::path(study.spaceFile) : given;
-  const auto [entry, isNew] = known.try_emplace({study.space, study.target, study.arch, path.string()});
+  const auto [entry, isNew] =
+      known.try_emplace({study.space, study.target, study.arch, path.string()});
   Version &current = entry->second;
   if (!isNew)
     return current;
@@ -70,4 +71,4 @@ const SpaceFile &Staleness::fileOf(const Study &study) {
   return *current.file;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_run

@@ -5,7 +5,7 @@
 #include "tuner/loop/EventSink.h"
 #include "tuner/space/SpaceFile.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_run {
 
 /// Compares stored results with their spaces' current files. Each file is read once.
 class Staleness {
@@ -38,4 +38,4 @@ private:
   std::set<std::string> warned;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_run

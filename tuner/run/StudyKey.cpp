@@ -11,7 +11,7 @@
 
 #include <algorithm>
 
-namespace tiletune {
+namespace tiletune::inline tuner_run {
 namespace {
 
 using namespace std::chrono_literals;
@@ -44,9 +44,10 @@ std::string findExtraPins(const Problem &problem) {
 std::string deviceDigest(const Conditions &conditions) {
   const auto &[device, machine, toolchain, cache] = conditions;
   const std::string hardware =
-      device.isEmulated ? "" : digest({device.name, device.driver, nameOf(cache),
-                                       std::to_string(device.threads),
-                                       std::to_string(device.multiprocessors)});
+      device.isEmulated
+          ? ""
+          : digest({device.name, device.driver, nameOf(cache), std::to_string(device.threads),
+                    std::to_string(device.multiprocessors)});
   return digest({hardware, nameOf(machine.target), machine.arch, machine.triple, machine.features,
                  verifierVersion(device)});
 }
@@ -62,7 +63,8 @@ Study describeStudy(const SpaceFile &file, const Problem &problem, const Value::
               .device = device.name,
               .arch = machine.arch,
               .driver = device.driver,
-              .toolchain = toolchain.versions + ", verifier " + std::string(verifierVersion(device)),
+              .toolchain =
+                  toolchain.versions + ", verifier " + std::string(verifierVersion(device)),
               .cache = std::string(nameOf(device.isEmulated ? CacheMode::Cold : cache)),
               .threads = device.threads,
               .source = device.isEmulated ? "emulated" : "measured",
@@ -90,4 +92,4 @@ Run describeRun(const SpaceFile &file, const std::vector<std::string> &command) 
           .gitCommit = file.isInMemory ? "" : gitCommitOf(file.path)};
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_run

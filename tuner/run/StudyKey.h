@@ -3,7 +3,7 @@
 #include "results/Records.h"
 #include "tuner/space/Problem.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_run {
 
 /// What, besides the space, decides a measurement.
 struct Conditions {
@@ -24,4 +24,4 @@ Recipe describeRecipe(const SpaceFile &file, const Problem &problem, const Machi
 /// `command` is the program's arguments.
 Run describeRun(const SpaceFile &file, const std::vector<std::string> &command);
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_run

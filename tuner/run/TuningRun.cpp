@@ -8,7 +8,7 @@
 
 #include <algorithm>
 
-namespace tiletune {
+namespace tiletune::inline tuner_run {
 namespace {
 
 class TuningRun {
@@ -120,4 +120,4 @@ RunReport runTuning(const SpaceSource &space, const TunerOptions &tuner, const T
   return TuningRun(space, {tuner, tuning, check}).run();
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_run

@@ -9,7 +9,7 @@
 
 #include <algorithm>
 
-namespace tiletune {
+namespace tiletune::inline tuner_run {
 namespace {
 
 constexpr std::int64_t mostTrialsRead = 2000;
@@ -72,4 +72,4 @@ std::string describe(const std::vector<WarmStartSource> &sources) {
                      sources.size() == 1 ? "" : fmt::format(" and {} more", sources.size() - 1));
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_run

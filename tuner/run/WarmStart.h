@@ -4,7 +4,7 @@
 #include "tuner/loop/Summary.h"
 #include "tuner/search/Strategy.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_run {
 
 struct WarmStart {
   std::vector<PastRun> runs;
@@ -18,4 +18,4 @@ WarmStart findWarmStart(Database &database, const Study &study, const Space &spa
 /// "200 trials of ... and 2 more".
 std::string describe(const std::vector<WarmStartSource> &sources);
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_run

@@ -10,7 +10,7 @@
 #include <algorithm>
 #include <unordered_set>
 
-namespace tiletune {
+namespace tiletune::inline tuner_search {
 namespace {
 
 constexpr std::size_t randomStarts = 4;
@@ -258,4 +258,4 @@ std::unique_ptr<Strategy> makeBayes(const ValidSet &valid, std::uint64_t seed,
   return std::make_unique<Bayes>(valid, seed, history);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_search

@@ -2,7 +2,7 @@
 
 #include <Eigen/Cholesky>
 
-namespace tiletune {
+namespace tiletune::inline tuner_search {
 namespace {
 
 using Eigen::ArrayXd;
@@ -225,4 +225,4 @@ void Covariance::fit(const Points &points, const Eigen::VectorXd &targets, int s
   }
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_search

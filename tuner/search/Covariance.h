@@ -2,7 +2,7 @@
 
 #include "tuner/search/Features.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_search {
 
 /// How alike the speeds of two configurations are expected to be: a Matern 5/2 kernel with a
 /// weight for each feature, plus an effect of each feature by itself, a constant and noise.
@@ -53,4 +53,4 @@ private:
   Eigen::ArrayXd priorSpreads;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_search

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-namespace tiletune {
+namespace tiletune::inline tuner_search {
 namespace {
 
 constexpr int treeCount = 24;
@@ -99,4 +99,4 @@ float FailureModel::chanceOfPassing(const Eigen::RowVectorXf &point) const {
   return votes / static_cast<float>(roots.size() + 1);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_search

@@ -3,7 +3,7 @@
 #include "tuner/search/Features.h"
 #include "tuner/space/Random.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_search {
 
 /// Tells how likely a candidate is to give a time. Failures have sharp edges, such as a limit on
 /// shared memory, so this is a forest of extremely randomized trees.
@@ -32,4 +32,4 @@ private:
   std::vector<std::size_t> roots;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_search

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <set>
 
-namespace tiletune {
+namespace tiletune::inline tuner_search {
 namespace {
 
 constexpr std::size_t mostItems = 8;
@@ -110,4 +110,4 @@ Points Features::of(std::span<const Bindings> configs) const {
   return points;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_search

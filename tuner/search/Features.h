@@ -4,7 +4,7 @@
 
 #include <Eigen/Core>
 
-namespace tiletune {
+namespace tiletune::inline tuner_search {
 
 /// A row for each configuration, a column for each feature.
 using Points = Eigen::MatrixXf;
@@ -52,4 +52,4 @@ private:
   std::vector<Feature> features;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_search

@@ -4,7 +4,7 @@
 #include "tuner/search/TransferModel.h"
 #include "tuner/search/TrialLog.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_search {
 namespace {
 
 constexpr std::size_t founders = 12;
@@ -71,4 +71,4 @@ std::unique_ptr<Strategy> makeGenetic(const ValidSet &valid, std::uint64_t seed,
   return std::make_unique<Genetic>(valid, seed, history);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_search

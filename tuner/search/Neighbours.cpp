@@ -1,6 +1,6 @@
 #include "tuner/search/Neighbours.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_search {
 namespace {
 
 constexpr std::uint32_t mostValues = 16;
@@ -72,4 +72,4 @@ Config crossed(Config first, const Config &second, Random &random) {
   return first;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_search

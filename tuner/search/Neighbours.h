@@ -4,7 +4,7 @@
 
 #include "tuner/space/ValidSet.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_search {
 
 /// Valid configurations that differ from `config` in one parameter; or in two, where a constraint
 /// forbids changing the first alone. Of a parameter with many values, only some are taken.
@@ -16,4 +16,4 @@ Config mutated(const Space &space, Config config, Random &random);
 /// Each parameter from one of the two. It may not be valid.
 Config crossed(Config first, const Config &second, Random &random);
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_search

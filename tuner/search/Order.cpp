@@ -4,7 +4,7 @@
 #include <set>
 #include <unordered_map>
 
-namespace tiletune {
+namespace tiletune::inline tuner_search {
 namespace {
 
 /// A Fisher-Yates shuffle that stores only the positions it has disturbed.
@@ -65,4 +65,4 @@ Order randomOrder(const ValidSet &valid, std::uint64_t seed) {
   return valid.isIndexed() ? shuffledOrder(valid, seed) : sampledOrder(valid, seed);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_search

@@ -4,7 +4,7 @@
 
 #include <functional>
 
-namespace tiletune {
+namespace tiletune::inline tuner_search {
 
 /// Gives the configurations of a space one by one, then nothing.
 using Order = std::function<std::optional<Config>()>;
@@ -15,4 +15,4 @@ Order listedOrder(const ValidSet &valid);
 /// Each configuration once, at random.
 Order randomOrder(const ValidSet &valid, std::uint64_t seed);
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_search

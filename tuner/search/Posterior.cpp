@@ -2,7 +2,7 @@
 
 #include <numbers>
 
-namespace tiletune {
+namespace tiletune::inline tuner_search {
 
 using Eigen::Index;
 
@@ -95,4 +95,4 @@ float Posterior::expectedImprovement(Index index, float best) const {
   return spread * (density + (lead * std::erfc(-scaled) / 2));
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_search

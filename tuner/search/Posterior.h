@@ -2,7 +2,7 @@
 
 #include "tuner/search/Covariance.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_search {
 
 /// A Gaussian process's belief about a set of candidates. A point or a candidate can be added
 /// without solving for the others again.
@@ -40,4 +40,4 @@ private:
   Eigen::VectorXf variances;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_search

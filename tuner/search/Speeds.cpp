@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace tiletune {
+namespace tiletune::inline tuner_search {
 
 std::vector<std::optional<double>> standardSpeeds(const Times &times) {
   const auto lengthOf = [](const std::optional<Micros> &time) {
@@ -49,4 +49,4 @@ std::vector<std::size_t> representatives(const Times &times, std::size_t most, R
   return chosen;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_search

@@ -8,7 +8,7 @@
 #include <Eigen/Core>
 #include <optional>
 
-namespace tiletune {
+namespace tiletune::inline tuner_search {
 
 /// For each trial its time, or nothing if it failed.
 using Times = std::vector<std::optional<Micros>>;
@@ -25,4 +25,4 @@ std::vector<std::size_t> fastestFirst(const Times &times);
 /// The same, but at most `most`: the fastest for one half, and a sample of the rest for the other.
 std::vector<std::size_t> representatives(const Times &times, std::size_t most, Random &random);
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_search

@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <set>
 
-namespace tiletune {
+namespace tiletune::inline tuner_search {
 namespace {
 
 /// Follows a fixed order, whatever the results.
@@ -76,4 +76,4 @@ std::unique_ptr<Strategy> makeStrategy(StrategyKind kind, const ValidSet &valid,
   return makeBayes(valid, seed, history);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_search

@@ -4,7 +4,7 @@
 #include "tuner/search/StrategyKind.h"
 #include "tuner/space/ValidSet.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_search {
 
 /// What became of a configuration.
 struct Observation {
@@ -29,8 +29,8 @@ public:
   /// the space is exhausted.
   virtual std::vector<Config> ask(std::size_t count) = 0;
   /// Receives results, also of configurations that it did not ask for, and again for one that
-  /// fails after it had passed. With one runner they come in the order asked, so that a seed replays
-  /// exactly.
+  /// fails after it had passed. With one runner they come in the order asked, so that a seed
+  /// replays exactly.
   virtual void tell(std::span<const Observation> observations) = 0;
 };
 
@@ -44,4 +44,4 @@ bool learnsFromHistory(StrategyKind kind);
 std::unique_ptr<Strategy> makeStrategy(StrategyKind kind, const ValidSet &valid, std::uint64_t seed,
                                        std::span<const PastRun> history = {});
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_search

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace tiletune {
+namespace tiletune::inline tuner_search {
 
 enum class StrategyKind : std::uint8_t { Auto, Exhaustive, Random, Genetic, Bayes };
 
@@ -19,4 +19,4 @@ inline std::string_view nameOf(StrategyKind kind) {
 /// Throws InputError unless `name` is among them.
 StrategyKind parseStrategy(std::string_view name);
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_search

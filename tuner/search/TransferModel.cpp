@@ -5,7 +5,7 @@
 #include <Eigen/Cholesky>
 #include <algorithm>
 
-namespace tiletune {
+namespace tiletune::inline tuner_search {
 namespace {
 
 constexpr std::size_t leastTimed = 2;
@@ -111,4 +111,4 @@ Points TransferModel::forecasts(const Points &points) const {
   return result.array() + (1.5F * result.array().max(0).square());
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_search

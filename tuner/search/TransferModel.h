@@ -3,7 +3,7 @@
 #include "tuner/search/Covariance.h"
 #include "tuner/search/Strategy.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_search {
 
 /// The most past runs that a search learns from. Each one adds to the cost of every choice.
 inline constexpr std::size_t mostPastRuns = 8;
@@ -36,4 +36,4 @@ private:
   std::vector<Model> models;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_search

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-namespace tiletune {
+namespace tiletune::inline tuner_search {
 
 /// What a strategy has asked for or been told, in that order.
 class TrialLog {
@@ -64,4 +64,4 @@ private:
   std::unordered_map<Config, std::size_t, ConfigHash> positions;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_search

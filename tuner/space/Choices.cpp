@@ -7,7 +7,7 @@
 
 #include <fmt/format.h>
 
-namespace tiletune {
+namespace tiletune::inline tuner_space {
 namespace {
 
 constexpr std::size_t nowhere = std::string::npos;
@@ -143,4 +143,4 @@ std::string Choice::selection(const Value &value) const {
 
 std::vector<Choice> findChoices(const Source &source) { return ChoiceReader(source).readAll(); }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_space

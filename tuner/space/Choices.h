@@ -5,7 +5,7 @@
 
 #include <map>
 
-namespace tiletune {
+namespace tiletune::inline tuner_space {
 
 /// An open transform.tune.knob or transform.tune.alternatives. They are found in the text, so that
 /// a space can be counted without MLIR and a resolved schedule is still the user's own file.
@@ -26,4 +26,4 @@ struct Choice {
 /// Throws InputError.
 std::vector<Choice> findChoices(const Source &source);
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_space

@@ -5,9 +5,10 @@
 
 #include <fmt/format.h>
 
-namespace tiletune {
+namespace tiletune::inline tuner_space {
 
-Formula::Formula(std::string place, std::string_view text, const std::vector<std::string> &names, const Bindings &constants)
+Formula::Formula(std::string place, std::string_view text, const std::vector<std::string> &names,
+                 const Bindings &constants)
     : where(std::move(place)) {
   try {
     expression.emplace(text, names, constants);
@@ -39,4 +40,4 @@ std::span<const std::size_t> Formula::variables() const {
   return expression ? expression->variables() : std::span<const std::size_t>();
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_space

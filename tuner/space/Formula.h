@@ -4,7 +4,7 @@
 
 #include <optional>
 
-namespace tiletune {
+namespace tiletune::inline tuner_space {
 
 /// A value in a user's file, given outright or as an expression, that knows its place there.
 class Formula {
@@ -12,7 +12,8 @@ public:
   Formula(std::string place, Value constant)
       : where(std::move(place)), constant(std::move(constant)) {}
   /// Throws an InputError that starts with `place`.
-  Formula(std::string place, std::string_view text, const std::vector<std::string> &names, const Bindings &constants = {});
+  Formula(std::string place, std::string_view text, const std::vector<std::string> &names,
+          const Bindings &constants = {});
 
   /// Whole floats become integers. Throws an InputError that gives the place and the values.
   Value evaluate(std::span<const Value> values) const;
@@ -33,4 +34,4 @@ private:
   std::vector<std::string> variableNames;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_space

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace tiletune {
+namespace tiletune::inline tuner_space {
 namespace {
 
 /// The brace that closes the `${` at `open`; braces in the expression's strings do not count.
@@ -53,4 +53,4 @@ std::string placeIn(const Source &source, std::size_t offset) {
   return placeIn(source.name, source.text, offset);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_space

@@ -2,7 +2,7 @@
 
 #include "core/Protocol.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_space {
 
 /// The text with the same length and lines, but with comments as spaces, the inside of each string
 /// as _, and each `${...}` as ${___}. Throws InputError if one of those is not closed.
@@ -11,4 +11,4 @@ std::string maskOf(const Source &source);
 /// "file:line:column".
 std::string placeIn(const Source &source, std::size_t offset);
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_space

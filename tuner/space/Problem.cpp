@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <set>
 
-namespace tiletune {
+namespace tiletune::inline tuner_space {
 namespace {
 
 constexpr std::size_t maxValuesInAll = 5 * maxListLength;
@@ -193,4 +193,4 @@ Problem instantiate(const SpaceFile &file, const Bindings &problem, const Bindin
   return result;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_space

@@ -3,7 +3,7 @@
 #include "tuner/space/Space.h"
 #include "tuner/space/SpaceFile.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_space {
 
 /// A space file with its formulas worked out for one problem.
 struct Problem {
@@ -31,4 +31,4 @@ Value::List referenceVariables(const Problem &problem);
 /// Throws InputError.
 Problem instantiate(const SpaceFile &file, const Bindings &problem, const Bindings &settings);
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_space

@@ -4,7 +4,7 @@
 #include <random>
 #include <vector>
 
-namespace tiletune {
+namespace tiletune::inline tuner_space {
 
 using Random = std::mt19937_64;
 
@@ -23,4 +23,4 @@ void keepSample(std::vector<Item> &items, std::size_t kept, std::size_t most, Ra
   items.resize(most);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_space

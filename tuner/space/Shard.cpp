@@ -7,7 +7,7 @@
 
 #include <regex>
 
-namespace tiletune {
+namespace tiletune::inline tuner_space {
 
 std::uint64_t Shard::itemIn(std::uint64_t round) const {
   // SplitMix64's finalizer. It leaves the first round as it is.
@@ -29,4 +29,4 @@ Shard parseShard(const std::string &text) {
   return shard;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_space

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-namespace tiletune {
+namespace tiletune::inline tuner_space {
 
 /// One of `count` parts of a space.
 struct Shard {
@@ -25,4 +25,4 @@ struct Shard {
 /// Reads "2/8". Throws InputError.
 Shard parseShard(const std::string &text);
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_space

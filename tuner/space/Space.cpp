@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace tiletune {
+namespace tiletune::inline tuner_space {
 
 double Space::declared() const {
   double count = 1;
@@ -58,4 +58,4 @@ bool Space::satisfiesConstraints(const Config &config) const {
   }
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_space

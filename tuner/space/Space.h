@@ -2,7 +2,7 @@
 
 #include "tuner/space/Formula.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_space {
 
 /// For each parameter, the position of its value.
 using Config = std::vector<std::uint32_t>;
@@ -38,4 +38,4 @@ struct Space {
   std::optional<Config> find(const Bindings &bindings) const;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_space

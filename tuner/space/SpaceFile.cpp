@@ -2,19 +2,19 @@
 
 #include "core/Digest.h"
 #include "core/Error.h"
+#include "core/TargetTable.h"
 #include "core/Text.h"
 #include "core/io/JsonField.h"
 #include "core/io/JsonReader.h"
 #include "core/io/TextFile.h"
 #include "core/process/Process.h"
-#include "core/TargetTable.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <charconv>
 
-namespace tiletune {
+namespace tiletune::inline tuner_space {
 namespace {
 
 namespace fs = std::filesystem;
@@ -34,7 +34,9 @@ std::vector<std::string> keysWith(std::vector<std::string> keys) {
 
 class SpaceReader {
 public:
-  SpaceReader(const Json &json, const fs::path &path, const Machine &machine, const MlirTexts *texts) : root(json, path.string()), texts(texts) {
+  SpaceReader(const Json &json, const fs::path &path, const Machine &machine,
+              const MlirTexts *texts)
+      : root(json, path.string()), texts(texts) {
     space.path = path;
     space.isInMemory = texts != nullptr;
     space.limits = limitsOf(machine);
@@ -326,7 +328,8 @@ Json readSpaceJson(const fs::path &path) {
 
 bool isT1(const Json &json) { return json.contains("ConfigurationSpace"); }
 
-SpaceFile readSpace(const Json &json, const fs::path &path, const Machine &machine, const MlirTexts *texts) {
+SpaceFile readSpace(const Json &json, const fs::path &path, const Machine &machine,
+                    const MlirTexts *texts) {
   if (isT1(json))
     throw InputError(path.string() + ": this is a T1 file, which has no MLIR to tune; `tune space` "
                                      "counts and lists its configurations");
@@ -345,4 +348,4 @@ SpaceFile readSpaceFile(const fs::path &path, Target target) {
   return readSpaceFile(path, Machine{target});
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_space

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <map>
 
-namespace tiletune {
+namespace tiletune::inline tuner_space {
 
 inline constexpr std::size_t maxConstraints = 1000;
 
@@ -71,4 +71,4 @@ SpaceFile readSpace(const Json &json, const std::filesystem::path &path, Target 
 /// Whether `json` is in the T1 format, which describes a space but has no MLIR.
 bool isT1(const Json &json);
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_space

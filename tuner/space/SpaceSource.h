@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-namespace tiletune {
+namespace tiletune::inline tuner_space {
 
 /// A space before a target has been chosen for it.
 struct SpaceSource {
@@ -18,4 +18,4 @@ struct SpaceSource {
   }
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_space

@@ -8,7 +8,7 @@
 
 #include <algorithm>
 
-namespace tiletune {
+namespace tiletune::inline tuner_space {
 namespace {
 
 constexpr std::size_t maxHoles = 20'000;
@@ -31,7 +31,8 @@ Template::Template(Source source, const std::vector<std::string> &names, const B
     } else if (rest.starts_with("${")) {
       const std::size_t length = rest.find('}') + 1;
       const Formula formula(fmt::format("{}:{}:{}", original.name, line, at - lineStart + 1),
-                            std::string_view(original.text).substr(at + 2, length - 3), names, constants);
+                            std::string_view(original.text).substr(at + 2, length - 3), names,
+                            constants);
       if (holes.size() == maxHoles)
         formula.fail(fmt::format("the file is over the limit of {} substitutions", maxHoles));
       holes.push_back(
@@ -102,4 +103,4 @@ std::string Template::payloadFillings(std::size_t first, std::span<const Value> 
   return fillings;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_space

@@ -5,7 +5,7 @@
 
 #include <functional>
 
-namespace tiletune {
+namespace tiletune::inline tuner_space {
 
 /// MLIR text with `${expression}` and open choices in it. Comments are left alone.
 class Template {
@@ -34,4 +34,4 @@ private:
   std::vector<Hole> holes;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_space

@@ -9,7 +9,7 @@
 #include <map>
 #include <numeric>
 
-namespace tiletune {
+namespace tiletune::inline tuner_space {
 namespace {
 
 constexpr std::size_t maxListedPositions = std::size_t{4} << 20;
@@ -276,4 +276,4 @@ Config ValidSet::nearest(const Bindings &wanted) const {
   return config;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_space

@@ -5,7 +5,7 @@
 
 #include <unordered_set>
 
-namespace tiletune {
+namespace tiletune::inline tuner_space {
 
 /// Sizes are compared by their ratio, and twice the size is about 1 away; other values are the same
 /// or not.
@@ -86,4 +86,4 @@ private:
   std::unordered_set<Config, ConfigHash> given; ///< Empty if the constraints decide.
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_space

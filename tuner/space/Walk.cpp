@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace tiletune {
+namespace tiletune::inline tuner_space {
 
 std::vector<std::size_t> parametersOf(const Space &space, const Formula &constraint) {
   std::vector<std::size_t> parameters;
@@ -175,4 +175,4 @@ bool Walk::draw(Random &random) {
   return true;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_space

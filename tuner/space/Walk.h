@@ -4,7 +4,7 @@
 #include "tuner/space/Random.h"
 #include "tuner/space/Space.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_space {
 
 /// Goes through the valid values of some parameters, applying each constraint as soon as its names
 /// are bound. A constraint that cannot be evaluated throws InputError only for values that no other
@@ -75,4 +75,4 @@ private:
 /// The parameters that `constraint` uses.
 std::vector<std::size_t> parametersOf(const Space &space, const Formula &constraint);
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_space

@@ -9,7 +9,7 @@
 #include <future>
 #include <utility>
 
-namespace tiletune {
+namespace tiletune::inline tuner_workers {
 
 using namespace std::chrono_literals;
 
@@ -118,4 +118,4 @@ CompilePool::compile(std::size_t count, const std::function<Compile(std::size_t)
   return results;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_workers

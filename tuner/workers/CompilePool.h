@@ -5,7 +5,7 @@
 
 #include <map>
 
-namespace tiletune {
+namespace tiletune::inline tuner_workers {
 
 /// Compile workers, which are replaced when they die. Those on this machine start when they are
 /// first needed. Any thread may use the workers.
@@ -46,4 +46,4 @@ private:
   WorkerSlots workers;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_workers

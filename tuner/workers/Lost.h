@@ -2,11 +2,11 @@
 
 #include <string>
 
-namespace tiletune {
+namespace tiletune::inline tuner_workers {
 
 /// Worker after worker was lost over a candidate. That is no verdict on it, and is never stored.
 struct Lost {
   std::string reason;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_workers

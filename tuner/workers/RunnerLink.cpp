@@ -4,7 +4,7 @@
 
 #include <utility>
 
-namespace tiletune {
+namespace tiletune::inline tuner_workers {
 
 namespace {
 
@@ -151,4 +151,4 @@ RunnerLink::Result RunnerLink::run(const Message &request) {
   }
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_workers

@@ -2,7 +2,7 @@
 
 #include "tuner/workers/WorkerLink.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_workers {
 
 /// A device's runner. When it dies, a new one is started and brought to the same state. Behind a
 /// launcher, any function but `unlock` may throw WorkerLost.
@@ -60,4 +60,4 @@ private:
   } runner;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_workers

@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-namespace tiletune {
+namespace tiletune::inline tuner_workers {
 namespace {
 
 /// In all that a study is keyed by. The emulator runs code that is built for its host.
@@ -168,4 +168,4 @@ RunnerLink::Result RunnerPool::run(const Message &request) {
   return result;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_workers

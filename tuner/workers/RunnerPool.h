@@ -3,7 +3,7 @@
 #include "tuner/workers/RunnerLink.h"
 #include "tuner/workers/WorkerSlots.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_workers {
 
 /// What the runners in one slot have done.
 struct RunnerTally {
@@ -80,4 +80,4 @@ private:
   WorkerSlots workers;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_workers

@@ -4,7 +4,7 @@
 
 #include <mutex>
 
-namespace tiletune {
+namespace tiletune::inline tuner_workers {
 
 /// Adds up the time for which a run stands still through no fault of its own: something waits, in a
 /// cluster's queue or for a lock, and none of its workers is at work.
@@ -47,4 +47,4 @@ private:
   Seconds sum{};
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_workers

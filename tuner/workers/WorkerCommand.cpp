@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace tiletune {
+namespace tiletune::inline tuner_workers {
 namespace {
 
 namespace fs = std::filesystem;
@@ -68,4 +68,4 @@ std::vector<std::string> splitWords(std::string_view text, std::string_view opti
   return words;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_workers

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-namespace tiletune {
+namespace tiletune::inline tuner_workers {
 
 /// Where a kind of worker is started.
 struct WorkerCommand {
@@ -20,4 +20,4 @@ struct WorkerCommand {
 /// Throws InputError, which names `option`, if there is no word or a quote is left open.
 std::vector<std::string> splitWords(std::string_view text, std::string_view option);
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_workers

@@ -8,7 +8,7 @@
 #include <limits>
 #include <utility>
 
-namespace tiletune {
+namespace tiletune::inline tuner_workers {
 namespace {
 
 bool isAboutCandidates(const Message &request) {
@@ -90,4 +90,4 @@ Reply WorkerLink::callRelay(Worker &through, const Message &request,
   throw WorkerLost(loss);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_workers

@@ -6,7 +6,7 @@
 
 #include <memory>
 
-namespace tiletune {
+namespace tiletune::inline tuner_workers {
 
 /// What the workers of one kind have in common. The functions are called on any thread.
 struct WorkerSettings {
@@ -43,4 +43,4 @@ private:
   std::string loss;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_workers

@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-namespace tiletune {
+namespace tiletune::inline tuner_workers {
 namespace {
 
 using namespace std::chrono_literals;
@@ -163,4 +163,4 @@ std::string WorkerSlots::nameOf(std::size_t slot) const {
   return size() == 1 ? "the " + plan.role : fmt::format("{} {} of {}", plan.role, slot + 1, size());
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_workers

@@ -5,7 +5,7 @@
 #include <condition_variable>
 #include <thread>
 
-namespace tiletune {
+namespace tiletune::inline tuner_workers {
 
 /// Hands out a fixed number of slots, each for one worker. A slot is filled in the background, at
 /// first and whenever its worker is lost, so that the others work on while it waits in a queue.
@@ -65,4 +65,4 @@ private:
   std::exception_ptr lastError;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_workers

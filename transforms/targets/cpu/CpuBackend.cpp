@@ -6,7 +6,7 @@
 
 #include "llvm/IR/Module.h"
 
-namespace tiletune {
+namespace tiletune::inline transforms_targets_cpu {
 namespace {
 
 class CpuBackend final : public Backend {
@@ -53,4 +53,4 @@ std::unique_ptr<Backend> makeCpuBackend(const Machine &machine) {
   return std::make_unique<CpuBackend>(machine);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_targets_cpu

@@ -3,7 +3,7 @@
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
 
-namespace tiletune {
+namespace tiletune::inline transforms_targets_cpu {
 
 std::vector<std::string> resolveCpuFeatures(const Machine &machine) {
   const llvm::Triple triple(machine.triple);
@@ -17,4 +17,4 @@ std::vector<std::string> resolveCpuFeatures(const Machine &machine) {
   return names;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_targets_cpu

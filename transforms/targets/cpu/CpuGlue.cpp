@@ -8,7 +8,7 @@
 
 using namespace llvm;
 
-namespace tiletune {
+namespace tiletune::inline transforms_targets_cpu {
 namespace {
 
 /// Nontemporal stores are not ordered, so other threads could see the work done before they land.
@@ -113,4 +113,4 @@ void defineEntry(Function &kernel) {
   builder.CreateRetVoid();
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_targets_cpu

@@ -6,7 +6,7 @@ namespace llvm {
 class Function;
 } // namespace llvm
 
-namespace tiletune {
+namespace tiletune::inline transforms_targets_cpu {
 
 /// Gives `dispatch`(count, captures...) a body that has the runner's threads call
 /// `chunk`(index, captures...) for each index below count.
@@ -19,4 +19,4 @@ void defineEntry(llvm::Function &kernel);
 /// has them stored as floats of 32 bits.
 void retypeStreamingStores(llvm::Function &function);
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_targets_cpu

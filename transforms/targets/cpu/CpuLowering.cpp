@@ -18,7 +18,7 @@
 
 using namespace mlir;
 
-namespace tiletune {
+namespace tiletune::inline transforms_targets_cpu {
 namespace {
 
 /// What LLVM has no intrinsic for, such as erf, becomes a call to the C library.
@@ -180,4 +180,4 @@ std::unique_ptr<llvm::Module> lowerForCpu(ModuleOp module, PassRunner &passRunne
   return result;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_targets_cpu

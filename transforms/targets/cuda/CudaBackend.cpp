@@ -10,7 +10,7 @@
 
 #include "llvm/IR/Module.h"
 
-namespace tiletune {
+namespace tiletune::inline transforms_targets_cuda {
 namespace {
 
 class CudaBackend final : public Backend {
@@ -70,4 +70,4 @@ std::unique_ptr<Backend> makeCudaBackend(const Machine &machine) {
   return std::make_unique<CudaBackend>(machine);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_targets_cuda

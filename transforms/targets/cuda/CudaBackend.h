@@ -2,8 +2,8 @@
 
 #include "transforms/targets/Backend.h"
 
-namespace tiletune {
+namespace tiletune::inline transforms_targets_cuda {
 
 std::unique_ptr<Backend> makeCudaBackend(const Machine &machine);
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_targets_cuda

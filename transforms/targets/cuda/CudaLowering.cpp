@@ -21,7 +21,7 @@
 
 using namespace mlir;
 
-namespace tiletune {
+namespace tiletune::inline transforms_targets_cuda {
 namespace {
 
 /// On a launch: what its function's name starts with, in place of the usual prefix.
@@ -144,4 +144,4 @@ std::unique_ptr<llvm::Module> lowerForCuda(ModuleOp module, PassRunner &passRunn
   return result;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_targets_cuda

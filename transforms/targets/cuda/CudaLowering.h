@@ -14,7 +14,7 @@ namespace mlir {
 class ModuleOp;
 } // namespace mlir
 
-namespace tiletune {
+namespace tiletune::inline transforms_targets_cuda {
 
 /// Lowers a module that follows the calling convention to LLVM IR for NVPTX, with one function for
 /// each of the `launches` that it appends. Null on an error.
@@ -22,4 +22,4 @@ std::unique_ptr<llvm::Module> lowerForCuda(mlir::ModuleOp module, PassRunner &pa
                                            llvm::LLVMContext &context,
                                            std::vector<Launch> &launches);
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_targets_cuda

@@ -7,7 +7,7 @@
 
 using namespace llvm;
 
-namespace tiletune {
+namespace tiletune::inline transforms_targets_cuda {
 namespace {
 
 constexpr unsigned sharedSpace = 3;
@@ -56,4 +56,4 @@ std::int64_t moveToDynamicShared(Function &kernel) {
   return static_cast<std::int64_t>(bytes);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_targets_cuda

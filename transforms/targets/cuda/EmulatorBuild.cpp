@@ -23,7 +23,7 @@
 
 using namespace llvm;
 
-namespace tiletune {
+namespace tiletune::inline transforms_targets_cuda {
 namespace {
 
 constexpr unsigned sharedSpace = 3;
@@ -310,4 +310,4 @@ Expected<std::string> buildForEmulator(const Module &device, LlvmBackend &host) 
   return host.emit(*module, /*asText=*/false);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_targets_cuda

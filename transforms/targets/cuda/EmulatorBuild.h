@@ -8,10 +8,10 @@ namespace llvm {
 class Module;
 } // namespace llvm
 
-namespace tiletune {
+namespace tiletune::inline transforms_targets_cuda {
 
 /// Compiles optimized device IR for the emulator, as core/HostBuild.h lays down. Nothing is
 /// optimized again, so that the emulator sees the accesses that the NVPTX back end sees.
 llvm::Expected<std::string> buildForEmulator(const llvm::Module &device, LlvmBackend &host);
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_targets_cuda

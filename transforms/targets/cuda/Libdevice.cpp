@@ -12,7 +12,7 @@
 
 using namespace llvm;
 
-namespace tiletune {
+namespace tiletune::inline transforms_targets_cuda {
 
 Error linkLibdevice(Module &module) {
   const auto isLibdevice = [](const Function &function) {
@@ -47,4 +47,4 @@ void describeLibdevice(Toolchain &toolchain) {
     toolchain.versions += ", libdevice " + digest({(*contents)->getBuffer()}).substr(0, 12);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_targets_cuda

@@ -13,7 +13,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-namespace tiletune {
+namespace tiletune::inline transforms_targets_cuda {
 namespace {
 
 namespace fs = std::filesystem;
@@ -187,4 +187,4 @@ std::optional<fs::path> findLibdevice() {
   return std::nullopt;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_targets_cuda

@@ -6,7 +6,7 @@
 
 #include <filesystem>
 
-namespace tiletune {
+namespace tiletune::inline transforms_targets_cuda {
 
 inline constexpr const char *toolkitAdvice =
     "install the CUDA Toolkit 12 or later and set CUDA_HOME to it, or run scripts/setup.sh, "
@@ -21,4 +21,4 @@ std::optional<Failure> assemblePtx(const std::string &ptx, const std::string &ar
 /// Looks beside ptxas first.
 std::optional<std::filesystem::path> findLibdevice();
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_targets_cuda

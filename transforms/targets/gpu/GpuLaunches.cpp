@@ -15,7 +15,7 @@
 
 using namespace mlir;
 
-namespace tiletune {
+namespace tiletune::inline transforms_targets_gpu {
 namespace {
 
 constexpr std::int64_t defaultBlockSize = 256;
@@ -205,4 +205,4 @@ LogicalResult mapToLaunches(func::FuncOp kernel) {
       llvm::all_of(work, [&](Operation *op) { return succeeded(launch(rewriter, op)); }));
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_targets_gpu

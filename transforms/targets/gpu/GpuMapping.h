@@ -11,7 +11,7 @@ class LaunchOp;
 } // namespace gpu
 } // namespace mlir
 
-namespace tiletune {
+namespace tiletune::inline transforms_targets_gpu {
 
 /// On a launch, the extents of the loops that were folded into its grid's x.
 inline constexpr const char *tilesAttribute = "tiletune.tiles";
@@ -25,4 +25,4 @@ llvm::LogicalResult mapToLaunches(mlir::func::FuncOp kernel);
 /// memory. If `chooseBlock`, the block becomes the smallest that the loops fit in.
 llvm::LogicalResult mapToThreads(mlir::gpu::LaunchOp launch, bool chooseBlock);
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_targets_gpu

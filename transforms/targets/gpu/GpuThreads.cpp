@@ -12,7 +12,7 @@
 
 using namespace mlir;
 
-namespace tiletune {
+namespace tiletune::inline transforms_targets_gpu {
 namespace {
 
 constexpr std::int64_t warpSize = 32;
@@ -188,4 +188,4 @@ LogicalResult mapToThreads(gpu::LaunchOp launch, bool chooseBlock) {
   return success();
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_targets_gpu

@@ -7,7 +7,7 @@
 
 using namespace mlir;
 
-namespace tiletune {
+namespace tiletune::inline transforms_targets_gpu {
 
 void moveScalarsToDevice(func::FuncOp function) {
   IRRewriter rewriter(function);
@@ -38,4 +38,4 @@ void moveScalarsToDevice(func::FuncOp function) {
   }
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline transforms_targets_gpu

@@ -9,7 +9,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-namespace tiletune {
+namespace tiletune::inline tuner_cli {
 namespace {
 
 std::string describeConfig(const Bindings &config) {
@@ -85,4 +85,4 @@ int BestCommand::run(const SharedOptions &shared) const {
           : "winner for the version last tuned; see `tune trials`, or try --nearest or --imported");
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_cli

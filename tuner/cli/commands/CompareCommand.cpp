@@ -3,7 +3,7 @@
 #include "tuner/cli/output/GateOutput.h"
 #include "tuner/cli/output/QueryOutput.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_cli {
 
 int CompareCommand::run(const SharedOptions &shared) const {
   GateOutput output(*this, shared.json, {databases.at(0), databases.at(1), shared.database()});
@@ -15,4 +15,4 @@ int CompareCommand::run(const SharedOptions &shared) const {
   return output.finish(baseline.compare(newer, filterOf(shared, query), threshold));
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_cli

@@ -13,7 +13,7 @@
 
 #include <fmt/format.h>
 
-namespace tiletune {
+namespace tiletune::inline tuner_cli {
 namespace {
 
 class Doctor {
@@ -92,4 +92,4 @@ int DoctorCommand::run(const SharedOptions &shared) {
   return Doctor(shared).run();
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_cli

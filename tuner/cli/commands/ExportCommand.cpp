@@ -8,7 +8,7 @@
 
 #include <fmt/format.h>
 
-namespace tiletune {
+namespace tiletune::inline tuner_cli {
 namespace {
 
 /// Returns the paths of the files.
@@ -58,4 +58,4 @@ int ExportCommand::run(const SharedOptions &shared) const {
   return Success;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_cli

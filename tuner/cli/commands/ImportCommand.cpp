@@ -12,7 +12,7 @@
 
 #include <fmt/format.h>
 
-namespace tiletune {
+namespace tiletune::inline tuner_cli {
 namespace {
 
 void applyOptions(const ImportCommand &options, const Bindings &settings, Recording &recording) {
@@ -74,4 +74,4 @@ int ImportCommand::run(const SharedOptions &shared) const {
   return Success;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_cli

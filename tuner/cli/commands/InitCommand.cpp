@@ -13,7 +13,7 @@
 
 #include <fmt/format.h>
 
-namespace tiletune {
+namespace tiletune::inline tuner_cli {
 namespace {
 
 PayloadOutline readOutline(const InitCommand &options) {
@@ -59,4 +59,4 @@ int InitCommand::run(const SharedOptions &shared) const {
   return Success;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_cli

@@ -10,7 +10,7 @@
 
 #include <fmt/format.h>
 
-namespace tiletune {
+namespace tiletune::inline tuner_cli {
 
 int MergeCommand::run(const SharedOptions &shared) const {
   catchInterrupts();
@@ -38,4 +38,4 @@ int MergeCommand::run(const SharedOptions &shared) const {
   return Success;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_cli

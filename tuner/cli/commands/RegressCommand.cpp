@@ -3,7 +3,7 @@
 #include "tuner/cli/output/GateOutput.h"
 #include "tuner/cli/output/QueryOutput.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_cli {
 
 int RegressCommand::run(const SharedOptions &shared) const {
   catchInterrupts();
@@ -20,4 +20,4 @@ int RegressCommand::run(const SharedOptions &shared) const {
   return output.finish(Tuner(shared.tuner).regress(SearchSpace::load(spaceFile), options));
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_cli

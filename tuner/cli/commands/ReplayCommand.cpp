@@ -11,7 +11,7 @@
 
 #include <fmt/format.h>
 
-namespace tiletune {
+namespace tiletune::inline tuner_cli {
 namespace {
 
 std::size_t trialsOf(const SharedOptions &shared) {
@@ -32,11 +32,13 @@ std::set<std::size_t> checkpoints(std::size_t budget) {
 
 class Replayer {
 public:
-  Replayer(const SharedOptions &shared, const ReplayCommand &options) : shared(shared), options(options) {}
+  Replayer(const SharedOptions &shared, const ReplayCommand &options)
+      : shared(shared), options(options) {}
 
   int run() {
     const std::vector<PastRun> history = readHistory();
-    ReplayOptions replay{strategy, budget, options.batch, options.noise, shared.tuning.seed, history};
+    ReplayOptions replay{strategy,           budget, options.batch, options.noise,
+                         shared.tuning.seed, history};
     Json runs = Json::array();
     std::map<std::size_t, double> sums;
     for (std::size_t i = 0; i < options.seeds; ++i, ++replay.seed) {
@@ -87,7 +89,8 @@ private:
     }
     if (!history.empty() && (!shared.tuning.warmStart || !learnsFromHistory(strategy))) {
       console.warn("--prior has no effect with " +
-                   (shared.tuning.warmStart ? fmt::format("the strategy {}", nameOf(strategy)) : "--no-warm-start"));
+                   (shared.tuning.warmStart ? fmt::format("the strategy {}", nameOf(strategy))
+                                            : "--no-warm-start"));
       history.clear();
     }
     if (history.size() > mostPastRuns) {
@@ -116,8 +119,8 @@ private:
     const std::optional<Micros> optimum = space.optimum();
     fmt::print("{}: {} configurations, {}\n{}, {} seed{}\n  trials  fraction of the optimum\n",
                printable(options.file), space.valid().size(),
-               optimum ? "the best at " + formatTime(*optimum) : "none with a time", nameOf(strategy),
-               options.seeds, options.seeds == 1 ? "" : "s");
+               optimum ? "the best at " + formatTime(*optimum) : "none with a time",
+               nameOf(strategy), options.seeds, options.seeds == 1 ? "" : "s");
     for (const auto &item : means.items())
       fmt::print("  {:>6}  {:.3f}\n", item.key(), item.value().get<double>());
   }
@@ -135,4 +138,4 @@ private:
 
 int ReplayCommand::run(const SharedOptions &shared) const { return Replayer(shared, *this).run(); }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_cli

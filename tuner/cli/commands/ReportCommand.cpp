@@ -9,7 +9,7 @@
 
 #include <algorithm>
 
-namespace tiletune {
+namespace tiletune::inline tuner_cli {
 
 int ReportCommand::run(const SharedOptions &shared) const {
   Query query(shared, {.space = space});
@@ -49,4 +49,4 @@ int ReportCommand::run(const SharedOptions &shared) const {
   return Success;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_cli

@@ -16,7 +16,7 @@
 
 #include <fmt/format.h>
 
-namespace tiletune {
+namespace tiletune::inline tuner_cli {
 namespace {
 
 using Emit = ShowCommand::Emit;
@@ -58,8 +58,8 @@ int ShowCommand::run(const SharedOptions &shared) const {
   if (!report) {
     if (shared.json)
       printJson(nullptr);
-    fmt::print(stderr, "tune: {} has no trial {}; see `tune trials`\n", printable(shared.database()),
-               trial);
+    fmt::print(stderr, "tune: {} has no trial {}; see `tune trials`\n",
+               printable(shared.database()), trial);
     return AnswerIsNo;
   }
   report->study.stale = Staleness(database, "").isStale(report->study);
@@ -72,10 +72,10 @@ int ShowCommand::run(const SharedOptions &shared) const {
   }
   if (emit != Emit::Nothing || !reproFolder.empty()) {
     if (report->study.isImported())
-      throw InputError(fmt::format(
-          "trial {} was imported, so there is no code to show or reproduce", trial));
-    const Recompiled rebuilt =
-        recompile(*report, loadRecipe(database, report->study.id), {.timeout = shared.tuner.timeout});
+      throw InputError(
+          fmt::format("trial {} was imported, so there is no code to show or reproduce", trial));
+    const Recompiled rebuilt = recompile(*report, loadRecipe(database, report->study.id),
+                                         {.timeout = shared.tuner.timeout});
     if (!rebuilt.caveat.empty())
       Console().warn(printable(rebuilt.caveat));
     if (emit != Emit::Nothing) {
@@ -94,4 +94,4 @@ int ShowCommand::run(const SharedOptions &shared) const {
   return text.empty() ? AnswerIsNo : Success;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_cli

@@ -12,7 +12,7 @@
 
 #include <fmt/format.h>
 
-namespace tiletune {
+namespace tiletune::inline tuner_cli {
 namespace {
 
 /// A few seconds' worth. Tuning settles for an estimate sooner.
@@ -113,4 +113,4 @@ int SpaceCommand::run(const SharedOptions &shared) const {
   return Success;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_cli

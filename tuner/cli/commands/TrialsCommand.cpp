@@ -7,7 +7,7 @@
 
 #include <fmt/core.h>
 
-namespace tiletune {
+namespace tiletune::inline tuner_cli {
 
 int TrialsCommand::run(const SharedOptions &shared) const {
   Query query(shared, *this);
@@ -24,4 +24,4 @@ int TrialsCommand::run(const SharedOptions &shared) const {
   return count > 0 ? Success : query.reportNoMatch("trial");
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_cli

@@ -9,7 +9,7 @@
 
 #include <algorithm>
 
-namespace tiletune {
+namespace tiletune::inline tuner_cli {
 namespace {
 
 int exitStatusOf(const RunReport &report) {
@@ -51,4 +51,4 @@ int TuneCommand::run(const SharedOptions &shared) const {
   return exitStatusOf(report);
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_cli

@@ -9,7 +9,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-namespace tiletune {
+namespace tiletune::inline tuner_cli {
 namespace {
 
 using namespace std::chrono_literals;
@@ -75,4 +75,4 @@ void Console::showProgress(const Trial &trial, const RunProgress &progress) {
     say(describe(progress));
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_cli

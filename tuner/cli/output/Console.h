@@ -2,7 +2,7 @@
 
 #include "tuner/loop/Event.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_cli {
 
 /// Tells a person what is going on, on stderr: one changing line on a terminal, plain lines in a
 /// log.
@@ -32,4 +32,4 @@ private:
   Seconds lastLine{};
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_cli

@@ -10,7 +10,7 @@
 
 #include <fmt/format.h>
 
-namespace tiletune {
+namespace tiletune::inline tuner_cli {
 namespace {
 
 /// The exit status that only a gate has.
@@ -70,4 +70,4 @@ int GateOutput::finish(const RegressionReport &report) const {
   return verdict == GateVerdict::Passed ? Success : AnswerIsNo;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_cli

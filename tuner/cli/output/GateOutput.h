@@ -5,11 +5,12 @@
 #include "tuner/cli/Commands.h"
 #include "tuner/cli/output/Console.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_cli {
 
 class GateOutput {
 public:
-  /// Throws InputError for a bad file name, such as one of the `databases`, before any work is done.
+  /// Throws InputError for a bad file name, such as one of the `databases`, before any work is
+  /// done.
   GateOutput(const GateOptions &options, bool json, const std::vector<std::string> &databases);
 
   /// Prints each verdict at once.
@@ -26,4 +27,4 @@ private:
   Console console;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_cli

@@ -6,7 +6,7 @@
 
 #include <cstdio>
 
-namespace tiletune {
+namespace tiletune::inline tuner_cli {
 
 inline void printJson(const Json &json) { std::puts(dumpJson(json, 2).c_str()); }
 
@@ -30,4 +30,4 @@ private:
   bool isEmpty = true;
 };
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_cli

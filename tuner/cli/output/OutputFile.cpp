@@ -3,7 +3,7 @@
 #include "core/Error.h"
 #include "core/io/AtomicWrite.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_cli {
 
 namespace fs = std::filesystem;
 
@@ -29,4 +29,4 @@ void makeFolder(const std::string &name) {
     throw InputError("cannot make the folder " + name + ": " + error.message());
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_cli

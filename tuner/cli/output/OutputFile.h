@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <vector>
 
-namespace tiletune {
+namespace tiletune::inline tuner_cli {
 
 /// Throws InputError unless a file can be written at `name`, and it is none of the `databases`.
 /// Returns where it would go, which is the target of a link.
@@ -16,4 +16,4 @@ void writeOutput(const std::string &name, const std::string &text, const std::st
 /// Makes it with its parents, if it is missing. Throws InputError.
 void makeFolder(const std::string &name);
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_cli

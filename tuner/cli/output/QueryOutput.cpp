@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-namespace tiletune {
+namespace tiletune::inline tuner_cli {
 
 Filter filterOf(const SharedOptions &shared, const QueryOptions &options) {
   return {.space = options.space,
@@ -72,4 +72,4 @@ std::size_t printTrials(const SharedOptions &shared, const ListOptions &options,
   return count;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_cli

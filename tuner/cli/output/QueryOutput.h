@@ -7,7 +7,7 @@
 #include "tuner/cli/Commands.h"
 #include "tuner/cli/output/Console.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_cli {
 
 Filter filterOf(const SharedOptions &shared, const QueryOptions &options = {});
 
@@ -38,4 +38,4 @@ std::size_t printTrials(const SharedOptions &shared, const ListOptions &options,
                         const std::function<void(const TrialVisitor &)> &forEach,
                         const TrialVisitor &printText);
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_cli

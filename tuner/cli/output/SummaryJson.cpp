@@ -3,7 +3,7 @@
 #include "results/TrialJson.h"
 #include "tuner/cli/output/JsonOutput.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_cli {
 namespace {
 
 Json trialJson(const std::optional<TrialReport> &report) {
@@ -62,4 +62,4 @@ Json toJson(const RunReport &report) {
   return json;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_cli

@@ -10,7 +10,7 @@
 
 #include <algorithm>
 
-namespace tiletune {
+namespace tiletune::inline tuner_cli {
 namespace {
 
 constexpr std::size_t shownTies = 5;
@@ -45,8 +45,10 @@ public:
       writeDefault(*summary.defaultOriginal);
     writeCounts();
     if (!summary.isCheck)
-      line("search", std::string(nameOf(summary.strategy)) +
-                         (summary.warmStart.empty() ? "" : ", with a warm start: " + describe(summary.warmStart)));
+      line("search",
+           std::string(nameOf(summary.strategy)) +
+               (summary.warmStart.empty() ? ""
+                                          : ", with a warm start: " + describe(summary.warmStart)));
     writeReasons();
     return text;
   }
@@ -84,9 +86,10 @@ private:
     } else if (usual.id == summary.best->trial.id) {
       line("default", "is the best: gain 1.00x");
     } else {
-      line("default", fmt::format("{}; gain {:.2f}x{}", formatTime(usual.median()),
-                                  usual.median() / summary.best->trial.median(),
-                                  summary.best->trial.clearlyBeats(usual) ? "" : ", which is a tie"));
+      line("default",
+           fmt::format("{}; gain {:.2f}x{}", formatTime(usual.median()),
+                       usual.median() / summary.best->trial.median(),
+                       summary.best->trial.clearlyBeats(usual) ? "" : ", which is a tie"));
     }
   }
 
@@ -156,4 +159,4 @@ std::string describeSpeed(const Trial &trial, const Study &study) {
   return text;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_cli

@@ -2,7 +2,7 @@
 
 #include "tuner/loop/Event.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_cli {
 
 /// The closing summary of one problem, for a person.
 std::string describe(const Summary &summary);
@@ -11,4 +11,4 @@ std::string describeSpeed(const Trial &trial, const Study &study);
 /// One line on how the work was shared.
 std::string describe(const std::vector<RunnerReport> &runners);
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_cli

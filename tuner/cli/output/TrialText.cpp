@@ -7,7 +7,7 @@
 
 #include <fmt/core.h>
 
-namespace tiletune {
+namespace tiletune::inline tuner_cli {
 namespace {
 
 std::string coverageOf(const Trial &trial) { return fmt::format("{:.3g}%", 100 * trial.coverage); }
@@ -63,4 +63,4 @@ std::string describeFully(const TrialReport &report) {
   return text;
 }
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_cli

@@ -2,7 +2,7 @@
 
 #include "results/Records.h"
 
-namespace tiletune {
+namespace tiletune::inline tuner_cli {
 
 /// A trial in a list: its verdict and configuration, with its reason and launches below.
 std::string describeBriefly(const Trial &trial);
@@ -10,4 +10,4 @@ std::string describeBriefly(const Trial &trial);
 /// All that is known of a trial, but for its samples.
 std::string describeFully(const TrialReport &report);
 
-} // namespace tiletune
+} // namespace tiletune::inline tuner_cli
