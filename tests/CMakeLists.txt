@@ -47,10 +47,11 @@ if(TILETUNE_HAS_CUDA)
     OUTPUT_NAME nvidia-ml SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/stand-in)
 
   # It links the stand-in, so that is the libcuda.so.1 which the runner's code opens.
-  add_executable(stand-in-tests stand-in/RulesTest.cpp)
+  add_executable(stand-in-tests stand-in/LibraryTest.cpp stand-in/RulesTest.cpp)
+  target_compile_definitions(stand-in-tests PRIVATE TILETUNE_BUILD="${PROJECT_BINARY_DIR}")
   target_link_options(stand-in-tests PRIVATE -Wl,--no-as-needed)
   target_link_libraries(stand-in-tests PRIVATE
-    stand-in-driver tiletune-runtime shared-LLVM llvm-headers cuda-headers GTest::gtest_main)
+    stand-in-driver tiletune-tuner tiletune-runtime shared-LLVM llvm-headers cuda-headers GTest::gtest_main)
   gtest_discover_tests(stand-in-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                        PROPERTIES ENVIRONMENT CUDA_VISIBLE_DEVICES= ${sanitized_test})
 

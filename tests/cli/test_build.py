@@ -34,7 +34,9 @@ def test_no_two_headers_define_a_class_of_the_same_name():
     definitions = Counter()
     for header in library_sources():
         text = (ROOT / header).read_text() if header.suffix == ".h" else ""
-        namespace = "".join(re.findall(r"^namespace (tiletune(?:::(?!inline)\w+)?)", text, re.M)[:1])
+        namespace = "".join(
+            re.findall(r"^namespace (tiletune(?:::(?!inline)\w+)?)", text, re.M)[:1]
+        )
         names = re.findall(r"^(?:class|struct|enum class) (\w+)[^;\n]*{", text, re.M)
         definitions.update(f"{namespace}::{name}" for name in names)
     assert "tiletune::Kernel" in definitions

@@ -5,7 +5,7 @@ import json
 import resource
 
 import pytest
-from harness import COPY, SANITIZED, TILE, schedule, settings
+from harness import COPY, SANITIZED, TILE, needs_ptxas, schedule, settings
 
 CLEAN = """{"payload": "payload.mlir", "schedule": "schedule.mlir", "name": "größe // \\"/*𝛼",
 "problems": [{"N": 64}], "parameters": {"tile": [4, 8, 16]},
@@ -151,3 +151,12 @@ def test_a_schedule_broken_for_the_default_alone_is_tuned(bench):
 )
 def test_a_wrong_command_line_is_refused(bench, words, message):
     assert message in bench.refusal(*words)
+
+
+@needs_ptxas
+@pytest.mark.parametrize(("arch", "valid"), [("sm_75", 1), ("sm_86", 2), ("sm_90", 3)])
+def test_a_constraint_reads_the_limits_of_the_architecture(bench, arch, valid):
+    space = bench.space(
+        parameters={"tile": [4, 8, 16]}, constraints=["tile * 12000 <= max_shared_bytes_per_block"]
+    )
+    assert bench.tune("check", *space, "--arch", arch, "--budget", 1)["valid"] == valid

@@ -103,6 +103,21 @@ def test_an_edit_is_never_answered_from_old_rows(bench, change):
     assert bench.json("best") == [old["best"]]
 
 
+def test_a_comment_in_the_mlir_retimes_nothing(bench):
+    old = bench.tune(*bench.space(**TILES))
+    new = bench.tune(*bench.space("// A remark.\n" + COPY, TILE + "// Another.\n", **TILES))
+    assert (new["tried"], new["reused"]) == (3, 3)
+    for key in ["config", "time_us", "date"]:
+        assert new["best"][key] == old["best"][key]
+    assert bench.json("best") == [new["best"]]
+    assert not new["best"]["stale"]
+
+
+def test_integer_arithmetic_counts_as_operations(bench):
+    bench.run("--space", "matmul.json", "--budget", 1, *settings(M=8, N=16, K=32, T="i8"))
+    assert bench.sql("SELECT flops FROM studies") == [(2 * 8 * 16 * 32,)]
+
+
 def test_conditions_and_problems_are_kept_apart(bench):
     space = bench.space(COPY.replace("64x64", "${N}x64"), problems=[{"N": 2}, {"N": 4}], **TILES)
     assert len(bench.json(*space, "--threads", 1, "--budget", 1)["results"]) == 2
