@@ -114,9 +114,9 @@ bool StudyStore::makeCurrent(const std::function<bool(const Bindings &)> &inSpac
   return readmitted;
 }
 
-bool StudyStore::awaitsFinals() {
+bool StudyStore::awaitsFinals(RowId study) {
   return database.read([&] {
-    return prepare("SELECT 1 FROM studies WHERE id = ? AND awaits_finals", id).executeStep();
+    return prepare("SELECT 1 FROM studies WHERE id = ? AND awaits_finals", study).executeStep();
   });
 }
 
@@ -188,6 +188,10 @@ Trial StudyStore::recordCopy(const Trial &original, const Bindings &config, cons
         .exec();
   });
   return copy;
+}
+
+void StudyStore::setNote(RowId trial, const std::string &note) {
+  database.write([&] { prepare("UPDATE trials SET note = ? WHERE id = ?", note, trial).exec(); });
 }
 
 void StudyStore::recordControl(RowId trial, const Measurement &samples) {

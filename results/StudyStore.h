@@ -32,7 +32,7 @@ public:
   /// for which `inSpace` holds can then win. Returns whether a timed one has come back in.
   bool makeCurrent(const std::function<bool(const Bindings &)> &inSpace);
   /// Whether a merge has brought in times since the last finals.
-  bool awaitsFinals();
+  bool awaitsFinals(RowId study);
   /// Sets the study's columns of these names.
   void describeWork(double bytes, double flops, Micros floor, const std::string &measurementKey);
   /// Names the trial that gains are measured from.
@@ -44,6 +44,7 @@ public:
   /// Stores the outcome and the date of `original`, a trial of another study that ran `kernel`, for
   /// `config`.
   Trial recordCopy(const Trial &original, const Bindings &config, const Kernel &kernel);
+  void setNote(RowId trial, const std::string &note);
   /// Keeps samples that only watch for drift.
   void recordControl(RowId trial, const Measurement &samples);
   /// Gives each trial the time of its fresh samples, and names the winner.

@@ -101,7 +101,7 @@ choose_toolchain() {
   }
   if [[ $toolchain == system ]] && ! from_apt "${packages[@]}"; then
     if [[ -n ${TILETUNE_TOOLCHAIN:-} ]]; then
-      say "$obstacle; going on in the hope that the like of Debian's packages is installed"
+      say "$obstacle; assuming that equivalent packages are installed"
     else
       say "$obstacle; using conda-forge instead"
       toolchain=conda

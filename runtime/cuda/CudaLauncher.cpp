@@ -111,6 +111,15 @@ private:
         needs.major, needs.minor, reason));
   }
 
+  /// Pinned and managed memory have a GPU too, but any other can use them.
+  bool isDeviceMemory(CUdeviceptr buffer) const {
+    unsigned type = 0;
+    unsigned managed = 0;
+    driver.getPointerAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, buffer);
+    driver.getPointerAttribute(&managed, CU_POINTER_ATTRIBUTE_IS_MANAGED, buffer);
+    return type == CU_MEMORYTYPE_DEVICE && managed == 0;
+  }
+
   /// The stream's context; else the current one, unless `buffer` is on another GPU; else the
   /// buffer's. Memory from a pool has none, and gets the primary context of its GPU.
   CUcontext chooseContext(CUstream stream, CUdeviceptr buffer, CUcontext current) const {
@@ -124,7 +133,7 @@ private:
         buffer != 0 && driver.getPointerAttribute(&ordinal, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
                                                   buffer) == CUDA_SUCCESS;
     const CUdevice device = deviceAt(located ? ordinal : 0);
-    if (current && (!located || currentDevice() == device))
+    if (current && (!located || !isDeviceMemory(buffer) || currentDevice() == device))
       return current;
     if (located &&
         driver.getPointerAttribute(static_cast<void *>(&context), CU_POINTER_ATTRIBUTE_CONTEXT,

@@ -1,3 +1,4 @@
+// cuda-split-k.mlir for spaces that have no `splits`, `group_m` or `blocks_per_sm` parameter.
 !op = !transform.any_op
 
 module attributes {transform.with_named_sequence} {
@@ -5,10 +6,7 @@ module attributes {transform.with_named_sequence} {
     %op = transform.structured.match ops{["linalg.conv_2d_nhwc_hwcf"]} in %root : (!op) -> !op
     transform.tiletune.gpu.contract %op {
       tile_sizes = [${tile_m}, ${tile_n}, ${tile_k}],
-      warp_tile_sizes = [${pack_m}, ${pack_n}],
-      splits = ${splits},
-      group_m = ${group_m},
-      blocks_per_sm = ${blocks_per_sm}
+      warp_tile_sizes = [${pack_m}, ${pack_n}]
     } : !op
     transform.tiletune.defer_passes
       "tiletune-swizzle-shared,tiletune-pipeline-copies{stages=${stages}}" for %root : !op

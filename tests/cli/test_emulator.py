@@ -255,6 +255,8 @@ def test_copy3d_is_reported_with_its_real_widths_and_threads(bench):
 
 def test_a_run_on_a_gpu_skips_what_a_check_ruled_out(gpu):
     trials = reverse_rows(gpu, 4, 64, "f32", ["right", "no_barrier"])
+    with (gpu.folder / "payload.mlir").open("a") as payload:
+        payload.write("// A comment does not bring the kernel back.\n")
     result = gpu.tune("--space", "k.json", "--target", "cuda")
     assert (result["reused"], result["statuses"]) == (0, {"ok": 2, "wrong_result": 1})
     skipped = gpu.trials_by("variant")["no_barrier"]

@@ -184,6 +184,16 @@ def test_a_cuda_library_finds_its_context_from_any_thread(gpu):
         assert command(gpu, "./main", "1").count("status 0, 0 wrong, context kept") == 5
 
 
+@pytest.mark.parametrize(("setting", "contexts"), [("", 2), ("managed-memory=1", 3)])
+def test_managed_memory_does_not_move_a_call_off_the_current_gpu(gpu, setting, contexts):
+    export_column_sums(gpu)
+    link_and_run(gpu, COLUMN_SUMS)
+    gpu.env["STAND_IN"] = "gpus=2 " + setting
+    (gpu.folder / "calls.log").unlink()
+    command(gpu, "./main", "1")
+    assert (gpu.folder / "calls.log").read_text().count("cuModuleLoadData") == contexts
+
+
 def test_a_cuda_library_names_its_needs_and_refuses_a_machine_without_them(gpu):
     gpu.env["STAND_IN"] = "capability=86"
     needs = export_column_sums(gpu)

@@ -81,7 +81,7 @@ def test_a_payload_that_computes_something_else_needs_a_new_baseline(bench):
     bench.run(*bench.space(COPY, None), "--threads", 1, "--cache", "warm")
     bench.write("payload.mlir", COPY.replace("linalg.copy", "linalg.negf"))
     result = regress(bench, status=1)
-    assert "does not fit today's payload" in result["reason"]
+    assert "does not fit the current payload" in result["reason"]
     assert (result["threads"], result["cache"]) == (1, "warm")
     assert regress(bench, "--accept")["accepted"]
     assert regress(bench)["verdict"] == "passed"

@@ -1,10 +1,11 @@
 """The two ways in which copy3d and pad map a tile to a GPU's threads."""
 
+import re
 import shutil
 import subprocess
 
 import pytest
-from harness import needs_ptxas, settings
+from harness import ROOT, needs_ptxas, settings
 
 pytestmark = needs_ptxas
 
@@ -54,3 +55,19 @@ def test_stock_mlir_opt_applies_an_upstream_winner(gpu, space):
     assert "tune-compile" not in (gpu.folder / "repro/run.sh").read_text()
     subprocess.run(["sh", gpu.folder / "repro/run.sh"], check=True)
     assert "#gpu.thread<linear_dim_0>" in (gpu.folder / "repro/scheduled.mlir").read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "newer"),
+    [
+        ("copy3d", ["mapping"]),
+        ("pad", ["mapping"]),
+        ("matmul", ["splits", "group_m", "blocks_per_sm"]),
+        ("conv2d", ["splits", "group_m", "blocks_per_sm"]),
+    ],
+)
+def test_the_schedules_of_earlier_spaces_need_no_newer_parameter(name, newer):
+    """A user's copy of a space file may still name the shipped cuda.mlir."""
+    holes = " ".join(re.findall(r"\${.*}", (ROOT / f"search-spaces/{name}/cuda.mlir").read_text()))
+    assert holes
+    assert [parameter for parameter in newer if parameter in holes] == []

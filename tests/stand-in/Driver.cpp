@@ -104,6 +104,10 @@ void describePointer(void *value, CUpointer_attribute which, CUdeviceptr address
   const std::vector<CUdevice> visible = gpu().visible();
   if (which == CU_POINTER_ATTRIBUTE_CONTEXT)
     *static_cast<CUcontext *>(value) = gpu().setting("pool-memory") ? nullptr : handleOf(owner);
+  else if (which == CU_POINTER_ATTRIBUTE_MEMORY_TYPE)
+    *static_cast<unsigned *>(value) = CU_MEMORYTYPE_DEVICE;
+  else if (which == CU_POINTER_ATTRIBUTE_IS_MANAGED)
+    *static_cast<unsigned *>(value) = gpu().setting("managed-memory");
   else if (which == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL)
     *static_cast<int *>(value) = std::ranges::find(visible, owner->device) - visible.begin();
   else

@@ -174,7 +174,7 @@ bool StandInGpu::emulate(const StandInLaunch &call) {
   std::vector<Region> regions;
   regions.reserve(allocations.size());
   for (const auto &[start, allocation] : allocations)
-    if (allocation.context->device == call.stream->context->device)
+    if (allocation.context->device == call.stream->context->device || setting("managed-memory"))
       regions.push_back({"an allocation", start, allocation.bytes});
   try {
     EmulatedLaunch emulation(programs.at(key), launch, regions, call.parameters);

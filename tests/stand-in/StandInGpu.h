@@ -20,6 +20,7 @@
 //   busy-gpu=N         that one cannot be opened
 //   memory=N           the bytes that can be allocated
 //   pool-memory=1      allocations belong to no context, as those of a memory pool
+//   managed-memory=1   allocations are managed, so that every GPU can use them
 //   grid=N             the limit on the grid's x
 //   kernel-threads=N   the most threads that a kernel's registers allow
 //   fault-block=N      a block of N threads makes an illegal access

@@ -82,6 +82,8 @@ protected:
     Retimed result;
     if (stalls-- > 0)
       return FailedKernel{0, {Status::TimedOut, "time", "a stall"}};
+    if (crashes-- > 0)
+      return FailedKernel{0, {Status::Crashed, "time", "not reproduced"}, /*isReproduced=*/false};
     for (const Kernel &kernel : request.kernels) {
       if (std::stoi(kernel.code) == flaky)
         return FailedKernel{result.kernels.size(), {Status::WrongResult, "verify", "a race"}};
@@ -98,6 +100,7 @@ protected:
   std::string reference = "reference";
   int flaky = -1;
   int lost = -1;
+  int crashes = 0;     ///< So many retimings crash, and pass in a fresh runner.
   int stalls = 0;      ///< So many retimings miss their deadline.
   bool pinned = false; ///< Whether the values are pins within a larger space.
   LoopOptions options;
@@ -162,6 +165,13 @@ TEST_F(TuningLoop, AFinalistThatFailsIsDemoted) {
   const Summary summary = tune("range(3)");
   EXPECT_EQ(best(summary), 1);
   EXPECT_EQ(summary.statuses.at(Status::WrongResult), 1U);
+}
+
+TEST_F(TuningLoop, ACrashInTheFinalsIsNotedAndASecondDemotes) {
+  crashes = 1;
+  EXPECT_EQ(trialOf(tune("range(3)").best).note, "not reproduced");
+  crashes = 2;
+  EXPECT_EQ(best(tune("range(4)")), 1);
 }
 
 TEST_F(TuningLoop, AStallInTheFinalsDoesNotEraseTheWinner) {
@@ -274,6 +284,24 @@ TEST_F(TuningLoop, ANewStudyOnlyTimesCodeThatHasChanged) {
   reference = "another";
   tune("range(4)");
   EXPECT_THAT(measured, ElementsAre(0, 1, 7, 3));
+}
+
+TEST_F(TuningLoop, ANewStudyKeepsTheWinnerUnderASmallerBudget) {
+  screened = [](int n) { return 200 - (5 * n); };
+  options.defaultConfig = Config{0};
+  tune("range(20)");
+  studyKey = "after a comment was added";
+  EXPECT_EQ(best(tune("range(20)", std::size_t{2})), 19);
+  EXPECT_THAT(measured, ElementsAre());
+}
+
+TEST_F(TuningLoop, ANewStudyRetriesWhatIsDueFirst) {
+  fault = [](int n) { return n == 2 ? std::optional(Status::Crashed) : std::nullopt; };
+  tune("[1, 2]");
+  studyKey = "after a comment was added";
+  options.retry = {Status::Crashed};
+  tune("range(9)", std::size_t{2});
+  EXPECT_THAT(measured, ElementsAre(2));
 }
 
 TEST_F(TuningLoop, AControlKernelCatchesDrift) {

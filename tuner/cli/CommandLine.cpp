@@ -181,7 +181,7 @@ private:
         ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
     addDatabase(to);
     to.add_option("--name", importing.space, "The space's name; else the kernel's, or the file's");
-    to.add_option("--device", importing.device, "The device's name; else the file's word for it");
+    to.add_option("--device", importing.device, "The device's name; else the name in the file");
     addSettings(to, "Give the problem this value; repeats");
     addTimeUnit(to, importing.timeUnit);
   }

@@ -1,6 +1,12 @@
 #include "tuner/loop/EarlierResults.h"
 
+#include "core/Digest.h"
+
 namespace tiletune::inline tuner_loop {
+
+std::string measurementKeyOf(const std::string &deviceDigest, const std::string &referenceDigest) {
+  return digest({deviceDigest, referenceDigest});
+}
 
 void EarlierResults::load(const std::string &measurementKey) {
   for (const Study &study : store.relatedStudies()) {

@@ -6,6 +6,9 @@
 
 namespace tiletune::inline tuner_loop {
 
+/// Covers all that decides a kernel's measurement, apart from the kernel's code.
+std::string measurementKeyOf(const std::string &deviceDigest, const std::string &referenceDigest);
+
 /// The trials of the earlier studies whose measurements hold for this one too: those of the same
 /// problem with the same measurement key. They differ in the text of the MLIR or in the compiler,
 /// neither of which matters to a kernel whose code is the same.

@@ -26,6 +26,7 @@ struct Evaluation {
 struct FailedKernel {
   std::size_t index = 0;
   Failure failure;
+  bool isReproduced = true; ///< If not, it crashed once and then ran in a fresh runner.
 };
 
 /// Turns one problem's configurations into outcomes. A failing candidate is returned as a Failure;

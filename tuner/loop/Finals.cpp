@@ -66,6 +66,7 @@ void holdFinals(const FinalsPlan &plan, Search &search, StudyStore &store, Evalu
   constexpr int mostRounds = 3;
   std::set<RowId> seen;
   std::set<RowId> stalled;
+  std::set<RowId> crashed;
   for (int round = 1; round <= mostRounds;) {
     const std::vector<Trial> finalists = chooseFinalists(plan, index, store, seen);
     if (finalists.empty())
@@ -78,6 +79,8 @@ void holdFinals(const FinalsPlan &plan, Search &search, StudyStore &store, Evalu
       const Trial &trial = finalists.at(failed->index);
       if (failed->failure.status == Status::TimedOut)
         excuseStall(trial, failed->failure, stalled);
+      else if (!failed->isReproduced && crashed.insert(trial.id).second)
+        store.setNote(trial.id, failed->failure.reason);
       else
         search.demote(trial, failed->failure);
       continue;

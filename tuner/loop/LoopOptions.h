@@ -28,7 +28,7 @@ struct LoopOptions {
   /// Whether a stored configuration outside this run's pins still belongs to the space.
   std::function<bool(const Bindings &)> inSpace;
   /// Trials that a check found wrong, by their kernel's digest. Those kernels are not run.
-  std::map<std::string, Trial> ruledOut;
+  std::function<std::map<std::string, Trial>(const std::string &referenceDigest)> findRuledOut;
   /// Covers the device, the cache mode and the verifier: all that decides a kernel's measurement,
   /// apart from its code and the reference.
   std::string deviceDigest;

@@ -12,7 +12,7 @@ using namespace std::chrono_literals;
 
 Retiming::Retiming(const LoopParts &parts, const LoopOptions &options, Search &search)
     : evaluator(parts.evaluator), store(parts.store), events(parts.events), options(options),
-      search(search), followsMerge(store.awaitsFinals()) {
+      search(search), followsMerge(store.awaitsFinals(store.study().id)) {
   // The winner of a merge has not been timed beside its rivals, so it is no incumbent.
   if (const RowId winner = store.study().winner;
       winner != 0 && !followsMerge && store.trial(winner).finals != 0)
@@ -55,7 +55,7 @@ void Retiming::checkDrift() {
 bool Retiming::adoptEarlierFinals(const Trial &usual) {
   const EarlierResults &earlier = search.earlierResults();
   const Study &study = earlier.latestStudy();
-  if (study.winner == 0 || incumbent != 0 || !options.retry.empty())
+  if (study.winner == 0 || incumbent != 0 || !options.retry.empty() || store.awaitsFinals(study.id))
     return false;
   const Trial oldWinner = store.trial(study.winner);
   std::map<std::string, const Trial *> timedThen;

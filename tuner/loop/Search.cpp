@@ -1,6 +1,5 @@
 #include "tuner/loop/Search.h"
 
-#include "core/Digest.h"
 #include "core/Error.h"
 #include "results/LaunchFacts.h"
 
@@ -92,9 +91,11 @@ void Search::prepare() {
     return;
   events.emit(PhaseEvent{"computing the reference"});
   const Work work = evaluator.prepare();
-  const std::string key = digest({options.deviceDigest, work.referenceDigest});
+  const std::string key = measurementKeyOf(options.deviceDigest, work.referenceDigest);
   store.describeWork(work.bytes, work.flops, work.floor, key);
   earlier.load(key);
+  if (options.findRuledOut)
+    ruledOut = options.findRuledOut(work.referenceDigest);
   preparedAt = elapsed();
 }
 
@@ -105,17 +106,27 @@ void Search::carryOver() {
   evaluator.acquire();
   prepare();
   std::vector<std::pair<Config, Trial>> trials;
-  for (const Trial &trial : earlier.latestTrials())
-    if (const std::optional<Config> config = index.configOf(trial);
-        config && !index.find(*config) && !index.isStale(*config) && index.isCurrent(trial))
+  for (const Trial &trial : earlier.latestTrials()) {
+    const std::optional<Config> config = index.configOf(trial);
+    if (!config || index.find(*config) || index.isStale(*config))
+      continue;
+    if (index.isCurrent(trial))
       trials.emplace_back(*config, trial);
-  // The default comes first, and the first comes alone, since most edits change every kernel.
-  const auto isDefault = [&](const auto &entry) { return entry.first == options.defaultConfig; };
-  std::ranges::stable_partition(trials, isDefault);
-  const bool defaultIsDue = options.defaultConfig && !index.find(*options.defaultConfig);
-  if (defaultIsDue && std::ranges::none_of(trials, isDefault))
-    trials.clear();
-  std::span rest = std::span(trials).first(std::min(trials.size(), trialsLeft()));
+    else if (trial.status != Status::Checked && trial.status != Status::Duplicate)
+      queue.push_back(*config);
+  }
+  // The budget may end before the list does, so the trials that matter most come first.
+  std::ranges::stable_sort(trials, {}, [&](const auto &entry) {
+    const auto &[config, trial] = entry;
+    return std::tuple(config != options.defaultConfig, trial.id != earlier.latestStudy().winner,
+                      !trial.time, -trial.finals, trial.time ? trial.median() : Micros());
+  });
+  const std::optional<Config> &usual = options.defaultConfig;
+  const bool defaultMustRun = usual && valid.isInShard(*usual) && !index.find(*usual) &&
+                              (trials.empty() || trials[0].first != *usual);
+  std::span rest =
+      std::span(trials).first(std::min(trials.size(), trialsLeft() - (defaultMustRun ? 1 : 0)));
+  // The first comes alone, since most edits change every kernel.
   for (std::size_t size = 1; !rest.empty() && !isOutOfTime(); size = options.batchSize) {
     size = std::min(size, rest.size());
     if (!carryOver(rest.first(size)))
@@ -171,8 +182,7 @@ bool Search::recordIfKnown(const Config &config, const Build &build) {
     trial.status = Status::Duplicate;
     trial.duplicateOf = original->id;
     finishTrial(config, store.record(trial, &kernel, {}, index.isStale(config)));
-  } else if (const auto wrong = options.ruledOut.find(trial.kernel);
-             wrong != options.ruledOut.end()) {
+  } else if (const auto wrong = ruledOut.find(trial.kernel); wrong != ruledOut.end()) {
     recordFailure(config, &kernel, {Status::WrongResult, "check", wrong->second.reason},
                   fmt::format("not run: the emulator ruled it out in trial {}", wrong->second.id));
   } else if (const Trial *same = earlier.findByKernel(trial.kernel);
@@ -243,7 +253,7 @@ void Search::leaveUntried(const Config &config, const Lost &lost) {
                   describe(valid.space().bindings(config)), lost.reason);
   if (++lostInARow == mostInARow)
     throw EnvironmentError(
-        fmt::format("the workers were lost over {} candidates in a row. {}", mostInARow, text));
+        fmt::format("workers were lost during {} candidates in a row. {}", mostInARow, text));
   events.warn(text);
 }
 

@@ -68,6 +68,7 @@ private:
   const LoopOptions &options;
   TrialIndex index;
   EarlierResults earlier{store};
+  std::map<std::string, Trial> ruledOut;
   Seconds start = options.clock() - evaluator.waited();
   Seconds preparedAt{};
 

@@ -31,6 +31,10 @@ std::variant<Retimed, FailedKernel> WorkerEvaluator::retime(const Retime &reques
     pool.noteKnownGood(kernel);
   RunnerLink::Result result = pool.run(request);
   const auto *failure = std::get_if<Failure>(&result.answer);
+  if (!failure && !result.note.empty() && std::cmp_less(result.index, request.kernels.size()))
+    return FailedKernel{static_cast<std::size_t>(result.index),
+                        {Status::Crashed, "time", result.note},
+                        /*isReproduced=*/false};
   if (!failure)
     return std::get<Retimed>(std::get<Message>(result.answer));
   if (std::cmp_less(result.index, request.kernels.size()))

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <csignal>
 #include <numeric>
 
 namespace tiletune::inline tuner_run {
@@ -16,6 +17,13 @@ std::vector<std::string> listGpus(const WorkerSettings &settings) {
   const RunnerPool probe(settings, 1,
                          [&](RunnerLink &runner, std::size_t) { names = runner.listGpus(); });
   return names;
+}
+
+void requireExitStatuses() {
+  struct sigaction action = {};
+  sigaction(SIGCHLD, nullptr, &action);
+  if (action.sa_handler == SIG_IGN || (action.sa_flags & SA_NOCLDWAIT) != 0)
+    throw EnvironmentError("this process ignores SIGCHLD, so it cannot learn how a worker ended");
 }
 
 Target firstGpuTarget() { return std::ranges::find_if(allTargets(), &TargetInfo::isGpu)->target; }
@@ -30,6 +38,7 @@ DeviceSelection::DeviceSelection(TunerOptions given, std::optional<CheckMode> ch
               .say = std::bind_front(&EventSink::say, &events),
               .warn = std::bind_front(&EventSink::warnOnce, &events)},
       compilers(runners) {
+  requireExitStatuses();
   if (options.target && options.target != wanted)
     throw InputError(
         fmt::format("--arch {} is not for --target {}", options.arch, nameOf(*options.target)));
@@ -72,6 +81,9 @@ std::vector<GpuNumbers> DeviceSelection::groupRunners() const {
     return {GpuNumbers(std::max<std::size_t>(1, options.runners))};
   }
   GpuNumbers gpus = *options.gpus;
+  for (const int gpu : gpus)
+    if (std::ranges::count(gpus, gpu) > 1)
+      throw InputError(fmt::format("--devices names GPU {} twice", gpu));
   const std::vector<std::string> names = listGpus(runners);
   if (gpus.empty()) {
     gpus.resize(names.size());
@@ -83,8 +95,6 @@ std::vector<GpuNumbers> DeviceSelection::groupRunners() const {
                                  gpus.size(), options.runners));
   std::vector<GpuNumbers> groups;
   for (const int gpu : gpus) {
-    if (std::ranges::count(gpus, gpu) > 1)
-      throw InputError(fmt::format("--devices names GPU {} twice", gpu));
     if (gpu < 0 || gpu >= std::ssize(names))
       throw InputError(fmt::format("--devices: there is no GPU {}. The numbers count from 0 among "
                                    "the {} that CUDA_VISIBLE_DEVICES leaves visible",

@@ -2,6 +2,7 @@
 
 #include "core/TargetTable.h"
 #include "results/Queries.h"
+#include "tuner/loop/EarlierResults.h"
 #include "tuner/loop/TuningLoop.h"
 #include "tuner/loop/WorkerEvaluator.h"
 #include "tuner/run/WarmStart.h"
@@ -63,6 +64,7 @@ std::optional<Config> DeviceTuner::chooseDefault(const Problem &problem, const V
 
 std::map<std::string, Trial> DeviceTuner::findRuledOut(const Problem &problem,
                                                        const Value::List &reference,
+                                                       const std::string &referenceDigest,
                                                        Database &database) const {
   std::map<std::string, Trial> wrong;
   if (!infoOf(conditions.machine.target).isGpu || request.check ||
@@ -70,10 +72,14 @@ std::map<std::string, Trial> DeviceTuner::findRuledOut(const Problem &problem,
     return wrong;
   Conditions emulator = conditions;
   emulator.device = {.machine = conditions.machine, .isEmulated = true};
-  forEachTrial(database,
-               {.status = std::string(nameOf(Status::WrongResult)),
-                .studyKey = describeStudy(file, problem, reference, emulator).key},
-               [&](const TrialReport &report) { wrong[report.trial.kernel] = report.trial; });
+  // The study's key also holds where the check ran on a CPU with other code for the reference.
+  const std::string studyKey = describeStudy(file, problem, reference, emulator).key;
+  const std::string measurementKey = measurementKeyOf(deviceDigest(emulator), referenceDigest);
+  forEachTrial(database, {.space = file.name, .status = std::string(nameOf(Status::WrongResult))},
+               [&](const TrialReport &report) {
+                 if (report.study.key == studyKey || report.study.measurementKey == measurementKey)
+                   wrong[report.trial.kernel] = report.trial;
+               });
   return wrong;
 }
 
@@ -112,7 +118,9 @@ Summary DeviceTuner::tune(const Bindings &bindings, Database &database, RowId ru
   const Value::List reference = referenceVariables(problem);
   const StrategyKind kind = chooseStrategy(valid);
   LoopOptions loop = describeLoop(problem, valid, kind);
-  loop.ruledOut = findRuledOut(problem, reference, database);
+  loop.findRuledOut = [&](const std::string &referenceDigest) {
+    return findRuledOut(problem, reference, referenceDigest, database);
+  };
   const DeviceInfo &device = conditions.device;
   CandidateCompiler compiler(file, problem, reference, compilers, conditions.machine,
                              device.isEmulated ? std::optional(device.host) : std::nullopt,

@@ -26,6 +26,7 @@ private:
   void announceDevice(bool isFallback);
   std::optional<Config> chooseDefault(const Problem &problem, const ValidSet &valid);
   std::map<std::string, Trial> findRuledOut(const Problem &problem, const Value::List &reference,
+                                            const std::string &referenceDigest,
                                             Database &database) const;
   StrategyKind chooseStrategy(const ValidSet &valid) const;
   LoopOptions describeLoop(const Problem &problem, const ValidSet &valid, StrategyKind strategy);

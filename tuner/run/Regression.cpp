@@ -194,7 +194,10 @@ Check compareTimes(const TrialReport &old, const TrialReport &now, const TimeRat
 RegressionReport runRegression(const SpaceSource &space, const TunerOptions &tuner,
                                const RegressOptions &options) {
   const InterruptScope scope({options.stop});
-  return Regression(space, tuner, options).run();
+  TunerOptions chosen = tuner;
+  if (options.filter.threads != 0)
+    chosen.threads = options.filter.threads;
+  return Regression(space, chosen, options).run();
 }
 
 RegressionReport compareDatabases(Database &baseline, Database &newer, const Filter &filter,

@@ -41,8 +41,9 @@ void timeInterleaved(Evaluator &evaluator, const Kernel &baseline, const Kernel 
         continue;
       check = {check.winner, GateVerdict::Broken, failed->failure.reason};
       if (failed->index == old && !identical)
-        check.reason = "the baseline's code does not fit today's payload or machine (" +
-                       check.reason + "); today's is right, so tune again or pass --accept";
+        check.reason = "the baseline's code does not fit the current payload or machine (" +
+                       check.reason +
+                       "); the current code is right, so tune again or pass --accept";
       else
         result.rebuilt.reset();
       return;

@@ -131,6 +131,7 @@ void RunnerLink::sendProblem() {
 
 RunnerLink::Result RunnerLink::run(const Message &request) {
   std::string note;
+  int crashed = 0;
   for (int attempt = 1;; ++attempt) {
     sendProblem();
     const bool fresh = !std::exchange(runner.hasRunKernels, true);
@@ -139,15 +140,17 @@ RunnerLink::Result RunnerLink::run(const Message &request) {
     if (auto *message = std::get_if<Message>(&reply)) {
       if (const auto *failure = std::get_if<Failure>(message))
         return {*failure, progress.index, note};
-      return {std::move(*message), 0, note};
+      return {std::move(*message), crashed, note};
     }
     const auto &end = std::get<WorkerEnd>(reply);
     Failure failure = end.toFailure();
     failure.reason = "the kernel " + failure.reason;
     if (end.isOwnFault(fresh, attempt))
       return {failure, end.progress.index};
-    if (end.cause == WorkerEnd::Cause::Crash)
+    if (end.cause == WorkerEnd::Cause::Crash) {
       note = "not reproduced in a fresh runner: " + failure.reason;
+      crashed = end.progress.index;
+    }
   }
 }
 

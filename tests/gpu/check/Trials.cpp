@@ -83,7 +83,10 @@ bool TrialFacts::passed() const {
 }
 
 bool TrialFacts::isFault() const {
-  return crashedOnce || (!passed() && status != Status::Rejected && status != Status::OverLimit);
+  // The limits that can be known are checked before the launch.
+  const bool driverRefused = status == Status::OverLimit && reason.starts_with("launching");
+  return crashedOnce || driverRefused ||
+         (!passed() && status != Status::Rejected && status != Status::OverLimit);
 }
 
 std::string TrialFacts::describe() const {
