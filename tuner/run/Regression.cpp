@@ -2,6 +2,7 @@
 
 #include "core/Error.h"
 #include "core/Interrupt.h"
+#include "core/TargetTable.h"
 #include "results/ProblemAndConditions.h"
 #include "results/Queries.h"
 #include "results/StudyStore.h"

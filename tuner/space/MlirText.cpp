@@ -50,7 +50,7 @@ std::string maskOf(const Source &source) {
 }
 
 std::string placeIn(const Source &source, std::size_t offset) {
-  return placeIn(source.name, source.text, offset);
+  return core_io::placeIn(source.name, source.text, offset);
 }
 
 } // namespace tiletune::inline tuner_space
