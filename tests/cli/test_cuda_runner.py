@@ -91,7 +91,7 @@ def test_the_clock_and_the_multiprocessors_are_stored_with_each_trial(gpu):
 
 
 def test_a_clock_that_moves_between_candidates_is_warned_of(gpu):
-    gpu.env["STAND_IN"] = "throttle=110"
+    gpu.env["STAND_IN"] = "slow-block=128"
     assert "SM clock has varied from 500 to 1000 MHz" in gpu.run(*COPIES).stderr
 
 

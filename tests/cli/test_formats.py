@@ -125,7 +125,7 @@ DAMAGED = {
     "bad: the gzip data is damaged": gzip.compress(CSV.encode())[:-8] + bytes(8),
     "bad:4:58: the file is cut short": OPEN_CACHE[:-23],
     "the file is cut short": T4[: T4.rindex("},\n  {") + 2],
-    "bad:2:31: not valid JSON": CACHE.replace("32, ", "32 ").replace("[64, 32]", "1"),
+    "bad:2:24: not valid JSON": CACHE.replace("32, ", "32 ").replace("[64, 32]", "1"),
     "nesting is over the limit": '{"cache":' + "[" * 100_000,
     "a number is too large": CACHE.replace("1.5,", "1e999,"),
     'bad: "tune_params_keys" is missing': '{"cache": {}}',

@@ -148,7 +148,9 @@ void StandInGpu::launchTimerKernel(const StandInLaunch &launch) {
     const bool givesUp = holds++ <= setting("give-up", -1);
     launch.stream->enqueue(500, [=] { words[1] = words[0] == 0 || givesUp ? 1 : 0; });
   } else if (launch.function->name == "tiletune_probe") {
-    const long megahertz = probes++ <= setting("throttle", -1) ? 500 : setting("clock", 1000);
+    const bool isLow =
+        probes++ <= setting("throttle", -1) || lastThreads == setting("slow-block", -1);
+    const long megahertz = isLow ? 500 : setting("clock", 1000);
     launch.stream->enqueue(20, [=] {
       counters[1] = 20 * megahertz;
       counters[2] = 20'000;
@@ -213,6 +215,7 @@ void StandInGpu::strayFrom(const StandInLaunch &launch) {
 /// there.
 void StandInGpu::launchKernel(const StandInLaunch &launch) {
   const long threads = long{launch.block[0]} * launch.block[1] * launch.block[2];
+  lastThreads = threads;
   const bool planted = threads == setting("fault-block") ||
                        (threads == setting("fault-once") && mkdir("fault-has-happened", 0700) == 0);
   const bool faults =

@@ -31,6 +31,7 @@
 //   hang-block=N       a block of N threads never ends
 //   launch-error=N     launching a kernel returns this error
 //   throttle=N         the clock is low for the first N samples
+//   slow-block=N       the clock is low after a block of N threads
 //   clock=N            the SM clock in MHz
 //   multiprocessors=N  their number
 //   give-up=N          the hold gives up in the first N samples
@@ -120,6 +121,7 @@ private:
   CUresult stickyError = CUDA_SUCCESS;
   long holds = 0;
   long probes = 0;
+  long lastThreads = 0; ///< In a block of the last candidate.
 };
 
 inline void *hostPointer(CUdeviceptr address) {

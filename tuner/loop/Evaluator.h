@@ -51,6 +51,9 @@ public:
   virtual std::vector<Build> build(std::span<const Config> configs) = 0;
   /// Verifies, then times briefly unless this is a check. `best` is the time to beat.
   virtual Evaluation measure(const Kernel &kernel, std::optional<Micros> best) = 0;
+  /// Names a kernel that has passed before. If two of those crash, the device is taken to be
+  /// broken.
+  virtual void noteKnownGood(const Kernel & /*kernel*/) {}
   /// For kernels that have passed before.
   virtual std::variant<Retimed, FailedKernel> retime(const Retime &request) = 0;
 };

@@ -63,6 +63,9 @@ void excuseStall(const Trial &trial, const Failure &timeout, std::set<RowId> &st
 
 void holdFinals(const FinalsPlan &plan, Search &search, StudyStore &store, Evaluator &evaluator) {
   TrialIndex &index = search.trials();
+  const std::vector<const Trial *> ranked = index.ranked();
+  for (const Trial *trial : std::span(ranked).first(std::min<std::size_t>(ranked.size(), 2)))
+    evaluator.noteKnownGood(store.kernel(trial->kernel));
   constexpr int mostRounds = 3;
   std::set<RowId> seen;
   std::set<RowId> stalled;

@@ -116,10 +116,10 @@ void Search::carryOver() {
       queue.push_back(*config);
   }
   // The budget may end before the list does, so the trials that matter most come first.
-  std::ranges::stable_sort(trials, {}, [&](const auto &entry) {
+  std::ranges::sort(trials, {}, [&](const auto &entry) {
     const auto &[config, trial] = entry;
     return std::tuple(config != options.defaultConfig, trial.id != earlier.latestStudy().winner,
-                      !trial.time, -trial.finals, trial.time ? trial.median() : Micros());
+                      !trial.time, -trial.finals, trial.time ? trial.median() : Micros(), trial.id);
   });
   const std::optional<Config> &usual = options.defaultConfig;
   const bool defaultMustRun = usual && valid.isInShard(*usual) && !index.find(*usual) &&

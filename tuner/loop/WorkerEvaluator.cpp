@@ -27,8 +27,6 @@ Evaluation WorkerEvaluator::measure(const Kernel &kernel, std::optional<Micros> 
 }
 
 std::variant<Retimed, FailedKernel> WorkerEvaluator::retime(const Retime &request) {
-  for (const Kernel &kernel : request.kernels)
-    pool.noteKnownGood(kernel);
   RunnerLink::Result result = pool.run(request);
   const auto *failure = std::get_if<Failure>(&result.answer);
   if (!failure && !result.note.empty() && std::cmp_less(result.index, request.kernels.size()))

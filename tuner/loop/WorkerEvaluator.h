@@ -23,6 +23,7 @@ public:
     return compiler.build(configs);
   }
   Evaluation measure(const Kernel &kernel, std::optional<Micros> best) override;
+  void noteKnownGood(const Kernel &kernel) override { pool.noteKnownGood(kernel); }
   std::variant<Retimed, FailedKernel> retime(const Retime &request) override;
 
 private:
