@@ -48,8 +48,8 @@ void CompiledKernel::run(const std::vector<void *> &pointers, void *workspace, v
 }
 
 struct Results::State {
-  State(const std::filesystem::path &path, ResultsOptions given)
-      : path(path), options(std::move(given)) {}
+  State(std::filesystem::path file, ResultsOptions given)
+      : path(std::move(file)), options(std::move(given)) {}
 
   /// Where the filter names no space, the space's file does.
   Filter complete(Filter filter) const {

@@ -52,7 +52,7 @@ def test_the_summary_has_the_figures_and_a_log_has_plain_lines(bench):
     ):
         assert re.search(pattern, run.stdout), run.stdout
     assert "target cpu" in run.stderr
-    assert re.search(r"^1 of 6, best [\d.]+ us, \d+ s left", run.stderr, re.MULTILINE)
+    assert re.search(r"^1 of 6, best [\d.]+ [mu]s, \d+ s left", run.stderr, re.MULTILINE)
     assert "\x1b" not in run.stderr
 
 
@@ -61,7 +61,7 @@ def test_a_terminal_gets_one_changing_line(bench):
     bench.env["TERM"] = "xterm"
     bench.run(*SMALL_COPY, "--budget", 3, stderr=device)
     shown = os.read(terminal, 65536).decode()
-    assert re.search(r"\r\x1b\[K2 of 3, best [\d.]+ us, \d+ s left\r", shown)
+    assert re.search(r"\r\x1b\[K2 of 3, best [\d.]+ [mu]s, \d+ s left\r", shown)
     assert shown.endswith("\r\x1b[K")
 
 

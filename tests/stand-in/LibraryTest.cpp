@@ -23,7 +23,8 @@ TEST(LibraryOnStandIn, RunsAWinnerFromAThreadWithoutAContext) {
       {"D0", 1100}, {"D1", 8}, {"AXIS", 0}, {"OP", std::string("sum")}, {"T", std::string("f32")},
       {"splits", 4}};
   Tuner({.database = folder / "db", .target = Target::Cuda, .workerFolder = build / "bin"})
-      .tune(SearchSpace::load("reduce.json"), {.budget = std::size_t{1}, .set = problem});
+      .tune(SearchSpace::load(build / "share/tiletune/search-spaces/reduce.json"),
+            {.budget = std::size_t{1}, .set = problem});
   Results results(folder / "db", {.workerFolder = build / "bin"});
   const CompiledKernel kernel = results.kernel(results.best().at(0).trial.id);
   ASSERT_GT(kernel.workspaceBytes(), 0U);

@@ -186,8 +186,7 @@ TEST_F(TuningLoop, AStallInTheFinalsDoesNotEraseTheWinner) {
 
 TEST_F(TuningLoop, AStallOrALostRunnerInTheDriftCheckChangesNothing) {
   fault = [this](int n) -> std::optional<Status> {
-    if (n == 0 && now > 15s)
-      throw RequestLost("the job was preempted");
+    lost = now > 5s ? 0 : -1;
     return n == 0 && now > 1s ? std::optional(Status::TimedOut) : std::nullopt;
   };
   const Summary summary = tune("range(30)");

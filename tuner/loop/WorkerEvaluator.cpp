@@ -1,5 +1,6 @@
 #include "tuner/loop/WorkerEvaluator.h"
 
+#include "core/Digest.h"
 #include "core/Error.h"
 
 namespace tiletune::inline tuner_loop {
@@ -8,8 +9,10 @@ Work WorkerEvaluator::prepare() {
   const double flops = compiler.findReference(valid, first, pool.device().host).flops;
   const Prepared prepared =
       pool.prepare(std::bind_front(&CandidateCompiler::buildReference, &compiler));
-  return {problem.bytes.value_or(prepared.bytes), problem.flops.value_or(flops), prepared.floor,
-          compiler.referenceDigest()};
+  const double bytes = problem.bytes.value_or(prepared.bytes);
+  // The finals time a copy of that many bytes.
+  return {bytes, problem.flops.value_or(flops), prepared.floor,
+          digest({compiler.referenceDigest(), std::to_string(bytes)})};
 }
 
 Evaluation WorkerEvaluator::measure(const Kernel &kernel, std::optional<Micros> best) {

@@ -15,7 +15,7 @@ class DeviceSelection {
 public:
   /// `check` is given if kernels are only verified. Throws InputError if the options contradict
   /// each other.
-  DeviceSelection(TunerOptions options, std::optional<CheckMode> check, EventSink &events);
+  DeviceSelection(TunerOptions given, std::optional<CheckMode> check, EventSink &events);
 
   const WorkerSettings &runnerSettings() const { return runners; }
   const WorkerSettings &compilerSettings() const { return compilers; }
