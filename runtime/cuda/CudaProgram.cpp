@@ -24,15 +24,17 @@ CudaProgram::CudaProgram(const CudaDriver &driver, CudaModule module,
 
 CUresult CudaProgram::enqueue(std::span<void *const> values, CUstream stream) const {
   std::vector<void *> parameters;
-  for (const auto &[launch, function] : steps) {
+  for (const Step &step : steps) {
+    const Launch &launch = step.launch;
     parameters.clear();
     for (const int operand : launch.operands) {
       assert(std::cmp_less(operand, values.size()));
       parameters.push_back(values[operand]);
     }
-    const CUresult result = driver.launch(
-        function, launch.grid[0], launch.grid[1], launch.grid[2], launch.block[0], launch.block[1],
-        launch.block[2], launch.dynamicSharedBytes, stream, parameters.data(), nullptr);
+    const CUresult result =
+        driver.launch(step.function, launch.grid[0], launch.grid[1], launch.grid[2],
+                      launch.block[0], launch.block[1], launch.block[2], launch.dynamicSharedBytes,
+                      stream, parameters.data(), nullptr);
     if (result != CUDA_SUCCESS)
       return result;
   }

@@ -43,7 +43,7 @@ def test_the_summary_has_the_figures_and_a_log_has_plain_lines(bench):
     run = bench.run(*SMALL_COPY, "--budget", 6)
     for pattern in (
         r"best +total_num_threads=\d+",
-        r"time +[\d.]+ us \(.* to .*\), [\d.]+ GB/s; verified",
+        r"time +[\d.]+ [mu]s \(.* to .*\), [\d.]+ GB/s; verified",
         r"copy rate \d+% of the [\d.]+ GB/s that memcpy",
         r"ties +\S",
         r"default .*gain [\d.]+x",
