@@ -70,7 +70,7 @@ endif()
 if(TILETUNE_SANITIZE_QUICK)
   # scripts/sanitize.sh builds this target, and runs the tests that are labelled `quick`.
   add_custom_target(sanitized-programs)
-  add_dependencies(sanitized-programs tune tune-run unit-tests)
+  add_dependencies(sanitized-programs look-up tune tune-run unit-tests)
   if(TILETUNE_HAS_CUDA)
     add_dependencies(sanitized-programs stand-in-driver stand-in-nvml stand-in-tests)
   endif()
