@@ -43,7 +43,9 @@ struct Kernel {
   std::string code;             ///< An ELF object for a CPU, a cubin for CUDA.
   std::vector<Launch> launches; ///< In order; none for a CPU.
   std::int64_t workspaceBytes = 0;
-  std::string hostCode; ///< A CUDA kernel's build for the emulator, if one was asked for.
+  /// If one was asked for, a build that reports each memory access: a CUDA kernel's for the
+  /// emulator, or a CPU kernel's for Device::checkAccesses.
+  std::string hostCode;
 
   /// Equal for kernels with the same code and launch shape.
   std::string digest() const;

@@ -71,8 +71,9 @@ struct AccessCounts {
 
 /// A kernel that gave the right answer, and was not timed.
 struct Checked {
-  double coverage = 1;              ///< The share of the blocks that was verified.
+  double coverage = 1;              ///< The share of the blocks that had every check.
   std::vector<AccessCounts> counts; ///< For each launch, if it was emulated.
+  double blocksRun = 1;             ///< The share that ran, with or without race detection.
 };
 
 using Outcome = std::variant<Measurement, Checked, Failure>;

@@ -132,6 +132,7 @@ struct Compile {
   enum class Mode : std::uint8_t {
     Candidate,    ///< Apply the schedule and lower.
     Reference,    ///< Lower the payload without the schedule.
+    Instrumented, ///< The same, with the controls and the facts of PayloadFacts.h.
     ScheduleOnly, ///< Apply the schedule and stop.
     Outline,      ///< Describe the payload's loops; answered by PayloadOutline.
   };
@@ -145,6 +146,8 @@ struct Compile {
   /// Asks for a Snapshot of each stage.
   bool snapshots = false;
   bool assemble = true; ///< If not, a CUDA compilation ends with the PTX.
+  /// For a CPU, asks for Kernel::hostCode too.
+  bool checksAccesses = false;
 };
 
 /// A linalg op. A dynamic extent is 0, and that of a loop which cannot be tiled is 1.
@@ -178,6 +181,7 @@ struct Compiled {
   std::vector<Diagnostic> warnings;
   /// For a CPU, the features that the code may use, as LLVM names them.
   std::vector<std::string> cpuFeatures;
+  std::string facts; ///< In the mode Instrumented, what dumpFacts gives.
 };
 
 struct CompileFailure {
@@ -206,6 +210,14 @@ struct OpenDevice {
   /// A sanitizer or a profiler is watching, so buffers get no guard zones, which would hide a stray
   /// access from it.
   bool profiled = false;
+  bool allBlocks = false; ///< The emulator gives every block every check.
+};
+
+/// The contents of one operand, from a user's file.
+struct OperandData {
+  int operand = 0;
+  std::string name; ///< Of the file, for messages.
+  std::string bytes;
 };
 
 /// Makes the test data and the expected results of a problem. Answered by Prepared.
@@ -216,11 +228,18 @@ struct Prepare {
   std::optional<Tolerance> tolerance;
   /// The kernel of ComparisonKernel.h, built for the device. Without it the host compares results.
   std::optional<Kernel> comparison;
+  /// The kernel and the facts of Compile::Mode::Instrumented.
+  Kernel instrumented;
+  std::string facts;
+  std::vector<OperandData> given;    ///< Inputs, on which kernels are timed and also verified.
+  std::vector<OperandData> expected; ///< What the reference must make of those.
 };
 
 struct Prepared {
   double bytes = 0; ///< Read plus written by the payload.
   Micros floor{};   ///< The time of a kernel that does nothing.
+  /// A sentence for each fault that the test data could not be shown to expose.
+  std::vector<std::string> gaps;
 };
 
 /// Verifies a kernel, then times it briefly. Answered by Measurement, Checked, Failure or
@@ -228,11 +247,15 @@ struct Prepared {
 struct Measure {
   Kernel kernel;
   std::optional<Micros> best; ///< The time to beat; a clear loser gets fewer samples.
+  /// Whether it runs on every dataset and, with `hostCode` on a CPU, has its accesses checked. If
+  /// not, it runs on the screening datasets.
+  bool verifiesFully = false;
+  bool timing = true; ///< If not, the answer is Checked.
 };
 
-/// Verifies kernels again, then times them interleaved with each other and with the device's own
-/// copy of `copyBytes`, read plus written. Answered by Retimed, Failure or DeviceLost; the last
-/// Progress names the kernel at fault.
+/// Verifies kernels again on the screening datasets, then times them interleaved with each other
+/// and with the device's own copy of `copyBytes`, read plus written. Answered by Retimed, Failure
+/// or DeviceLost; the last Progress names the kernel at fault.
 struct Retime {
   std::vector<Kernel> kernels;
   double copyBytes = 0;

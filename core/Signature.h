@@ -16,6 +16,15 @@ std::optional<ElementType> parseElementType(std::string_view name);
 std::size_t sizeOf(ElementType type);
 inline bool isFloat(ElementType type) { return type >= ElementType::F16; }
 
+/// The elements of a buffer that a memref with a strided layout refers to. All in elements.
+struct StridedView {
+  std::vector<std::int64_t> shape;
+  std::vector<std::int64_t> strides;
+  std::int64_t offset = 0;
+
+  friend bool operator==(const StridedView &, const StridedView &) = default;
+};
+
 /// One argument of a compiled kernel.
 struct Operand {
   enum class Kind : std::uint8_t {
@@ -26,6 +35,8 @@ struct Operand {
   Kind kind = Kind::Buffer;
   ElementType type = ElementType::F32;
   std::vector<std::int64_t> shape;
+  /// For a strided memref. `shape` is then that of the contiguous buffer which holds the view.
+  std::optional<StridedView> view;
 
   std::size_t elements() const;
   std::size_t bytes() const { return elements() * sizeOf(type); }
@@ -65,6 +76,15 @@ struct Signature {
   std::vector<Operand> operands;
   Arithmetic arithmetic;
   double flops = 0;
+  /// For each result, the operand that receives it: the argument that it is tied to, or its own.
+  std::vector<int> results;
+};
+
+/// An array in a .npy or .safetensors file.
+struct ArrayFile {
+  std::string path;
+  std::string tensor; ///< Its name in a .safetensors file.
+  std::string digest; ///< Of its type, shape and elements.
 };
 
 /// What the space file's `arguments` say of one argument.
@@ -73,6 +93,7 @@ struct ArgumentSpec {
   /// Data lies in [low, high]. A scalar's given value is both.
   std::optional<double> low;
   std::optional<double> high;
+  std::optional<ArrayFile> file; ///< The user's own data.
 };
 
 /// An element passes if |got - want| <= absolute + relative * |want|.

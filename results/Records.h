@@ -52,6 +52,13 @@ struct Study {
   bool isImported() const { return source == "imported"; }
 };
 
+/// How thoroughly a trial that passed was verified.
+enum class Verification : std::uint8_t {
+  Earlier,  ///< By a release with a weaker check; also that of a trial which did not pass here.
+  Screened, ///< On the screening datasets, which is not enough for a winner.
+  Full,
+};
+
 struct Trial {
   RowId id = 0;
   Bindings config;
@@ -67,6 +74,10 @@ struct Trial {
   double coverage = 0;
   std::string launches; ///< See LaunchFacts.h.
   double clockMhz = 0;  ///< A GPU's median SM clock during the samples of `time`; 0 if unknown.
+  Verification verification = Verification::Earlier;
+  /// A sentence for each fault that the test data could not be shown to expose.
+  std::vector<std::string> gaps;
+  double blocksRun = 0; ///< As in Checked; 0 if unknown.
 
   /// For a trial that has a time.
   Micros median() const { return time.value_or(Estimate()).median; }

@@ -130,7 +130,7 @@ Micros Runner::warmUp() {
 
 Message Runner::measure(const Measure &request) {
   const VerifiedKernel kernel = verify(request.kernel, 0);
-  if (!timing)
+  if (!timing || !request.timing)
     return kernel.runnable->findings();
   Measurement measurement = screen(samplerFor(*kernel.runnable, 0), request.best, steadyNow);
   measurement.clockMhz = medianClock(0);

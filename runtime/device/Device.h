@@ -6,6 +6,7 @@
 #include "core/Target.h"
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <span>
 #include <stdexcept>
@@ -72,6 +73,8 @@ public:
   virtual ~Runnable() = default;
   /// Runs once, to its end.
   virtual void run() = 0;
+  /// The same for a kernel that has run on other data before, so the emulator samples fewer blocks.
+  virtual void runAgain() { run(); }
   /// Runs once and says how long that took; nothing if the sample is discarded, as when the device
   /// was throttled. Call `run` first, since a first run may do more than later ones.
   virtual std::optional<Micros> time(CacheMode cache) = 0;
@@ -92,6 +95,12 @@ public:
   virtual std::unique_ptr<Memory> allocate(std::size_t bytes) = 0;
   /// `arguments` are the operands, then the workspace. Throws KernelFailure.
   virtual std::unique_ptr<Runnable> load(const Kernel &kernel, std::vector<Argument> arguments) = 0;
+  /// For a CPU, runs `kernel.hostCode`, and throws KernelFailure at an access that is out of bounds
+  /// or that conflicts with one of another parallel chunk. It calls `reset` before each run, to
+  /// restore the buffers, and `alive` often.
+  virtual void checkAccesses(const Kernel & /*kernel*/, const std::vector<Argument> & /*arguments*/,
+                             const std::function<void()> & /*reset*/,
+                             const std::function<void()> & /*alive*/) {}
   /// The device's own way to copy.
   virtual std::unique_ptr<Runnable> loadCopy(Address to, Address from, std::size_t bytes) = 0;
   virtual std::unique_ptr<Runnable> loadNothing() = 0;

@@ -179,6 +179,7 @@ LogicalResult describeResults(Payload &payload, PassRunner &passRunner) {
     payload.resultOperands.push_back(static_cast<unsigned>(operands.size()));
     operands.push_back(results[i]);
   }
+  payload.signature.results.assign(payload.resultOperands.begin(), payload.resultOperands.end());
   return success();
 }
 

@@ -45,6 +45,7 @@ struct TuneOptions {
   bool warmStart = true;
   EventHandler onEvent;
   std::stop_token stop;
+  bool allBlocks = false; ///< In a check on the emulator, every block gets every check.
 };
 
 /// Where a check runs kernels that are for a GPU.
