@@ -20,7 +20,8 @@ digest_sources(lowering transforms/*)
 # Every device has its reference computed on the CPU.
 set(common core/Statistics.* runtime/Runner.* runtime/device/* runtime/verify/* runtime/timing/*
            runtime/host/* runtime/jit/* runtime/cpu/*)
-digest_sources(cpu ${common})
+digest_sources(cpu ${common} core/AccessHooks.h transforms/targets/cpu/Checked*
+               transforms/targets/cpu/MemoryAccesses.*)
 digest_sources(gpu ${common} core/ComparisonKernel.* runtime/cuda/*)
 digest_sources(emulator ${common} core/HostBuild.h core/TargetTable.* runtime/emulator/*
                transforms/targets/cuda/EmulatorBuild.*)

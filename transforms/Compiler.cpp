@@ -145,6 +145,10 @@ private:
   bool emit(Backend &backend, llvm::Module &module) {
     EmitOptions options{.emulatorHost = request.host ? &backends(*request.host) : nullptr,
                         .assemble = request.assemble};
+    options.checksAccesses = request.checksAccesses;
+    options.warn = [this](const std::string &text) {
+      mlir::emitWarning(mlir::UnknownLoc::get(&passRunner.context()), text);
+    };
     options.beforeAssembler = [this] { begin("assemble"); };
     if (request.snapshots)
       options.onAssembly = [this](const std::string &text) { offer({Stage::Assembly}, text); };

@@ -2,7 +2,9 @@
 
 #include "core/host/HostMachine.h"
 #include "core/process/DeviceLock.h"
+#include "runtime/cpu/AccessCheck.h"
 #include "runtime/cpu/CacheEvictor.h"
+#include "runtime/host/ElfObject.h"
 #include "runtime/host/HostLimits.h"
 #include "runtime/jit/NativeCode.h"
 
@@ -57,6 +59,15 @@ DeviceInfo describeCpu(int threads) {
   return info;
 }
 
+/// Whether a run of `object` may leave something in its globals for the next.
+bool mayKeepState(const std::string &object) {
+  try {
+    return std::ranges::any_of(readElfObject(object).sections, &ElfObject::Section::isWritable);
+  } catch (const InputError &) {
+    return true; // LLVM's linker takes more than our reader does.
+  }
+}
+
 class CpuDevice final : public Device {
 public:
   explicit CpuDevice(int threads)
@@ -69,9 +80,16 @@ public:
   std::unique_ptr<Memory> allocate(std::size_t bytes) override { return allocateOnHost(bytes); }
 
   std::unique_ptr<Runnable> load(const Kernel &kernel, std::vector<Argument> arguments) override {
-    auto code = std::make_shared<NativeCode>(kernel.code);
+    const std::shared_ptr<NativeCode> code = link(kernel.code);
     auto *entry = reinterpret_cast<void (*)(void **)>(code->find(cpuEntrySymbol));
     return bind(std::move(arguments), [code, entry](void **operands) { entry(operands); });
+  }
+
+  void checkAccesses(const Kernel &kernel, const std::vector<Argument> &arguments,
+                     const std::function<void()> &reset,
+                     const std::function<void()> &alive) override {
+    reset();
+    runCheckedBuild(kernel.hostCode, arguments, alive);
   }
 
   std::unique_ptr<Runnable> loadCopy(Address to, Address from, std::size_t bytes) override {
@@ -91,6 +109,16 @@ public:
   }
 
 private:
+  /// A kernel is loaded once for each dataset, and linking takes longer than a small kernel runs.
+  std::shared_ptr<NativeCode> link(const std::string &object) {
+    if (lastLinked && object == lastObject)
+      return lastLinked;
+    auto code = std::make_shared<NativeCode>(object);
+    lastLinked = mayKeepState(object) ? nullptr : code;
+    lastObject = object;
+    return code;
+  }
+
   std::unique_ptr<Runnable> bind(std::vector<Argument> arguments,
                                  std::function<void(void **)> entry) {
     return std::make_unique<CpuRunnable>(pool, evictor, std::move(arguments), std::move(entry));
@@ -99,6 +127,8 @@ private:
   DeviceInfo description;
   ThreadPool pool;
   CacheEvictor evictor;
+  std::string lastObject;
+  std::shared_ptr<NativeCode> lastLinked;
 };
 
 } // namespace

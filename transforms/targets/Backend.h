@@ -22,6 +22,8 @@ struct EmitOptions {
   bool assemble = true;            ///< If not, a target with an external assembler stops before it.
   std::function<void(const std::string &)> onAssembly; ///< Gets the assembly text; may be empty.
   std::function<void()> beforeAssembler; ///< Called before an external assembler starts.
+  bool checksAccesses = false;           ///< For a CPU, asks for the checked build too.
+  std::function<void(const std::string &)> warn;
 };
 
 /// The part of a compilation that depends on the target, for one machine.

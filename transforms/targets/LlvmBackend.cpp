@@ -59,9 +59,9 @@ LlvmBackend::LlvmBackend(LlvmOptions chosen) : options(std::move(chosen)) {
   const std::unique_ptr<MCSubtargetInfo> generic(target->createMCSubtargetInfo(triple, "", ""));
   if (!generic->isCPUStringValid(options.arch))
     throw InputError("LLVM does not know the architecture '" + options.arch + "'");
-  targetMachine.reset(target->createTargetMachine(triple, options.arch, options.features,
-                                                  TargetOptions(), Reloc::PIC_, std::nullopt,
-                                                  CodeGenOptLevel::Aggressive));
+  targetMachine.reset(target->createTargetMachine(
+      triple, options.arch, options.features, TargetOptions(), Reloc::PIC_, std::nullopt,
+      options.emitsQuickly ? CodeGenOptLevel::None : CodeGenOptLevel::Aggressive));
 }
 
 LlvmBackend::~LlvmBackend() = default;

@@ -20,6 +20,7 @@ struct LlvmOptions {
   bool vectorizesScalars = false; ///< Runs the SLP vectorizer on code that has no vectors.
   bool mergesAccesses = false;    ///< Runs the load and store vectorizer after the optimizer.
   llvm::Error (*linkLibraries)(llvm::Module &) = nullptr;
+  bool emitsQuickly = false; ///< The code generator does not optimize.
 };
 
 /// LLVM's optimizer and code generator for one machine.
