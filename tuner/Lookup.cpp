@@ -37,7 +37,7 @@ Answer adapt(Database &database, const SpaceFile &file, const TrialReport &winne
       throw InputError(
           fmt::format("{}={} is no size like the tuned {}", name, value.text(), tuned->text()));
   }
-  const Problem problem = instantiate(file, answer.problem, wanted);
+  const Problem problem = instantiateWithoutData(file, answer.problem, wanted);
   const bool isTuned = canonicalKey(answer.problem) == canonicalKey(winner.study.problem);
   bool found = false;
   forEachLeader(database, {.studyKey = winner.study.key}, 100, [&](const TrialReport &report) {

@@ -1,5 +1,5 @@
 // Reads a space file or a T1 file, and goes through its first configurations. What follows a line
-// of "%%" is the text of every MLIR file that it names.
+// of "%%" is the contents of every MLIR or data file that it names.
 
 #include "core/io/JsonReader.h"
 #include "core/io/TextFile.h"
@@ -22,7 +22,7 @@ void redirectPaths(Json &json, const std::string &path, bool isPath = false) {
   for (const auto &item : json.items())
     redirectPaths(item.value(), path,
                   isPath || item.key() == "payload" || item.key() == "schedule" ||
-                      item.key() == "libraries");
+                      item.key() == "libraries" || item.key() == "file");
 }
 
 } // namespace

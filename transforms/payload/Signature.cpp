@@ -57,6 +57,10 @@ LogicalResult describeArgument(BlockArgument argument, const ArgumentSpec &spec,
   const Location location = argument.getLoc();
   if (failed(describeType(argument.getType(), location, what, operand)))
     return failure();
+  if (spec.file && spec.shape && failed(verifyCompatibleShape(operand.shape, *spec.shape)))
+    return emitError(location) << spec.file->path << " has the shape [" << *spec.shape
+                               << "], which does not fit " << what << ", of the type "
+                               << argument.getType();
   if (spec.shape) {
     if (failed(verifyCompatibleShape(operand.shape, *spec.shape)))
       return emitError(location) << "the shape in the space file's arguments[" << number

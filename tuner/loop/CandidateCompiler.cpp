@@ -102,16 +102,24 @@ Signature CandidateCompiler::findReference(const ValidSet &valid, const Config &
   }
   reference = toReference(std::move(results[0]));
   referenceHost = host;
+  problem.data.checkAgainst(reference.signature);
   return reference.signature;
 }
 
-std::string CandidateCompiler::referenceDigest() const { return digest({encodeFrame(reference)}); }
+std::string CandidateCompiler::referenceDigest() const {
+  Prepare anonymous = reference;
+  for (ArgumentSpec &argument : anonymous.arguments)
+    if (argument.file)
+      argument.file = ArrayFile{.digest = argument.file->digest};
+  return digest({encodeFrame(anonymous)});
+}
 
 Prepare CandidateCompiler::buildReference(const Machine &host) {
   Prepare request =
       host == referenceHost
           ? reference
           : toReference(compile({referenceValues}, Compile::Mode::Reference, host)[0]);
+  problem.data.addTo(request);
   if (infoOf(machine.target).isGpu && !emulatorHost)
     request.comparison = buildComparison();
   return request;

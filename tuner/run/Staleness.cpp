@@ -6,6 +6,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace tiletune::inline tuner_run {
 
 Staleness::Staleness(Database &database, const std::string &given)
@@ -44,15 +46,49 @@ const Staleness::Version &Staleness::currentVersionOf(const Study &study) {
   return current;
 }
 
+/// A data file that is gone, as on another machine, says nothing against a result.
+bool Staleness::hasOtherData(const SpaceFile &file, const Study &study) {
+  if (std::ranges::none_of(file.arguments,
+                           [](const auto &entry) { return entry.second.file.has_value(); }))
+    return false;
+  Value::List values;
+  for (const auto &[name, listed] : file.problems.front()) {
+    const Value *tuned = lookup(study.problem, name);
+    values.push_back(tuned ? *tuned : listed);
+  }
+  std::vector<ArgumentSpec> stored = loadRecipe(database, study.id).arguments;
+  stored.resize(file.arguments.rbegin()->first + 1);
+  try {
+    return std::ranges::any_of(file.arguments, [&](const auto &entry) {
+      const std::optional<ArraySource> &source = entry.second.file;
+      std::error_code ignored;
+      return source && std::filesystem::exists(source->path(values), ignored) &&
+             source->read(values).file.digest !=
+                 stored[entry.first].file.value_or(ArrayFile()).digest;
+    });
+  } catch (const InputError &) {
+    return true;
+  }
+}
+
 bool Staleness::isStale(const Study &study) {
-  return !study.isImported() && currentVersionOf(study).digest != study.spaceDigest;
+  if (study.isImported())
+    return false;
+  const Version &current = currentVersionOf(study);
+  if (current.digest != study.spaceDigest)
+    return true;
+  const auto [entry, isNew] = dataChanged.try_emplace(study.id);
+  if (isNew && current.file)
+    entry->second = hasOtherData(*current.file, study);
+  return entry->second;
 }
 
 void Staleness::warnIfStale(const Study &study, EventSink &events) {
   if (study.stale && warned.insert(study.space).second)
-    events.warn(fmt::format("the space '{}' has been edited since it was tuned, so its results are "
-                            "stale; tune it again",
-                            study.space));
+    events.warn(
+        fmt::format("{}the space '{}' has been edited since it was tuned, so its results are "
+                    "stale; tune it again",
+                    dataChanged.contains(study.id) ? "a data file of " : "", study.space));
 }
 
 TrialVisitor Staleness::marking(TrialVisitor visit, EventSink *events) {

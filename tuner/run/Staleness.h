@@ -14,8 +14,8 @@ public:
   /// if it is not found.
   Staleness(Database &database, const std::string &given);
 
-  /// Whether the space has been edited since. Where its file is gone, whether a later version has
-  /// been tuned.
+  /// Whether the space or the data of its arguments has been edited since. Where the space's file
+  /// is gone, whether a later version has been tuned.
   bool isStale(const Study &study);
   /// Throws InputError if the file is gone or broken.
   const SpaceFile &fileOf(const Study &study);
@@ -31,10 +31,12 @@ private:
     std::string digest;
   };
   const Version &currentVersionOf(const Study &study);
+  bool hasOtherData(const SpaceFile &file, const Study &study);
 
   Database &database;
   std::filesystem::path given;
   std::map<std::array<std::string, 4>, Version> known;
+  std::map<RowId, bool> dataChanged; ///< By study.
   std::set<std::string> warned;
 };
 

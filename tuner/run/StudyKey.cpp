@@ -74,7 +74,10 @@ Study describeStudy(const SpaceFile &file, const Problem &problem, const Value::
     study.spaceFile = std::filesystem::absolute(file.path).lexically_normal();
   // Where the payload has parameters, they decide what the reference is.
   const std::string fillings = file.sources.at(0).payloadFillings(sizes.size(), reference);
-  study.key = digest({study.space, file.kernelDigest, fillings, canonicalKey(sizes),
+  std::string data;
+  for (const auto &[position, given] : problem.data.given)
+    data += given.file.digest;
+  study.key = digest({study.space, file.kernelDigest + data, fillings, canonicalKey(sizes),
                       toolchain.versions, deviceDigest(conditions)});
   return study;
 }

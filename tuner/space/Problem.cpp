@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
 #include <set>
 
 namespace tiletune::inline tuner_space {
@@ -112,6 +113,22 @@ ArgumentSpec specOf(const ArgumentDefinition &definition, const Value::List &var
   return spec;
 }
 
+void adopt(const UserArray &data, ArgumentSpec &spec) {
+  const Array &array = *data.array;
+  if (spec.shape && spec.shape != array.shape)
+    throw InputError(fmt::format(R"({}: {} has the shape [{}], but "shape" gives [{}])", data.place,
+                                 data.name(), fmt::join(array.shape, ", "),
+                                 fmt::join(*spec.shape, ", ")));
+  spec.shape = array.shape;
+  spec.file = data.file;
+  // It may be an index, for which no other value is known to be safe.
+  if (array.shape.empty() && array.type == ElementType::I64 && !spec.low) {
+    std::int64_t value = 0;
+    std::memcpy(&value, array.bytes.data(), sizeof value);
+    spec.low = spec.high = static_cast<double>(value);
+  }
+}
+
 } // namespace
 
 Bindings parseSettings(const std::vector<std::string> &options) {
@@ -156,7 +173,8 @@ Value::List referenceVariables(const Problem &problem) {
   }
 }
 
-Problem instantiate(const SpaceFile &file, const Bindings &problem, const Bindings &settings) {
+Problem instantiateWithoutData(const SpaceFile &file, const Bindings &problem,
+                               const Bindings &settings) {
   Problem result{.fileSpace = {problem, {}, file.constraints}};
   const Value::List variables = result.fileSpace.variables({});
   result.space = result.fileSpace;
@@ -190,6 +208,18 @@ Problem instantiate(const SpaceFile &file, const Bindings &problem, const Bindin
   }
   result.bytes = amountOf(file.bytes, variables);
   result.flops = amountOf(file.flops, variables);
+  return result;
+}
+
+Problem instantiate(const SpaceFile &file, const Bindings &problem, const Bindings &settings) {
+  Problem result = instantiateWithoutData(file, problem, settings);
+  const Value::List variables = Space{problem}.variables({});
+  for (const auto &[position, definition] : file.arguments)
+    if (definition.file)
+      adopt(result.data.given[position] = definition.file->read(variables),
+            result.arguments[position]);
+  for (const auto &[position, source] : file.expected)
+    result.data.expected[position] = source.read(variables);
   return result;
 }
 

@@ -12,6 +12,7 @@ struct Problem {
   std::optional<Bindings> preferred; ///< The default, with the pins.
   Bindings filePreferred;
   std::vector<ArgumentSpec> arguments;
+  UserData data;
   std::optional<double> bytes;
   std::optional<double> flops;
 };
@@ -28,7 +29,10 @@ std::vector<Bindings> selectProblems(const SpaceFile &file, const Bindings &sett
 /// of its first configuration. No pin can thus make a kernel its own reference.
 Value::List referenceVariables(const Problem &problem);
 
-/// Throws InputError.
+/// Reads the problem's data files too. Throws InputError.
 Problem instantiate(const SpaceFile &file, const Bindings &problem, const Bindings &settings);
+/// The same for a problem that is not going to be run, and whose data files need not exist.
+Problem instantiateWithoutData(const SpaceFile &file, const Bindings &problem,
+                               const Bindings &settings);
 
 } // namespace tiletune::inline tuner_space

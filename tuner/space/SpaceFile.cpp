@@ -28,7 +28,7 @@ constexpr std::size_t maxArguments = 1000;
 std::vector<std::string> keysWith(std::vector<std::string> keys) {
   keys.insert(keys.end(),
               {"name", "payload", "schedule", "libraries", "problems", "parameters", "constraints",
-               "default", "entry", "arguments", "tolerance", "bytes", "flops"});
+               "default", "entry", "arguments", "expected", "tolerance", "bytes", "flops"});
   return keys;
 }
 
@@ -65,6 +65,7 @@ public:
     for (const Source &source : sources)
       space.sources.emplace_back(source, space.names, space.limits);
     readArguments();
+    readExpected();
     readTolerance();
     if (const std::optional<JsonField> field = find("entry"))
       space.entry = field->string().substr(field->string().starts_with('@') ? 1 : 0);
@@ -94,13 +95,14 @@ private:
   }
 
   /// One that is evaluated once for each problem.
-  Formula problemFormula(const JsonField &field) const {
-    Formula result = formula(field);
+  Formula problemFormula(const JsonField &field) const { return ofProblem(formula(field)); }
+
+  Formula ofProblem(Formula result) const {
     for (const std::size_t variable : result.variables())
       if (variable >= space.problems[0].size())
-        field.fail(fmt::format("'{}' is a parameter, and only a problem's names can be used here; "
-                               "relate parameters under \"constraints\"",
-                               space.names[variable]));
+        result.fail(fmt::format("'{}' is a parameter, and only a problem's names can be used here; "
+                                "relate parameters under \"constraints\"",
+                                space.names[variable]));
     return result;
   }
 
@@ -228,8 +230,14 @@ private:
     return sources;
   }
 
+  ArraySource readArraySource(const JsonField &field) const {
+    return {field, space.path.parent_path(), [&](const std::string &text) {
+              return ofProblem(Formula(field.place(), text, space.names, space.limits));
+            }};
+  }
+
   ArgumentDefinition readArgument(const JsonField &field) {
-    field.allowOnly({"shape", "value", "range"});
+    field.allowOnly({"shape", "value", "range", "file", "tensor"});
     const auto read = [&](const char *role, const JsonField &part) {
       Formula result = problemFormula(part);
       kernelFacts += digest({field.key(), role, result.text()});
@@ -250,7 +258,22 @@ private:
       argument.low = read("low", ends[0]);
       argument.high = read("high", ends[1]);
     }
+    if (field.find("file") || field.find("tensor")) {
+      if (field.find("value"))
+        field.fail("give either a file or a value");
+      argument.file = readArraySource(field);
+      kernelFacts += digest({field.key(), "file"});
+    }
     return argument;
+  }
+
+  static std::size_t positionOf(const JsonField &field, const char *what) {
+    const std::string &key = field.key();
+    std::size_t position = maxArguments;
+    std::from_chars(key.data(), key.data() + key.size(), position);
+    if (position >= maxArguments || std::to_string(position) != key)
+      field.fail(fmt::format(R"(a key here is {}'s position, counted from "0")", what));
+    return position;
   }
 
   void readArguments() {
@@ -258,12 +281,20 @@ private:
     if (!arguments)
       return;
     for (const JsonField &field : arguments->members()) {
-      const std::string &key = field.key();
-      std::size_t position = maxArguments;
-      std::from_chars(key.data(), key.data() + key.size(), position);
-      if (position >= maxArguments || std::to_string(position) != key)
-        field.fail(R"(a key here is an argument's position, counted from "0")");
+      const std::size_t position = positionOf(field, "an argument");
       space.arguments[position] = readArgument(field);
+    }
+  }
+
+  /// These check only the reference, in every run, so they are in no digest.
+  void readExpected() {
+    const std::optional<JsonField> expected = find("expected");
+    if (!expected)
+      return;
+    for (const JsonField &field : expected->members()) {
+      const std::size_t position = positionOf(field, "a result");
+      field.allowOnly({"file", "tensor"});
+      space.expected.emplace(position, readArraySource(field));
     }
   }
 

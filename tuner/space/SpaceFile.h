@@ -2,6 +2,7 @@
 
 #include "core/Json.h"
 #include "tuner/space/Template.h"
+#include "tuner/space/UserData.h"
 
 #include <filesystem>
 #include <map>
@@ -21,6 +22,7 @@ struct ArgumentDefinition {
   std::optional<std::vector<Formula>> shape;
   std::optional<Formula> low;
   std::optional<Formula> high;
+  std::optional<ArraySource> file;
 };
 
 /// A space file as it reads for one target, with its MLIR files.
@@ -39,11 +41,13 @@ struct SpaceFile {
   std::vector<Template> sources; ///< The payload, then the schedule and libraries, if any.
   std::string entry;
   std::map<std::size_t, ArgumentDefinition> arguments;
+  std::map<std::size_t, ArraySource> expected;
   std::optional<Tolerance> tolerance;
   std::optional<Formula> bytes;
   std::optional<Formula> flops;
 
-  /// Covers what decides a candidate's outcome: the MLIR, and the keys that go with it.
+  /// Covers what decides a candidate's outcome: the MLIR, and the keys that go with it. The
+  /// contents of the arguments' files belong to a problem, and are not covered.
   std::string kernelDigest;
   /// The space's version. Also covers the parameters and constraints, but not the problems.
   std::string digest;
@@ -62,7 +66,7 @@ using MlirTexts = std::map<std::string, std::string>;
 /// for its default architecture.
 SpaceFile readSpaceFile(const std::filesystem::path &path, const Machine &machine);
 SpaceFile readSpaceFile(const std::filesystem::path &path, Target target);
-/// Its two steps. With `texts`, no file is read.
+/// Its two steps. With `texts`, no MLIR file is read.
 Json readSpaceJson(const std::filesystem::path &path);
 SpaceFile readSpace(const Json &json, const std::filesystem::path &path, const Machine &machine,
                     const MlirTexts *texts = nullptr);
