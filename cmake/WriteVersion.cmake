@@ -20,6 +20,7 @@ digest_sources(lowering transforms/*)
 # Every device has its reference computed on the CPU.
 set(common core/Statistics.* runtime/Runner.* runtime/device/* runtime/verify/* runtime/timing/*
            runtime/host/* runtime/jit/* runtime/cpu/*)
+list(APPEND common core/PayloadFacts.* core/VerificationCost.h transforms/instrument/*)
 digest_sources(cpu ${common})
 digest_sources(gpu ${common} core/ComparisonKernel.* runtime/cuda/*)
 digest_sources(emulator ${common} core/HostBuild.h core/TargetTable.* runtime/emulator/*

@@ -101,22 +101,16 @@ Prepared Runner::prepare(Prepare request) {
   if (infoOf(device->info().machine.target).isGpu)
     allowForTensorCores(request.signature.arithmetic);
   report("reference", 0);
-  Device &cpu = host ? *host : *device;
-  Reference reference = computeReference(
-      request,
-      [&](std::vector<Argument> arguments) {
-        cpu.load(request.reference, std::move(arguments))->run();
-      },
-      notify);
-  const double bytes = reference.traffic();
+  Reference reference = computeReference(request, host ? *host : *device, notify);
+  Prepared prepared{.bytes = reference.traffic, .gaps = reference.gaps};
 
-  const Micros floor = timing ? warmUp() : Micros();
+  prepared.floor = timing ? warmUp() : Micros();
   report("upload", 0);
   verifier = std::make_unique<Verifier>(*device, std::move(reference), !profiled,
                                         [this](const std::string &text) { notify(Warning{text}); });
   if (request.comparison && !profiled)
     verifier->compareOnDevice(*request.comparison);
-  return {bytes, floor};
+  return prepared;
 }
 
 /// An idle device runs slowly at first, which would count against the first candidates.
@@ -129,7 +123,7 @@ Micros Runner::warmUp() {
 }
 
 Message Runner::measure(const Measure &request) {
-  const VerifiedKernel kernel = verify(request.kernel, 0);
+  const VerifiedKernel kernel = verify(request.kernel, 0, request.verifiesFully);
   if (!timing || !request.timing)
     return kernel.runnable->findings();
   Measurement measurement = screen(samplerFor(*kernel.runnable, 0), request.best, steadyNow);
@@ -143,7 +137,7 @@ Retimed Runner::retime(const Retime &request) {
   std::vector<Sampler> samplers;
   for (const Kernel &kernel : request.kernels) {
     const auto index = static_cast<int>(kernels.size());
-    kernels.push_back(verify(kernel, index));
+    kernels.push_back(verify(kernel, index, /*fully=*/false));
     samplers.push_back(samplerFor(*kernels.back().runnable, index));
   }
   const auto half = static_cast<std::size_t>(request.copyBytes / 2);
@@ -173,9 +167,9 @@ Retimed Runner::retime(const Retime &request) {
   return result;
 }
 
-VerifiedKernel Runner::verify(const Kernel &kernel, int index) {
+VerifiedKernel Runner::verify(const Kernel &kernel, int index, bool fully) {
   report("load", index);
-  return verifier->verify(kernel, [&] { report("verify", index); });
+  return verifier->verify(kernel, fully, [&] { report("verify", index); });
 }
 
 Sampler Runner::samplerFor(Runnable &runnable, int index) {

@@ -24,7 +24,7 @@ private:
   Message measure(const Measure &request);
   Retimed retime(const Retime &request);
 
-  VerifiedKernel verify(const Kernel &kernel, int index);
+  VerifiedKernel verify(const Kernel &kernel, int index, bool fully);
   Sampler samplerFor(Runnable &runnable, int index);
   /// Of this request's samples of the kernel at `index`.
   double medianClock(int index);

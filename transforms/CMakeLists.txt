@@ -21,6 +21,7 @@ tablegen(ops/TransformOps.td op TransformOps)
 
 add_folder(transforms/support USES core PUBLIC llvm-headers)
 add_folder(transforms/payload USES transforms/support)
+add_folder(transforms/instrument USES transforms/support)
 add_folder(transforms/schedule USES transforms/payload)
 add_folder(transforms/passes USES transforms/support)
 add_folder(transforms/kernels USES transforms/support)
@@ -36,7 +37,7 @@ add_folder(transforms/targets/gpu USES transforms/lowering)
 add_folder(transforms/targets/cuda USES transforms/targets transforms/targets/gpu core/process)
 add_folder(transforms
   USES transforms/ops transforms/passes transforms/schedule transforms/targets/cpu
-       transforms/targets/cuda core/process core/host)
+       transforms/targets/cuda transforms/instrument core/process core/host)
 
 add_program(tune-compile
   SOURCES main.cpp

@@ -2,6 +2,7 @@
 
 #include "core/Version.h"
 #include "transforms/Registration.h"
+#include "transforms/instrument/Instrument.h"
 #include "transforms/lowering/CallingConvention.h"
 #include "transforms/payload/Payload.h"
 #include "transforms/payload/ReferenceLoops.h"
@@ -95,7 +96,7 @@ private:
       offer({.stage = Stage::Payload,
              .needsOurOps = needsOurOps(*payload.module) || needsOurOps(*payload.schedule)},
             *payload.module->getOperation());
-    if (request.mode == Compile::Mode::Reference || request.mode == Compile::Mode::Outline)
+    if (isReference() || request.mode == Compile::Mode::Outline)
       return true;
     if (request.snapshots) {
       const mlir::OwningOpRef<mlir::ModuleOp> whole = withSchedule(payload);
@@ -113,6 +114,27 @@ private:
     return true;
   }
 
+  bool isReference() const {
+    return request.mode == Compile::Mode::Reference || request.mode == Compile::Mode::Instrumented;
+  }
+
+  bool prepareReference() {
+    const bool instruments = request.mode == Compile::Mode::Instrumented;
+    if (instruments)
+      markParallelStores(*payload.module);
+    // The payload's own parallel loops may race; in the reference they run in order.
+    if (failed(passRunner.run(*payload.module, "scf-forall-to-for")))
+      return false;
+    speedUpReductions(*payload.module);
+    if (!instruments)
+      return true;
+    PayloadFacts facts;
+    if (failed(instrumentReference(*payload.module, kernelName, passRunner, facts)))
+      return false;
+    result.facts = dumpFacts(facts);
+    return true;
+  }
+
   bool generateCode() {
     begin("lower");
     Backend &backend = backends(request.machine);
@@ -122,12 +144,8 @@ private:
                                       result.kernel.workspaceBytes)))
       return false;
     offer({Stage::Bufferized}, *payload.module->getOperation());
-    if (request.mode == Compile::Mode::Reference) {
-      // The payload's own parallel loops may race; in the reference they run in order.
-      if (failed(passRunner.run(*payload.module, "scf-forall-to-for")))
-        return false;
-      speedUpReductions(*payload.module);
-    }
+    if (isReference() && !prepareReference())
+      return false;
     llvm::LLVMContext llvmContext;
     const std::unique_ptr<llvm::Module> module =
         backend.lower(*payload.module, passRunner, llvmContext, result.kernel);

@@ -47,6 +47,14 @@ double readElement(ElementType type, const std::byte *element) {
   return withType(type, [&]<typename T>(T) { return static_cast<double>(load<T>(element)); });
 }
 
+void readElements(ElementType type, std::span<const std::byte> bytes, std::vector<double> &values) {
+  withType(type, [&]<typename T>(T) {
+    values.resize(bytes.size() / sizeof(T));
+    for (std::size_t i = 0; i < values.size(); ++i)
+      values[i] = static_cast<double>(load<T>(&bytes[i * sizeof(T)]));
+  });
+}
+
 void writeElement(ElementType type, std::byte *element, double value) {
   withType(type, [&]<typename T>(T) {
     if constexpr (std::is_integral_v<T>)
@@ -67,6 +75,11 @@ double largestOf(ElementType type) {
 double smallestOf(ElementType type) {
   const std::array<std::byte, sizeof(double)> lowestBit = {std::byte{1}};
   return readElement(type, lowestBit.data());
+}
+
+double epsilonOf(ElementType type) {
+  return withType(
+      type, []<typename T>(T) { return static_cast<double>(std::numeric_limits<T>::epsilon()); });
 }
 
 std::string describeElement(ElementType type, const std::byte *element) {

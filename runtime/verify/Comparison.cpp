@@ -31,29 +31,47 @@ std::string describeIndex(std::size_t flat, const std::vector<std::int64_t> &sha
   return fmt::format("[{}]", fmt::join(index, ", "));
 }
 
+/// Calls `visit` with the offset of each element that fails, for as long as it returns true.
+void forEachMismatch(ElementType type, Bytes got, Bytes want, std::optional<Tolerance> tolerance,
+                     const std::function<bool(std::size_t)> &visit) {
+  constexpr std::size_t blockBytes = 4096;
+  const std::size_t size = sizeOf(type);
+  const double largest = largestOf(type);
+  const bool byValue = tolerance && (isFloat(type) || tolerance->absolute > 0);
+  std::vector<double> gotValues;
+  std::vector<double> wantedValues;
+  for (std::size_t block = 0; block < want.size(); block += blockBytes) {
+    const std::size_t count = std::min(blockBytes, want.size() - block);
+    if (std::memcmp(&got[block], &want[block], count) == 0)
+      continue;
+    readElements(type, got.subspan(block, count), gotValues);
+    readElements(type, want.subspan(block, count), wantedValues);
+    for (std::size_t i = 0, at = block; i < gotValues.size(); ++i, at += size)
+      if (!(byValue && isClose(gotValues[i], wantedValues[i], *tolerance, largest)) &&
+          std::memcmp(&got[at], &want[at], size) != 0 && !visit(at))
+        return;
+  }
+}
+
 } // namespace
+
+bool matches(ElementType type, Bytes got, Bytes want, std::optional<Tolerance> tolerance) {
+  bool passes = true;
+  forEachMismatch(type, got, want, tolerance, [&](std::size_t) { return passes = false; });
+  return passes;
+}
 
 std::optional<std::string> findMismatch(const Operand &operand, Bytes got, Bytes want, Bytes before,
                                         std::optional<Tolerance> tolerance) {
-  constexpr std::size_t blockBytes = 4096;
   const ElementType type = operand.type;
   const std::size_t size = sizeOf(type);
   const double largest = largestOf(type);
-  const auto passes = [&](std::size_t i) {
-    return std::memcmp(&got[i], &want[i], size) == 0 ||
-           (tolerance && (isFloat(type) || tolerance->absolute > 0) &&
-            isClose(readElement(type, &got[i]), readElement(type, &want[i]), *tolerance, largest));
-  };
   std::size_t wrong = 0;
   std::size_t first = 0;
-  for (std::size_t block = 0; block < want.size(); block += blockBytes) {
-    const std::size_t end = std::min(block + blockBytes, want.size());
-    if (std::memcmp(&got[block], &want[block], end - block) == 0)
-      continue;
-    for (std::size_t i = block; i < end; i += size)
-      if (!passes(i) && wrong++ == 0)
-        first = i;
-  }
+  forEachMismatch(type, got, want, tolerance, [&](std::size_t at) {
+    first = wrong++ == 0 ? at : first;
+    return true;
+  });
   if (wrong == 0)
     return std::nullopt;
   const bool untouched = std::memcmp(&got[first], &before[first], size) == 0;

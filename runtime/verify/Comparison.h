@@ -11,4 +11,7 @@ namespace tiletune::inline runtime_verify {
 std::optional<std::string> findMismatch(const Operand &operand, Bytes got, Bytes want, Bytes before,
                                         std::optional<Tolerance> tolerance);
 
+/// Whether findMismatch would find nothing.
+bool matches(ElementType type, Bytes got, Bytes want, std::optional<Tolerance> tolerance);
+
 } // namespace tiletune::inline runtime_verify

@@ -36,7 +36,8 @@ ResidentDatasets::ResidentDatasets(Device &device, const Reference &reference,
   for (const Operand &operand : reference.operands)
     if (operand.kind != Operand::Kind::Scalar && types.insert(operand.type).second)
       comparison.selfTest(operand.type);
-  for (const Dataset &dataset : reference.datasets) {
+  const std::size_t count = reference.isCheap ? reference.datasets.size() : reference.screening;
+  for (const Dataset &dataset : std::span(reference.datasets).first(count)) {
     std::vector<Copies> &copies = datasets.emplace_back(dataset.operands.size());
     for (std::size_t i = 0; i < copies.size(); ++i) {
       if (reference.operands[i].kind == Operand::Kind::Scalar)

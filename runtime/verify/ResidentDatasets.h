@@ -12,6 +12,9 @@ public:
   /// Throws what DeviceComparison does, also for its self-test.
   ResidentDatasets(Device &device, const Reference &reference, const Kernel &comparisonKernel);
 
+  /// Those that only the likely winners run on are not held.
+  bool holds(std::size_t dataset) const { return dataset < datasets.size(); }
+
   // `buffer` has the operand's size, and guards that are salted with saltOf(operand).
   void reset(std::size_t dataset, std::size_t operand, GuardedBuffer &buffer) const;
   bool matchesReference(std::size_t dataset, std::size_t operand, const GuardedBuffer &buffer);

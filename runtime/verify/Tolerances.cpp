@@ -1,10 +1,10 @@
 #include "runtime/verify/Tolerances.h"
 
-#include "runtime/device/Elements.h"
+#include "core/VerificationCost.h"
+#include "runtime/verify/Values.h"
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cmath>
 
 namespace tiletune::inline runtime_verify {
@@ -12,24 +12,12 @@ namespace {
 
 using Kind = Distribution::Kind;
 
-/// The median of the magnitudes that are finite and not zero, from a sample. A mean would let a few
-/// huge results excuse errors in all the others.
-double typicalMagnitude(ElementType type, const HostMemory &memory) {
-  const std::size_t size = sizeOf(type);
-  const std::size_t count = memory.bytes().size() / size;
-  std::vector<double> magnitudes;
-  for (std::size_t i = 0; i < count; i += (count / 65521) | 1U)
-    if (const double value = readElement(type, &memory.bytes()[i * size]);
-        std::isfinite(value) && value != 0)
-      magnitudes.push_back(std::abs(value));
-  std::ranges::sort(magnitudes);
-  return magnitudes.empty() ? 0 : magnitudes[magnitudes.size() / 2];
-}
-
-Tolerance derivedTolerance(const Reference &reference, const Arithmetic &arithmetic,
-                           const Dataset &dataset, std::size_t i) {
+/// `positive` is the dataset of positive values, or null.
+Tolerance derivedTolerance(const Signature &signature, const Dataset &dataset,
+                           const Dataset *positive, std::size_t i) {
+  const Arithmetic &arithmetic = signature.arithmetic;
   const Kind kind = dataset.distribution.kind;
-  const ElementType type = reference.operands[i].type;
+  const ElementType type = signature.operands[i].type;
   if (arithmetic.kind == Arithmetic::Kind::Exact || !isFloat(type) ||
       (kind == Kind::Ternary && arithmetic.kind == Arithmetic::Kind::Polynomial))
     return {};
@@ -38,17 +26,18 @@ Tolerance derivedTolerance(const Reference &reference, const Arithmetic &arithme
   if (kind != Kind::Ternary) {
     // A result that cancels to nearly nothing still carries the rounding of its terms. The sum of
     // positive terms tells how large those are, even if there is only one result.
-    const double positive = typicalMagnitude(type, *reference.datasets[2].operands[i].after);
-    scale = std::max(scale, positive / std::sqrt(static_cast<double>(arithmetic.reductionLength)));
+    if (positive)
+      scale = std::max(scale, typicalMagnitude(type, *positive->operands[i].after) /
+                                  std::sqrt(static_cast<double>(arithmetic.reductionLength)));
     error = kind == Kind::Mixed ? arithmetic.typicalError : arithmetic.worstError;
   }
   return {error, (error * scale) + smallestOf(type)};
 }
 
-Contents scaledInputs(const Reference &reference, const Dataset &dataset, double factor) {
+Contents scaledInputs(const Signature &signature, const Dataset &dataset, double factor) {
   Contents inputs;
   for (std::size_t i = 0; i < dataset.operands.size(); ++i) {
-    const ElementType type = reference.operands[i].type;
+    const ElementType type = signature.operands[i].type;
     const Bytes original = dataset.operands[i].before->bytes();
     auto scaled = std::make_shared<HostMemory>(original.size());
     scaled->write(0, original);
@@ -83,17 +72,86 @@ Tolerance widened(Tolerance tolerance, ElementType type, Bytes want, Bytes moved
 
 /// The epilogue of a reduction, such as exp or floor, may amplify its rounding error. Perturbing
 /// the inputs by about that rounding shows by how much.
-void allowForErrorAmplification(Reference &reference, Dataset &dataset,
-                                const Arithmetic &arithmetic,
-                                const std::function<Contents(const Contents &)> &evaluate) {
-  const Contents moved =
-      evaluate(scaledInputs(reference, dataset, 1 - std::min(0.1, arithmetic.typicalError / 8)));
+void allowForErrorAmplification(Dataset &dataset, const Signature &signature,
+                                ReferenceProgram &program) {
+  const Contents inputs =
+      scaledInputs(signature, dataset, 1 - std::min(0.1, signature.arithmetic.typicalError / 8));
+  if (program.findUndefined(inputs))
+    return;
+  const Contents moved = program.run(inputs);
   for (std::size_t i = 0; i < moved.size(); ++i) {
     Expectation &operand = dataset.operands[i];
     if (operand.tolerance)
-      operand.tolerance = widened(*operand.tolerance, reference.operands[i].type,
+      operand.tolerance = widened(*operand.tolerance, signature.operands[i].type,
                                   operand.after->bytes(), moved[i]->bytes());
   }
+}
+
+/// The farthest that noise has moved the elements of one output.
+class Deviation {
+public:
+  Deviation(ElementType type, const HostMemory &right)
+      : type(type), right(&right), typical(typicalMagnitude(type, right)) {}
+
+  /// Returns false if an element has changed to or from a NaN or an infinity.
+  bool add(const HostMemory &noisy) {
+    bool isStable = true;
+    allPairs(type, *right, noisy, [&](double want, double got) {
+      if (const double step = std::abs(got - want); !std::isfinite(step)) {
+        isStable &= got == want || (std::isnan(got) && std::isnan(want));
+      } else if (step > 0) {
+        largest = std::max(largest, step);
+        largestShare = std::max(largestShare, step / (std::abs(want) + typical));
+      }
+      return true;
+    });
+    return isStable;
+  }
+
+  /// As for a derived tolerance, unless a jump or a cancellation makes a plain bound the tighter.
+  Tolerance tolerance(double leastError) const {
+    if (!isFloat(type))
+      return {0, 2 * largest};
+    // Subnormal results may be flushed to zero.
+    const double floor = smallestOf(type) / (type == ElementType::F16 ? 1 : epsilonOf(type));
+    const double error = std::max(2 * largestShare, leastError);
+    if (error > 0.25)
+      return {leastError, (2 * largest) + floor};
+    return {error, (error * typical) + floor};
+  }
+
+private:
+  ElementType type;
+  const HostMemory *right;
+  double typical;
+  double largest = 0;
+  double largestShare = 0;
+};
+
+/// The values of Control::Noise to try. Few results need more samples of it.
+std::vector<std::int64_t> noisesFor(const Dataset &dataset, const Signature &signature,
+                                    const PayloadFacts &facts) {
+  if (!facts.rounds)
+    return {};
+  std::size_t fewest = SIZE_MAX;
+  for (std::size_t i = 0; i < dataset.operands.size(); ++i)
+    if (dataset.operands[i].isWritten())
+      fewest = std::min(fewest, signature.operands[i].elements());
+  if (fewest < 64)
+    return {1, 2, -2, 3, 4, 5, 6};
+  if (isCheapToVerify(signature))
+    return {1, 2, -2};
+  return signature.arithmetic.reductionLength > 1 ? std::vector<std::int64_t>{1, 2}
+                                                  : std::vector<std::int64_t>{2};
+}
+
+/// The user's tolerance is meant for results of the usual size.
+Tolerance withGiven(Tolerance measured, Tolerance given, ElementType type,
+                    const HostMemory &results, const HostMemory *usualResults) {
+  const double usual = usualResults ? typicalMagnitude(type, *usualResults) : 0;
+  const double growth = usual > 0 ? std::max(1.0, typicalMagnitude(type, results) / usual) : 1;
+  return {std::max(measured.relative, given.relative),
+          std::max(measured.absolute, growth * given.absolute)};
 }
 
 } // namespace
@@ -103,34 +161,69 @@ void allowForTensorCores(Arithmetic &arithmetic) {
   arithmetic.worstError += arithmetic.truncationError;
 }
 
-void chooseTolerances(Reference &reference, const Prepare &request,
-                      const std::function<Contents(const Contents &)> &evaluate,
-                      const Notify &notify) {
-  const Arithmetic &arithmetic = request.signature.arithmetic;
+std::optional<std::string> deriveTolerances(std::vector<Dataset> &datasets, const Prepare &request,
+                                            ReferenceProgram &program) {
+  const Signature &signature = request.signature;
+  const Arithmetic &arithmetic = signature.arithmetic;
+  const Dataset *positive = nullptr;
+  for (const Dataset &dataset : datasets)
+    positive = dataset.distribution.kind == Kind::Positive ? &dataset : positive;
   bool mayAmplify = arithmetic.kind == Arithmetic::Kind::General;
-  for (std::size_t i = 0; i < reference.operands.size(); ++i) {
-    if (!reference.isWritten(i))
+  for (std::size_t i = 0; i < signature.operands.size(); ++i) {
+    if (std::ranges::none_of(datasets,
+                             [&](const Dataset &data) { return data.operands[i].isWritten(); }))
       continue;
-    const bool isInteger = !isFloat(reference.operands[i].type);
+    const bool isInteger = !isFloat(signature.operands[i].type);
     mayAmplify |= isInteger;
-    for (Dataset &dataset : reference.datasets)
+    for (Dataset &dataset : datasets)
       dataset.operands[i].tolerance = request.tolerance && !isInteger
                                           ? *request.tolerance
-                                          : derivedTolerance(reference, arithmetic, dataset, i);
+                                          : derivedTolerance(signature, dataset, positive, i);
   }
-  if (request.tolerance)
-    return;
+  if (request.tolerance || datasets.empty())
+    return std::nullopt;
   // The other datasets can be lenient only while the ternary one is strict.
-  const bool hasTernary = reference.datasets.back().distribution.kind == Kind::Ternary;
+  const bool hasTernary = datasets.back().distribution.kind == Kind::Ternary;
   if (hasTernary && mayAmplify && arithmetic.reductionLength > 1)
-    for (Dataset &dataset : std::span(reference.datasets).first(3))
-      allowForErrorAmplification(reference, dataset, arithmetic, evaluate);
-  if (const double error = 2 * (hasTernary ? arithmetic.integerError : arithmetic.typicalError);
-      error > 0.15)
-    notify(Warning{fmt::format(
-        "rounding may move this payload's results by {:.0f}%, so a wrong kernel can pass; "
-        "accumulate in a wider type, or give a \"tolerance\"",
-        100 * error)});
+    for (Dataset &dataset : std::span(datasets).first(datasets.size() - 1))
+      allowForErrorAmplification(dataset, signature, program);
+  const double error = 2 * (hasTernary ? arithmetic.integerError : arithmetic.typicalError);
+  if (error <= 0.15)
+    return std::nullopt;
+  return fmt::format("rounding may move this payload's results by {:.0f}%, so a wrong kernel can "
+                     "pass; accumulate in a wider type, or give a \"tolerance\"",
+                     100 * error);
+}
+
+bool measureTolerances(Dataset &dataset, const Dataset *usual, const Prepare &request,
+                       ReferenceProgram &program) {
+  const Signature &signature = request.signature;
+  const Arithmetic &arithmetic = signature.arithmetic;
+  std::map<std::size_t, Deviation> deviations;
+  for (std::size_t i = 0; i < dataset.operands.size(); ++i)
+    if (dataset.operands[i].isWritten())
+      deviations.try_emplace(i, signature.operands[i].type, *dataset.operands[i].after);
+  bool isStable = true;
+  for (const std::int64_t noise : noisesFor(dataset, signature, program.facts())) {
+    if (!isStable && dataset.distribution.kind != Kind::Given)
+      return false;
+    const Contents noisy = program.runWithNoise(dataset.inputs(), noise);
+    for (auto &[i, deviation] : deviations)
+      isStable &= deviation.add(*noisy[i]);
+  }
+  for (const auto &[i, deviation] : deviations) {
+    const ElementType type = signature.operands[i].type;
+    const bool rounds = isFloat(type) && arithmetic.kind > Arithmetic::Kind::Exact;
+    // Where noise is not at hand, the bound for data of one sign stands in.
+    const double leastError =
+        program.isInstrumented() ? 4 * epsilonOf(type) : arithmetic.worstError;
+    Tolerance tolerance = rounds || !isFloat(type) ? deviation.tolerance(leastError) : Tolerance();
+    if (request.tolerance && isFloat(type))
+      tolerance = withGiven(tolerance, *request.tolerance, type, *dataset.operands[i].after,
+                            usual ? usual->operands[i].after.get() : nullptr);
+    dataset.operands[i].tolerance = tolerance;
+  }
+  return isStable;
 }
 
 } // namespace tiletune::inline runtime_verify

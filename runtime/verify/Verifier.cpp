@@ -3,6 +3,7 @@
 #include "core/Error.h"
 #include "core/Text.h"
 #include "runtime/verify/Comparison.h"
+#include "runtime/verify/DatasetMaker.h"
 
 #include <fmt/format.h>
 
@@ -28,7 +29,7 @@ Verifier::Verifier(Device &device, Reference computed, bool hasGuards,
     if (!buffers[i])
       throw EnvironmentError(
           fmt::format("{} has no room for {}, of {}; free its memory or tune a smaller problem",
-                      device.info().name, describeOperand(i),
+                      device.info().name, describeOperand(reference.operands, i),
                       formatBytes(static_cast<double>(operand.bytes()))));
   }
 }
@@ -74,28 +75,29 @@ std::unique_ptr<GuardedBuffer> Verifier::allocateWorkspace(std::size_t bytes) {
                                 formatBytes(static_cast<double>(bytes))));
 }
 
-VerifiedKernel Verifier::verify(const Kernel &kernel, const std::function<void()> &beforeRun) {
+VerifiedKernel Verifier::verify(const Kernel &kernel, bool fully,
+                                const std::function<void()> &beforeRun) {
   if (!resident)
-    return runDatasets(kernel, beforeRun);
+    return runDatasets(kernel, fully, beforeRun);
   try {
-    return runDatasets(kernel, beforeRun);
+    return runDatasets(kernel, fully, beforeRun);
   } catch (const DeviceFull &) {
-    return verifyWithMoreRoom(kernel, beforeRun);
+    return verifyWithMoreRoom(kernel, fully, beforeRun);
   } catch (const OutOfMemory &) {
-    return verifyWithMoreRoom(kernel, beforeRun);
+    return verifyWithMoreRoom(kernel, fully, beforeRun);
   } catch (const KernelFailure &failure) {
     // The failure is real unless it comes from test data that some kernel has overwritten.
     if (failure.status != Status::WrongResult || !resident->repair())
       throw;
-    return runDatasets(kernel, beforeRun);
+    return runDatasets(kernel, fully, beforeRun);
   }
 }
 
-VerifiedKernel Verifier::verifyWithMoreRoom(const Kernel &kernel,
+VerifiedKernel Verifier::verifyWithMoreRoom(const Kernel &kernel, bool fully,
                                             const std::function<void()> &beforeRun) {
   resident.reset();
   try {
-    VerifiedKernel verified = runDatasets(kernel, beforeRun);
+    VerifiedKernel verified = runDatasets(kernel, fully, beforeRun);
     warnOfHostComparison(memoryIsNeeded);
     return verified;
   } catch (const KernelFailure &) {
@@ -104,21 +106,37 @@ VerifiedKernel Verifier::verifyWithMoreRoom(const Kernel &kernel,
   }
 }
 
-VerifiedKernel Verifier::runDatasets(const Kernel &kernel, const std::function<void()> &beforeRun) {
+VerifiedKernel Verifier::runDatasets(const Kernel &kernel, bool fully,
+                                     const std::function<void()> &beforeRun) {
   VerifiedKernel verified{allocateWorkspace(static_cast<std::size_t>(kernel.workspaceBytes))};
   GuardedBuffer &workspace = *verified.workspace;
   workspace.resetGuards();
   // Backwards, so that the buffers are left with the data for timing.
-  for (std::size_t dataset = reference.datasets.size(); dataset-- > 0;) {
-    std::vector<Argument> arguments = reset(dataset);
-    workspace.fill(std::byte{0xff});
-    arguments.push_back({workspace.address(), workspace.size(), false, "the workspace"});
-    verified.runnable = device.load(kernel, std::move(arguments));
+  for (std::size_t dataset = reference.screening; dataset-- > 0;) {
+    verified.runnable = device.load(kernel, reset(dataset, workspace));
     beforeRun();
     verified.runnable->run();
     compare(dataset, workspace);
   }
+  if (fully)
+    runOtherDatasets(kernel, workspace, beforeRun);
   return verified;
+}
+
+void Verifier::runOtherDatasets(const Kernel &kernel, GuardedBuffer &workspace,
+                                const std::function<void()> &beforeRun) {
+  for (std::size_t dataset = reference.screening; dataset < reference.datasets.size(); ++dataset) {
+    const std::unique_ptr<Runnable> runnable = device.load(kernel, reset(dataset, workspace));
+    beforeRun();
+    runnable->runAgain();
+    compare(dataset, workspace);
+  }
+  const std::size_t checked = reference.hasIndices ? reference.datasets.size() : 1;
+  for (std::size_t dataset = checked; dataset-- > 0;) {
+    const std::vector<Argument> arguments = reset(dataset, workspace);
+    if (!kernel.hostCode.empty())
+      device.checkAccesses(kernel, arguments, [&] { reset(dataset, workspace); }, beforeRun);
+  }
 }
 
 void Verifier::restore() {
@@ -129,7 +147,7 @@ void Verifier::restore() {
 
 void Verifier::reset(std::size_t dataset, std::size_t operand) {
   GuardedBuffer &buffer = *buffers[operand];
-  if (resident) {
+  if (isResident(dataset)) {
     resident->reset(dataset, operand, buffer);
   } else {
     buffer.resetGuards();
@@ -137,7 +155,7 @@ void Verifier::reset(std::size_t dataset, std::size_t operand) {
   }
 }
 
-std::vector<Argument> Verifier::reset(std::size_t dataset) {
+std::vector<Argument> Verifier::reset(std::size_t dataset, GuardedBuffer &workspace) {
   std::vector<Argument> arguments;
   for (std::size_t i = 0; i < buffers.size(); ++i) {
     const Expectation &operand = reference.datasets[dataset].operands[i];
@@ -145,10 +163,12 @@ std::vector<Argument> Verifier::reset(std::size_t dataset) {
       reset(dataset, i);
     arguments.push_back(makeArgument(reference.operands[i], operand.before->bytes(),
                                      buffers[i] ? buffers[i]->address() : 0));
-    arguments.back().name = describeOperand(i);
+    arguments.back().name = describeOperand(reference.operands, i);
     arguments.back().isInput = reference.access[i] == Access::Read;
     arguments.back().expected = operand.after->bytes();
   }
+  workspace.fill(std::byte{0xff});
+  arguments.push_back({workspace.address(), workspace.size(), false, "the workspace"});
   return arguments;
 }
 
@@ -156,7 +176,7 @@ std::vector<Argument> Verifier::reset(std::size_t dataset) {
 void Verifier::compare(std::size_t dataset, GuardedBuffer &workspace) {
   std::vector<std::size_t> unconfirmed;
   for (std::size_t i = 0; i < buffers.size(); ++i)
-    if (buffers[i] && !(resident && resident->matchesReference(dataset, i, *buffers[i])))
+    if (buffers[i] && !(isResident(dataset) && resident->matchesReference(dataset, i, *buffers[i])))
       unconfirmed.push_back(i);
   const auto checkGuards = [](GuardedBuffer &buffer, const std::string &name) {
     if (const std::optional<std::string> place = buffer.findStrayWrite())
@@ -164,7 +184,7 @@ void Verifier::compare(std::size_t dataset, GuardedBuffer &workspace) {
   };
   checkGuards(workspace, "the workspace");
   for (const std::size_t i : unconfirmed)
-    checkGuards(*buffers[i], describeOperand(i));
+    checkGuards(*buffers[i], describeOperand(reference.operands, i));
   for (const std::size_t i : unconfirmed) {
     const Expectation &expected = reference.datasets[dataset].operands[i];
     if (const std::optional<std::string> mismatch =
@@ -172,20 +192,12 @@ void Verifier::compare(std::size_t dataset, GuardedBuffer &workspace) {
                          expected.before->bytes(), expected.tolerance))
       throw KernelFailure(
           Status::WrongResult,
-          fmt::format("{} {} on {}: {}", describeOperand(i),
+          fmt::format("{} {} on {}: {}", describeOperand(reference.operands, i),
                       reference.access[i] == Access::Read ? "is an input but changed" : "is wrong",
-                      nameOf(reference.datasets[dataset].distribution.kind), *mismatch));
+                      describe(reference.datasets[dataset].distribution), *mismatch));
   }
-  if (resident && !unconfirmed.empty())
+  if (isResident(dataset) && !unconfirmed.empty())
     resident->repair();
-}
-
-std::string Verifier::describeOperand(std::size_t index) const {
-  const auto firstResult = static_cast<std::size_t>(
-      std::ranges::find(reference.operands, Operand::Kind::Result, &Operand::kind) -
-      reference.operands.begin());
-  return index < firstResult ? fmt::format("argument {}", index)
-                             : fmt::format("result {}", index - firstResult);
 }
 
 } // namespace tiletune::inline runtime_verify

@@ -24,22 +24,27 @@ public:
   /// Frees the device's copy of the datasets. Returns false if there is none.
   bool makeRoom();
 
-  /// Runs `kernel` on every dataset, calling `beforeRun` each time, and compares every buffer with
-  /// the reference. Throws KernelFailure.
-  VerifiedKernel verify(const Kernel &kernel, const std::function<void()> &beforeRun);
+  /// Runs `kernel` on the screening datasets, calling `beforeRun` each time, and compares every
+  /// buffer with the reference. If `fully`, it runs on all datasets, and has its accesses checked
+  /// where the device can do that. Throws KernelFailure.
+  VerifiedKernel verify(const Kernel &kernel, bool fully, const std::function<void()> &beforeRun);
   /// Undoes what a run did to the operands that are both read and written.
   void restore();
 
 private:
   std::unique_ptr<GuardedBuffer> allocate(std::size_t bytes, unsigned salt);
   std::unique_ptr<GuardedBuffer> allocateWorkspace(std::size_t bytes);
-  VerifiedKernel verifyWithMoreRoom(const Kernel &kernel, const std::function<void()> &beforeRun);
-  VerifiedKernel runDatasets(const Kernel &kernel, const std::function<void()> &beforeRun);
+  VerifiedKernel verifyWithMoreRoom(const Kernel &kernel, bool fully,
+                                    const std::function<void()> &beforeRun);
+  VerifiedKernel runDatasets(const Kernel &kernel, bool fully,
+                             const std::function<void()> &beforeRun);
+  void runOtherDatasets(const Kernel &kernel, GuardedBuffer &workspace,
+                        const std::function<void()> &beforeRun);
+  bool isResident(std::size_t dataset) const { return resident && resident->holds(dataset); }
   void reset(std::size_t dataset, std::size_t operand);
-  std::vector<Argument> reset(std::size_t dataset);
+  std::vector<Argument> reset(std::size_t dataset, GuardedBuffer &workspace);
   void compare(std::size_t dataset, GuardedBuffer &workspace);
   void warnOfHostComparison(const std::string &reason) const;
-  std::string describeOperand(std::size_t index) const;
 
   Device &device;
   Reference reference;

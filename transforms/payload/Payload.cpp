@@ -164,8 +164,8 @@ LogicalResult parsePayload(const Compile &request, PassRunner &passRunner, Paylo
   payload.schedule = takeSchedule(*payload.module);
   const bool outline = request.mode == Compile::Mode::Outline;
   if (failed(verify(*payload.module)) ||
-      (request.mode != Compile::Mode::Reference && !outline &&
-       failed(parseSchedule(request, passRunner.context(), payload))))
+      (request.mode != Compile::Mode::Reference && request.mode != Compile::Mode::Instrumented &&
+       !outline && failed(parseSchedule(request, passRunner.context(), payload))))
     return failure();
   func::FuncOp entry = findEntry(*payload.module, request.entry);
   if (!entry || failed(dropUnusedFunctions(*payload.module, entry, passRunner)))

@@ -112,6 +112,12 @@ Prepare CandidateCompiler::buildReference(const Machine &host) {
       host == referenceHost
           ? reference
           : toReference(compile({referenceValues}, Compile::Mode::Reference, host)[0]);
+  // Without it the runner keeps to plain data, and says so.
+  Results instrumented = compile({referenceValues}, Compile::Mode::Instrumented, host);
+  if (auto *compiled = std::get_if<Compiled>(instrumented.data())) {
+    request.instrumented = std::move(compiled->kernel);
+    request.facts = std::move(compiled->facts);
+  }
   if (infoOf(machine.target).isGpu && !emulatorHost)
     request.comparison = buildComparison();
   return request;

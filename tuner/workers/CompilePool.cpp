@@ -84,7 +84,7 @@ CompilePool::Result CompilePool::compile(const Compile &request) {
       reply = call(slots[slot], request, settings.timeout);
     });
   } catch (const RequestLost &lost) {
-    if (request.mode == Compile::Mode::Reference)
+    if (request.mode == Compile::Mode::Reference || request.mode == Compile::Mode::Instrumented)
       throw;
     return Lost{lost.what()};
   }
