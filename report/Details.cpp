@@ -6,6 +6,7 @@
 #include "results/LaunchFacts.h"
 #include "results/Queries.h"
 #include "results/Rows.h"
+#include "results/Verification.h"
 
 #include <map>
 
@@ -24,7 +25,8 @@ public:
       : database(database), scan(scan), allSamples(allSamples),
         details(database.sql(),
                 "SELECT t.time_us, t.low_us, t.high_us, t.date, r.git_commit, t.stage, "
-                "t.reason, t.note, t.duplicate_of, t.coverage, t.launches "
+                "t.reason, t.note, t.duplicate_of, t.coverage, t.blocks_run, t.verification, "
+                "t.launches "
                 "FROM trials AS t JOIN runs AS r ON r.id = t.run WHERE t.id = ?") {
     std::uint32_t count = 0;
     for (const ScannedTrial &trial : scan.trials)
@@ -59,8 +61,12 @@ private:
       extras["original"] = {{"id", original},
                             {"status", nameOf(trial.outcome)},
                             {"time", rounded(trial.time.value_or(Micros()).count())}};
-    if (const double coverage = row.real(); coverage > 0 && coverage < 1)
-      extras["coverage"] = rounded(coverage, 3);
+    const Trial checked{.status = trial.status, .coverage = row.real(), .blocksRun = row.real()};
+    if (isPartialPass(checked))
+      extras["blocks"] = describeBlocks(checked);
+    // Without this key the page takes a pass for one of an earlier check, or of an import.
+    if (const std::string level = row.text(); !level.empty())
+      extras["verification"] = level;
     if (const std::vector<std::string> lines = describeLaunchFacts(row.text()); !lines.empty())
       extras["launches"] = lines;
     if (trial.time && trial.screeningTime != *trial.time)

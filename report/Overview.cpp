@@ -1,6 +1,8 @@
 #include "report/Overview.h"
 
+#include "core/Text.h"
 #include "results/Rows.h"
+#include "results/Verification.h"
 
 #include <fmt/format.h>
 
@@ -41,6 +43,19 @@ Json describeDefault(SQLite::Database &sql, RowId id, const Trial &winner) {
           {"isBest", baseline.id == winner.id},
           {"ties", !winner.clearlyBeats(baseline) && !baseline.clearlyBeats(winner)},
           {"together", baseline.finals != 0 && baseline.finals == winner.finals}};
+}
+
+/// The trials of a study that passed have the same gaps, since they ran on the same data.
+Json gapsOf(SQLite::Database &sql, const ListedStudy &listed) {
+  constexpr std::size_t longestGap = 1000;
+  SQLite::Statement query = prepare(
+      sql, "SELECT gaps FROM trials WHERE study = ? AND status IN ('ok', 'checked') LIMIT 1",
+      listed.study.id);
+  Json gaps = Json::array();
+  if (listed.isCurrent() && query.executeStep())
+    for (const std::string &gap : parseGaps(RowReader(query).text()))
+      gaps.push_back(abbreviate(gap, longestGap));
+  return gaps;
 }
 
 } // namespace
@@ -86,16 +101,25 @@ Json summarizeStudy(SQLite::Database &sql, const ListedStudy &listed) {
                   {"copyRate", rounded(study.copyRate)},
                   {"stored", listed.trials}};
   if (listed.kind == ListedStudy::Kind::Checked) {
-    SQLite::Statement last = prepare(sql, "SELECT max(date) FROM trials WHERE study = ?", study.id);
-    last.executeStep();
-    summary["date"] = RowReader(last).text();
+    SQLite::Statement query =
+        prepare(sql,
+                "SELECT max(date), sum(status = 'checked' AND coverage < 1), "
+                "max(status = 'checked' AND verification IS NULL) FROM trials WHERE study = ?",
+                study.id);
+    query.executeStep();
+    RowReader row(query);
+    summary["date"] = row.text();
+    summary["partial"] = row.integer();
+    summary["earlierCheck"] = row.integer() != 0;
   }
+  summary["gaps"] = gapsOf(sql, listed);
   const std::optional<Trial> winner = readTrial(sql, listed.isCurrent() ? study.winner : 0);
   if (winner && winner->time) {
     summary["winner"] = {{"id", winner->id},
                          {"config", pairsToJson(winner->config)},
                          {"time", timeToJson(winner->time)},
-                         {"retimed", winner->finals != 0}};
+                         {"retimed", winner->finals != 0},
+                         {"verification", verificationNameOf(*winner, study)}};
     summary["default"] = describeDefault(sql, listed.defaultTrial, *winner);
   }
   return summary;

@@ -63,4 +63,10 @@ std::string gistOf(std::string_view message) {
   return gist;
 }
 
+std::string joinNotes(const std::string &note, const std::string &remark) {
+  if (note.find(remark) != std::string::npos)
+    return note;
+  return note.empty() ? remark : note + "; " + remark;
+}
+
 } // namespace tiletune::inline results

@@ -9,4 +9,7 @@ namespace tiletune::inline results {
 /// "file:line:column: " keeps its numbers. Messages with the same gist are counted as one reason.
 std::string gistOf(std::string_view message);
 
+/// A trial's note with another remark added, unless it has that already. Either may be empty.
+std::string joinNotes(const std::string &note, const std::string &remark);
+
 } // namespace tiletune::inline results

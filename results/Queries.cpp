@@ -106,9 +106,9 @@ void forEachLeader(Database &database, const Filter &filter, std::size_t most,
   for (const Study &study : currentStudies(database, filter)) {
     const std::size_t shown =
         visitRows(database, trialsOf(study, "t.id = s.winner"), "t.id", filter, visit);
-    visitRows(database,
-              trialsOf(study, "t.id != s.winner AND t.in_space AND t.time_us IS NOT NULL"),
-              "t.time_us, t.id", filter, visit, most - shown);
+    const std::string others =
+        fmt::format("t.id != s.winner AND t.in_space AND t.time_us IS NOT NULL AND {}", mayWin);
+    visitRows(database, trialsOf(study, others), "t.time_us, t.id", filter, visit, most - shown);
   }
 }
 

@@ -9,6 +9,7 @@ namespace tiletune::inline results {
 /// Visits the winners of the current studies: without imported ones, the rows of the `best` view.
 void forEachWinner(Database &database, const Filter &filter, const TrialVisitor &visit);
 /// Visits up to `most` timed trials of each current study: its winner, then the others by time.
+/// Those that were only screened are left out.
 void forEachLeader(Database &database, const Filter &filter, std::size_t most,
                    const TrialVisitor &visit);
 /// Visits up to `most` trials of each study of every version: the fastest first, or the oldest if

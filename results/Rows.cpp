@@ -3,6 +3,7 @@
 #include "core/Error.h"
 #include "core/Json.h"
 #include "core/Protocol.h"
+#include "results/Verification.h"
 
 #include <SQLiteCpp/Column.h>
 #include <fmt/format.h>
@@ -34,6 +35,9 @@ Trial RowReader::trial() {
   trial.coverage = real();
   trial.launches = text();
   trial.clockMhz = real();
+  trial.verification = parseVerification(text());
+  trial.gaps = parseGaps(text());
+  trial.blocksRun = real();
   return trial;
 }
 

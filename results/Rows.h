@@ -13,7 +13,8 @@ namespace tiletune::inline results {
 
 inline constexpr std::string_view trialColumns =
     "t.id, t.config, t.status, t.stage, t.reason, t.note, t.duplicate_of, t.kernel, t.time_us, "
-    "t.low_us, t.high_us, t.finals, t.timeout_s, t.coverage, t.launches, t.clock_mhz";
+    "t.low_us, t.high_us, t.finals, t.timeout_s, t.coverage, t.launches, t.clock_mhz, "
+    "t.verification, t.gaps, t.blocks_run";
 inline constexpr std::string_view studyColumns =
     "s.id, s.key, s.space, s.space_digest, s.problem, s.target, s.device, s.arch, s.driver, "
     "s.toolchain, s.cache, s.threads, s.source, s.bytes, s.flops, s.floor_us, s.copy_rate, "
@@ -23,6 +24,9 @@ inline constexpr std::string_view studyColumns =
 /// holds such names.
 inline constexpr std::string_view verdictName =
     "'(' || coalesce(r.uid, r.started_at) || ' ' || t.status || ')'";
+
+/// Holds for a trial `t` that may be a winner, if it has a time.
+inline constexpr std::string_view mayWin = "t.verification IS NOT 'screened'";
 
 /// Reads a row's columns from left to right. Null reads as zero or as empty text.
 class RowReader {

@@ -5,6 +5,7 @@
 #include "results/ProblemAndConditions.h"
 #include "results/Queries.h"
 #include "results/Rows.h"
+#include "results/Verification.h"
 
 #include <fmt/format.h>
 
@@ -155,15 +156,17 @@ Trial StudyStore::record(Trial trial, const Kernel *kernel, const Measurement &s
       return;
     prepare("INSERT OR REPLACE INTO trials (id, study, run, config, config_key, status, stage, "
             "reason, note, duplicate_of, kernel, time_us, low_us, high_us, timeout_s, coverage, "
-            "launches, replaces, clock_mhz) "
+            "launches, replaces, clock_mhz, verification, gaps, blocks_run) "
             "VALUES (nullif(?, 0), ?, ?, ?, ?, ?6, nullif(?, ''), nullif(?, ''), nullif(?, ''), "
             "nullif(?, 0), nullif(?, ''), iif(?6 = 'ok', ?, NULL), iif(?6 = 'ok', ?, NULL), "
-            "iif(?6 = 'ok', ?, NULL), ?, nullif(?, 0), nullif(?, ''), nullif(?, ''), nullif(?, 0))",
+            "iif(?6 = 'ok', ?, NULL), ?, nullif(?, 0), nullif(?, ''), nullif(?, ''), nullif(?, 0), "
+            "nullif(?, 'earlier'), nullif(?, ''), nullif(?, 0))",
             trial.id, id, run, dumpBindings(trial.config), canonicalKey(trial.config),
             std::string(nameOf(trial.status)), trial.stage, trial.reason, trial.note,
             trial.duplicateOf, trial.kernel, time.median.count(), time.low.count(),
             time.high.count(), trial.timeout.count(), trial.coverage, trial.launches, replaces,
-            samples.clockMhz)
+            samples.clockMhz, std::string(nameOf(trial.verification)), dumpGaps(trial.gaps),
+            trial.blocksRun)
         .exec();
     trial.id = database.sql().getLastInsertRowid();
     if (timed) {
@@ -188,6 +191,25 @@ Trial StudyStore::recordCopy(const Trial &original, const Bindings &config, cons
         .exec();
   });
   return copy;
+}
+
+Trial StudyStore::recordVerified(const Trial &trial) {
+  database.write([&] {
+    prepare("UPDATE trials SET verification = 'full', gaps = nullif(?, ''), note = nullif(?, '') "
+            "WHERE id = ? AND status = 'ok' AND kernel = ?",
+            dumpGaps(trial.gaps), trial.note, trial.id, trial.kernel)
+        .exec();
+    reviewWinner();
+  });
+  return this->trial(trial.id);
+}
+
+bool StudyStore::wasScreenedAfter(RowId trial, RowId finals) {
+  return database.read([&] {
+    return prepare("SELECT 1 FROM samples WHERE trial = ? AND phase = 'screen' AND id > ?", trial,
+                   finals)
+        .executeStep();
+  });
 }
 
 void StudyStore::setNote(RowId trial, const std::string &note) {
@@ -230,13 +252,14 @@ void StudyStore::setWinner(RowId trial) {
 }
 
 /// A winner of the finals holds until a trial that is newer than they are clearly beats it. Before
-/// any finals, or if the winner has dropped out, the fastest trial leads.
+/// any finals, or if the winner has dropped out, the fastest trial leads. A trial that was only
+/// screened takes no part.
 void StudyStore::reviewWinner() {
   const auto first = [&](std::string_view condition) {
     SQLite::Statement query = prepare(
         fmt::format("SELECT {} FROM trials AS t WHERE study = ?1 AND time_us IS NOT NULL AND "
-                    "in_space {} ORDER BY time_us, id LIMIT 1",
-                    trialColumns, condition),
+                    "in_space AND {} {} ORDER BY time_us, id LIMIT 1",
+                    trialColumns, mayWin, condition),
         id);
     return query.executeStep() ? RowReader(query).trial() : Trial();
   };

@@ -44,6 +44,11 @@ public:
   /// Stores the outcome and the date of `original`, a trial of another study that ran `kernel`, for
   /// `config`.
   Trial recordCopy(const Trial &original, const Bindings &config, const Kernel &kernel);
+  /// Stores that a timed trial has passed the full verification, with its gaps and its note, and
+  /// returns it as stored.
+  Trial recordVerified(const Trial &trial);
+  /// Whether a trial got its first time after that round of finals.
+  bool wasScreenedAfter(RowId trial, RowId finals);
   void setNote(RowId trial, const std::string &note);
   /// Keeps samples that only watch for drift.
   void recordControl(RowId trial, const Measurement &samples);

@@ -1,5 +1,7 @@
 #include "results/TrialJson.h"
 
+#include "results/Verification.h"
+
 #include <nlohmann/json.hpp>
 
 namespace tiletune::inline results {
@@ -47,7 +49,10 @@ Json toJson(const TrialReport &report) {
           {"date", date},
           {"git_commit", orNull(run.gitCommit)},
           {"clock_mhz", orNull(trial.clockMhz)},
-          {"multiprocessors", orNull(study.multiprocessors)}};
+          {"multiprocessors", orNull(study.multiprocessors)},
+          {"verification", orNull(verificationNameOf(trial, study))},
+          {"gaps", trial.gaps},
+          {"blocks_run", orNull(trial.blocksRun)}};
 }
 
 } // namespace tiletune::inline results

@@ -25,11 +25,7 @@ struct DeviceOpener {
 
 constexpr auto deviceOpeners = std::to_array<DeviceOpener>({
     {Target::Cpu, [](const OpenDevice &request) { return openCpuDevice(request.threads); }},
-    {Target::Cuda,
-     [](const OpenDevice &request) {
-       return request.emulatedArch.empty() ? openCudaDevice(request.gpu)
-                                           : openEmulatedDevice(request.emulatedArch);
-     }},
+    {Target::Cuda, [](const OpenDevice &request) { return openCudaDevice(request.gpu); }},
 });
 
 std::unique_ptr<Device> openDevice(const OpenDevice &request) {
@@ -86,7 +82,10 @@ DeviceInfo Runner::open(const OpenDevice &request) {
   cache = request.cache;
   timing = request.timing;
   profiled = request.profiled;
-  device = openDevice(request);
+  device = request.emulatedArch.empty()
+               ? openDevice(request)
+               : openEmulatedDevice(request.emulatedArch, request.allBlocks,
+                                    [this] { report("verify", progress.index); });
   host = infoOf(request.target).isGpu ? openCpuDevice(0) : nullptr;
   DeviceInfo info = device->info();
   info.host = (host ? host : device)->info().machine;

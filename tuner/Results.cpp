@@ -125,6 +125,11 @@ CompiledKernel Results::kernel(RowId trial) {
   if (!report || !report->trial.time)
     throw InputError(fmt::format("{} has no trial {} that was verified and timed",
                                  state->database.name(), trial));
+  if (report->trial.verification == Verification::Screened)
+    throw InputError(fmt::format(
+        "trial {} was only screened, so its kernel may be wrong; to verify it fully, run `tune` on "
+        "the space '{}' again with `--set` for each of {}",
+        report->trial.id, report->study.space, describe(report->trial.config)));
   Staleness staleness = state->staleness();
   const Recompiled recompiled =
       Exporter(state->database, staleness, state->events, state->compiler()).applySchedule(*report);

@@ -4,6 +4,8 @@ function kernelColumn(studyOf = (study) => study) {
   const cell = (study) => [
     button("", () => chooseStudy(study), strong(study.space)), " ", pairList(study.problem),
     study.stale && badge("stale: edited since", "warn"),
+    hasEarlierCheck(study) && badge("earlier, weaker check: run it again", "warn"),
+    study.gaps.length > 0 && badge("verification has gaps", "warn"),
     small([study.device, conditionsOf(study)].filter(Boolean).join(", "))];
   return {
     title: "Kernel, size and device",
@@ -68,7 +70,11 @@ function limitCell(study) {
 function winnerLine(study) {
   const { winner } = study;
   if (!winner) return muted(`${counted(study.stored, "trial")} stored`);
-  return [pairList(winner.config), trialLink(study, winner.id)];
+  return [pairList(winner.config), trialLink(study, winner.id), gapLines(study)];
+}
+
+function gapLines(study) {
+  return study.gaps.map((gap) => small(`Gap in the verification: ${gap}`));
 }
 
 function rateCell(study) {
@@ -77,8 +83,9 @@ function rateCell(study) {
 }
 
 function checkedCell(study) {
-  if (!study.details) return counted(study.stored, "trial");
-  return `${formatCount(study.details.statuses.checked || 0)} of ${counted(study.details.count, "trial")}`;
+  const count = !study.details ? counted(study.stored, "trial") :
+    `${formatCount(study.details.statuses.checked || 0)} of ${counted(study.details.count, "trial")}`;
+  return [count, study.partial > 0 && small(`${formatCount(study.partial)} only on a sample of the blocks`)];
 }
 
 function bestColumns(kind) {
@@ -116,9 +123,10 @@ const kindCaptions = {
 };
 
 function bestGroup(kind, studies) {
+  const hasGaps = studies.some(({ gaps }) => gaps.length > 0);
   const { node } = new Table(bestColumns(kind), studies, {
     id: `best-${kind}`, pageSize: 12, open: chooseStudy, studyOf: (study) => study,
-    below: ["measured", "imported"].includes(kind) && winnerLine,
+    below: { measured: winnerLine, imported: winnerLine, checked: hasGaps && gapLines }[kind],
   });
   const words = caption(kindCaptions[kind]);
   return kind === "measured" ? [node, words] : [heading(kindNames[kind]), words, node];

@@ -19,8 +19,16 @@ function describeTime(study, trial) {
     small([...formatRates(study, median), against].filter(Boolean).join(", "))];
 }
 
+function describeVerification(study, trial) {
+  if (study.kind === "imported") return "not by tiletune";
+  if (trial.verification === "screened") return "only on the screening datasets, which is not enough to win";
+  if (trial.verification === "full") return trial.blocks ? `in part: ${trial.blocks}` : "fully";
+  return ["by an earlier, weaker check; run it again", trial.blocks && small(trial.blocks)];
+}
+
 function trialFacts(study, trial) {
   const { original } = trial;
+  const passed = ["ok", "checked"].includes(trial.status);
   const facts = [
     ["Configuration", trial.config.length > 0 ? pairList(trial.config) : "no parameters"],
     ["Status", [badge(trial.status, statusTone(trial.status)), trial.stage && ` in ${trial.stage}`]],
@@ -28,7 +36,8 @@ function trialFacts(study, trial) {
       [trialLink(study, original.id), `: ${original.time ? formatTime(original.time) : original.status}`]],
     ["Reason", trial.reason && element("pre", {}, trial.reason)],
     ["Time", trial.time && describeTime(study, trial)],
-    ["Verified", trial.coverage && `${Number((100 * trial.coverage).toPrecision(3))}% of the blocks`],
+    ["Verified", passed && describeVerification(study, trial)],
+    ...(passed ? study.gaps : []).map((gap) => ["Gap", gap]),
     ...(trial.launches || []).map((launch) => ["Launch", launch]),
     ["Note", trial.note],
     ["Date", [formatDate(trial.date), trial.commit && [", at commit ", code(trial.commit)]]],

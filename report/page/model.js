@@ -37,6 +37,10 @@ function findTrial(study, id) {
   return trialsOf(study).find((trial) => trial.id === id);
 }
 
+function hasEarlierCheck(study) {
+  return study.winner ? study.winner.verification === "earlier" : Boolean(study.earlierCheck);
+}
+
 function isThinned(study) {
   return study.details.trials.length < study.details.count;
 }

@@ -2,7 +2,9 @@
 
 function roleBadges(study, trial) {
   const is = (known) => known && known.id === trial.id;
-  return [is(study.winner) && [" ", badge("winner", "good")], is(study.default) && [" ", badge("default", "muted")]];
+  return [is(study.winner) && [" ", badge("winner", "good")], is(study.default) && [" ", badge("default", "muted")],
+    trial.verification === "screened" && [" ", badge("only screened", "muted")],
+    trial.blocks && [" ", badge("in part", "warn")]];
 }
 
 function trialColumns(study) {

@@ -2,6 +2,7 @@
 
 #include "core/Json.h"
 #include "results/Import.h"
+#include "results/Rows.h"
 
 #include <fmt/format.h>
 
@@ -146,15 +147,23 @@ private:
            });
   }
 
+  /// A study whose times were all only screened has no winner yet.
+  bool hadTimes() const {
+    return study.has("winner") || std::ranges::any_of(ourRecords, [](const auto &entry) {
+             return entry.second.trial.text("verification") == "screened";
+           });
+  }
+
   void chooseWinner() {
     if (isSuccessor()) {
       study["winner"] = {};
       study["awaits_finals"] = theirStudy["awaits_finals"];
-    } else if (study.has("winner") && study.has("turn") && merged.anyTimeTaken) {
+    } else if (hadTimes() && study.has("turn") && merged.anyTimeTaken) {
       study["awaits_finals"] = 1;
     }
-    const std::string eligible =
-        "SELECT * FROM trials WHERE study = ? AND time_us IS NOT NULL AND in_space ";
+    const std::string eligible = fmt::format(
+        "SELECT * FROM trials AS t WHERE study = ? AND time_us IS NOT NULL AND in_space AND {} ",
+        mayWin);
     std::vector<Row> rivals =
         ours.query(eligible + "AND id IN (?, ?) ORDER BY id",
                    {study.id(), study["winner"], merged.find(theirStudy["winner"])});

@@ -21,7 +21,13 @@ std::pair<int, double> weightOf(const Row &trial, bool hasSamples) {
   const std::map<std::string, int> weights = {
       {"ok", 4}, {"timed_out", 2}, {"checked", 1}, {"duplicate", 0}};
   return {weights.contains(status) ? weights.at(status) : 3,
-          status == "timed_out" ? trial.real("timeout_s") : 0};
+          trial.real(status == "timed_out" ? "timeout_s" : "coverage")};
+}
+
+/// Whether `trial` has passed the full verification with the code that `other` only screened.
+bool verifies(const Row &trial, const Row &other) {
+  return isTimed(trial) && trial.text("verification") == "full" &&
+         other.text("verification") == "screened" && trial["kernel"] == other["kernel"];
 }
 
 class TrialMerge {
@@ -86,7 +92,14 @@ private:
     dropKnownSamples(theirs, mine);
     const bool wins = prevails(theirs, hadSamples, mine);
     const Row &kept = wins ? theirs.trial : mine.trial;
-    const bool changes = wins || !theirs.samples.empty();
+    if (verifies(mine.trial, theirs.trial))
+      theirs.trial["verification"] = mine.trial["verification"];
+    const bool gainsVerification = verifies(theirs.trial, mine.trial);
+    if (gainsVerification) {
+      ours.query("UPDATE trials SET verification = 'full' WHERE id = ?", {mine.trial.id()});
+      merged.anyTaken = true;
+    }
+    const bool changes = wins || gainsVerification || !theirs.samples.empty();
     ++(changes ? context.counts.updated : context.counts.known);
     if (changes && !isTimed(kept) && isTimed(wins ? mine.trial : theirs.trial))
       context.result.warnings.push_back(

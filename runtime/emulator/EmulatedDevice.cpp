@@ -14,24 +14,25 @@ namespace {
 
 class EmulatedKernel final : public Runnable {
 public:
-  EmulatedKernel(Kernel kernel, std::vector<Argument> arguments, int capability)
-      : kernel(std::move(kernel)), arguments(std::move(arguments)), capability(capability) {}
+  EmulatedKernel(std::shared_ptr<KernelCheck> check, std::vector<Argument> arguments)
+      : check(std::move(check)), arguments(std::move(arguments)) {}
 
-  void run() override { result = emulateKernel(kernel, arguments, capability); }
+  void run() override { result = check->run(arguments); }
+  void runAgain() override { check->runAgain(arguments); }
   std::optional<Micros> time(CacheMode) override { cannotTime(); }
   Checked findings() const override { return result; }
 
 private:
-  Kernel kernel;
+  std::shared_ptr<KernelCheck> check;
   std::vector<Argument> arguments;
-  int capability;
   Checked result;
 };
 
 class EmulatedDevice final : public Device {
 public:
-  explicit EmulatedDevice(const std::string &arch)
-      : description{.name = "GPU emulator", .machine = {Target::Cuda, arch}, .isEmulated = true} {}
+  EmulatedDevice(const std::string &arch, EmulationOptions options)
+      : description{.name = "GPU emulator", .machine = {Target::Cuda, arch}, .isEmulated = true},
+        options(std::move(options)) {}
 
   const DeviceInfo &info() const override { return description; }
   /// It would disturb a measurement on the CPU.
@@ -43,7 +44,9 @@ public:
     for (const Launch &launch : kernel.launches)
       checkLimits(launch,
                   {gpu.maxGrid, gpu.maxBlock, gpu.maxThreadsPerBlock, gpu.maxSharedBytesPerBlock});
-    return std::make_unique<EmulatedKernel>(kernel, std::move(arguments), gpu.capability);
+    if (!last || !last->isFor(kernel))
+      last = std::make_shared<KernelCheck>(kernel, gpu.capability, options);
+    return std::make_unique<EmulatedKernel>(last, std::move(arguments));
   }
 
   std::unique_ptr<Runnable> loadCopy(Address, Address, std::size_t) override { cannotTime(); }
@@ -51,12 +54,15 @@ public:
 
 private:
   DeviceInfo description;
+  EmulationOptions options;
+  std::shared_ptr<KernelCheck> last; ///< A kernel is loaded anew for each dataset.
 };
 
 } // namespace
 
-std::unique_ptr<Device> openEmulatedDevice(const std::string &arch) {
-  return std::make_unique<EmulatedDevice>(arch);
+std::unique_ptr<Device> openEmulatedDevice(const std::string &arch, bool allBlocks,
+                                           std::function<void()> alive) {
+  return std::make_unique<EmulatedDevice>(arch, EmulationOptions{allBlocks, std::move(alive)});
 }
 
 } // namespace tiletune::inline runtime_emulator

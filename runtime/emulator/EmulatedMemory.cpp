@@ -48,7 +48,9 @@ bool EmulatedMemory::check(AccessKind kind, Address address, std::size_t bytes,
                         fmt::format("misaligned access: it {}, which needs a multiple of {}",
                                     describe(kind, address, bytes, *region),
                                     firstAccessBytes(bytes, alignment)));
-  if (checkLevel == CheckLevel::Bounds)
+  if (checkLevel == CheckLevel::Bounds ||
+      (checkLevel == CheckLevel::Writes &&
+       (kind == AccessKind::Read || region->kind == Region::Kind::Shared)))
     return true;
   if (kind != AccessKind::Read || region->kind != Region::Kind::Input)
     track(region - regions.begin(), kind, address, bytes, by, value);

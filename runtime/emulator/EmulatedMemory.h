@@ -19,7 +19,12 @@ struct Region {
 };
 
 /// What is checked in a block. Bounds and alignment are always checked.
-enum class CheckLevel : std::uint8_t { Bounds, Races, RacesAndCounts };
+enum class CheckLevel : std::uint8_t {
+  Bounds,
+  Writes, ///< Remembers the writes to global memory, and no other access.
+  Races,
+  RacesAndCounts,
+};
 
 /// The memory of one launch. A faulty access throws KernelFailure.
 class EmulatedMemory {

@@ -11,12 +11,18 @@
 namespace tiletune::inline runtime_emulator {
 namespace {
 
-// Work is counted in accesses, not in time, so that a check repeats exactly.
-constexpr double samplingEffort = 8e6;
-/// What is left of a launch is run, without race detection, if it makes no more accesses than
-/// this...
-constexpr double cheapAccesses = 20e6;
-/// ... or than this, if the blocks that ran seem too few to cover an output.
+/// How the blocks of a launch are sampled. Work is counted in accesses, not in time, so that a
+/// check repeats exactly.
+struct Sampling {
+  CheckLevel atEdges;
+  CheckLevel elsewhere;
+  double effort;
+  /// What is left of the launch is run, without race detection, if it makes no more accesses.
+  double cheapAccesses;
+};
+constexpr Sampling firstSampling{CheckLevel::RacesAndCounts, CheckLevel::Races, 8e6, 20e6};
+constexpr Sampling laterSampling{CheckLevel::Writes, CheckLevel::Writes, 1e6, 2e6};
+/// The same limit if the blocks that ran seem too few to cover an output.
 constexpr double affordableAccesses = 500e6;
 
 /// The blocks at the start, the middle and the end of each dimension.
@@ -39,24 +45,31 @@ std::set<std::int64_t> edgeBlocks(const Launch &launch) {
 
 class LaunchCheck {
 public:
-  LaunchCheck(DeviceProgram &program, const Launch &launch, std::vector<Argument> &arguments)
-      : launch(launch), arguments(arguments), parameters(parametersOf(launch, arguments)),
+  LaunchCheck(DeviceProgram &program, const Launch &launch, std::vector<Argument> &arguments,
+              const EmulationOptions &options)
+      : launch(launch), arguments(arguments), options(options),
+        parameters(parametersOf(launch, arguments)),
         emulation(program, launch, regionsOf(arguments), parameters.data()),
         edges(edgeBlocks(launch)), stride(strideFor(emulation.blocks())),
         maxWritten(arguments.size()) {}
 
   std::int64_t blocks() const { return emulation.blocks(); }
+  std::int64_t blocksSampled() const { return sampled; }
+  std::int64_t blocksRun() const { return ran; }
+  const AccessCounts &accessCounts() const { return counts; }
 
-  /// `touched` are the operands of earlier launches. Returns how many blocks were sampled.
-  std::int64_t run(bool mustFinish, const std::set<int> &touched, AccessCounts &counts) {
+  /// `touched` are the operands of earlier launches.
+  void run(const Sampling &sampling, bool mustFinish, const std::set<int> &touched) {
     for (const std::int64_t block : edges)
-      sample(block, CheckLevel::RacesAndCounts, counts);
-    for (; step < blocks() && static_cast<double>(emulation.memory().effort()) < samplingEffort;
+      sample(block, sampling.atEdges);
+    for (; step < blocks() && (options.allBlocks ||
+                               static_cast<double>(emulation.memory().effort()) < sampling.effort);
          ++step)
-      if (!edges.contains(blockAt(step)))
-        sample(blockAt(step), CheckLevel::Races, counts);
+      if (const std::int64_t block = options.allBlocks ? step : blockAt(step);
+          !edges.contains(block))
+        sample(block, sampling.elsewhere);
     if (sampled == blocks())
-      return sampled;
+      return;
     const double accessesLeft = static_cast<double>(emulation.memory().accesses()) /
                                 static_cast<double>(sampled) *
                                 static_cast<double>(blocks() - sampled);
@@ -69,11 +82,16 @@ public:
         sawIdleBlock || anyOutput([&](int operand) {
           return hasUnwrittenEnd(operand) || (cannotCover(operand) && touched.contains(operand));
         });
-    if (mustFinish || accessesLeft <= (anyUncovered ? affordableAccesses : cheapAccesses))
-      runRemainingBlocks(counts);
+    if (mustFinish || accessesLeft <= (anyUncovered ? affordableAccesses : sampling.cheapAccesses))
+      runRemainingBlocks();
     else
       fillFromReference();
-    return sampled;
+  }
+
+  /// Takes the place of `run`.
+  void runWithoutRaceDetection() {
+    for (std::int64_t block = 0; block < blocks(); ++block)
+      runBlock(block, CheckLevel::Bounds);
   }
 
 private:
@@ -110,11 +128,18 @@ private:
     return emulation.memory().detector(operand);
   }
 
-  void sample(std::int64_t block, CheckLevel checkLevel, AccessCounts &counts) {
+  void runBlock(std::int64_t block, CheckLevel checkLevel) {
+    emulation.runBlock(block, checkLevel, counts);
+    ++ran;
+    if (options.allBlocks && options.alive)
+      options.alive();
+  }
+
+  void sample(std::int64_t block, CheckLevel checkLevel) {
     std::vector<std::size_t> before(arguments.size());
     for (std::size_t i = 0; i < before.size(); ++i)
       before[i] = detectorOf(i).writtenGranules();
-    emulation.runBlock(block, checkLevel, counts);
+    runBlock(block, checkLevel);
     std::size_t total = 0;
     for (std::size_t i = 0; i < before.size(); ++i) {
       const std::size_t written = detectorOf(i).writtenGranules() - before[i];
@@ -125,13 +150,13 @@ private:
     ++sampled;
   }
 
-  void runRemainingBlocks(AccessCounts &counts) {
+  void runRemainingBlocks() {
     std::vector<bool> done(blocks());
     for (std::int64_t position = 0; position < step; ++position)
       done[blockAt(position)] = true;
     for (std::int64_t block = 0; block < blocks(); ++block)
       if (!done[block] && !edges.contains(block))
-        emulation.runBlock(block, CheckLevel::Bounds, counts);
+        runBlock(block, CheckLevel::Bounds);
   }
 
   bool isOutput(int operand) const {
@@ -187,6 +212,7 @@ private:
 
   const Launch &launch;
   const std::vector<Argument> &arguments;
+  const EmulationOptions &options;
   std::vector<void *> parameters;
   EmulatedLaunch emulation;
   std::set<std::int64_t> edges;
@@ -195,27 +221,72 @@ private:
   bool sawIdleBlock = false;
   std::int64_t step = 0;
   std::int64_t sampled = 0;
+  std::int64_t ran = 0;
+  AccessCounts counts;
 };
+
+/// A later launch, or another block's atomic update, may depend on any block.
+bool needsEveryBlock(const Kernel &kernel, const DeviceProgram &program, std::size_t launch) {
+  return launch + 1 < kernel.launches.size() || program.description().hasAtomics != 0;
+}
 
 } // namespace
 
-Checked emulateKernel(const Kernel &kernel, std::vector<Argument> arguments, int capability) {
-  DeviceProgram program(kernel.hostCode, EmulatedLaunch::hooks(), capability);
+KernelCheck::KernelCheck(Kernel given, int capability, EmulationOptions options)
+    : kernel(std::move(given)), capability(capability), options(std::move(options)),
+      wasWhollyChecked(kernel.launches.size()) {}
+
+bool KernelCheck::isFor(const Kernel &other) const {
+  return other.hostCode == kernel.hostCode && other.digest() == kernel.digest();
+}
+
+/// Code with variables in global memory is loaded again, since the last run may have changed them.
+DeviceProgram &KernelCheck::freshProgram() {
+  const auto isGlobal = [](const hostbuild::Variable &variable) { return variable.isShared == 0; };
+  if (loaded && std::ranges::none_of(
+                    std::span(loaded->description().variables, loaded->description().variableCount),
+                    isGlobal))
+    return *loaded;
+  return loaded.emplace(kernel.hostCode, EmulatedLaunch::hooks(), capability);
+}
+
+Checked KernelCheck::run(std::vector<Argument> arguments) {
+  DeviceProgram &program = freshProgram();
   Checked result;
   std::set<int> touched;
-  double sampled = 0;
-  double blocks = 0;
-  for (const Launch &launch : kernel.launches) {
-    // A later launch, or another block's atomic update, may depend on any block.
-    const bool mustFinish =
-        &launch != &kernel.launches.back() || program.description().hasAtomics != 0;
-    LaunchCheck check(program, launch, arguments);
-    sampled += static_cast<double>(check.run(mustFinish, touched, result.counts.emplace_back()));
-    blocks += static_cast<double>(check.blocks());
+  std::int64_t sampled = 0;
+  std::int64_t ran = 0;
+  std::int64_t blocks = 0;
+  for (std::size_t i = 0; i < kernel.launches.size(); ++i) {
+    const Launch &launch = kernel.launches[i];
+    LaunchCheck check(program, launch, arguments, options);
+    check.run(firstSampling, needsEveryBlock(kernel, program, i), touched);
+    wasWhollyChecked[i] = check.blocksSampled() == check.blocks();
+    result.counts.push_back(check.accessCounts());
+    sampled += check.blocksSampled();
+    ran += check.blocksRun();
+    blocks += check.blocks();
     touched.insert(launch.operands.begin(), launch.operands.end());
   }
-  result.coverage = blocks > 0 ? sampled / blocks : 1;
+  if (blocks > 0) {
+    result.coverage = static_cast<double>(sampled) / static_cast<double>(blocks);
+    result.blocksRun = static_cast<double>(ran) / static_cast<double>(blocks);
+  }
   return result;
+}
+
+void KernelCheck::runAgain(std::vector<Argument> arguments) {
+  DeviceProgram &program = freshProgram();
+  std::set<int> touched;
+  for (std::size_t i = 0; i < kernel.launches.size(); ++i) {
+    const Launch &launch = kernel.launches[i];
+    LaunchCheck check(program, launch, arguments, options);
+    if (options.allBlocks || wasWhollyChecked[i] || needsEveryBlock(kernel, program, i))
+      check.runWithoutRaceDetection();
+    else
+      check.run(laterSampling, /*mustFinish=*/false, touched);
+    touched.insert(launch.operands.begin(), launch.operands.end());
+  }
 }
 
 } // namespace tiletune::inline runtime_emulator

@@ -1,6 +1,7 @@
 #include "tuner/loop/TuningLoop.h"
 
 #include "core/Error.h"
+#include "core/Interrupt.h"
 #include "tests/unit/Spaces.h"
 
 #include <gmock/gmock.h>
@@ -12,6 +13,24 @@ namespace {
 
 using namespace std::chrono_literals;
 using testing::ElementsAre;
+
+/// Keeps the last time that it was told for each configuration.
+class ExhaustiveSpy final : public Strategy {
+public:
+  ExhaustiveSpy(const ValidSet &valid, std::map<Config, std::optional<Micros>> &told)
+      : inner(makeStrategy(StrategyKind::Exhaustive, valid, 0)), told(told) {}
+
+  std::vector<Config> ask(std::size_t count) override { return inner->ask(count); }
+  void tell(std::span<const Observation> observations) override {
+    for (const Observation &observation : observations)
+      told[observation.config] = observation.time;
+    inner->tell(observations);
+  }
+
+private:
+  std::unique_ptr<Strategy> inner;
+  std::map<Config, std::optional<Micros>> &told;
+};
 
 /// Tunes one parameter, n, on a scripted machine where each measurement takes a second.
 // NOLINTNEXTLINE(misc-multiple-inheritance): the fixture plays the machine.
@@ -31,13 +50,25 @@ protected:
     };
     options.inSpace = [this](const Bindings &config) { return pinned || space.find(config); };
     measured.clear();
+    verified.clear();
+    timesToBeat.clear();
     retimings = 0;
-    EventSink events([this](const Event &event) {
+    EventSink events([&](const Event &event) {
+      if (const RowId winner = store.study().winner; winner != 0) {
+        EXPECT_EQ(store.trial(winner).verification, Verification::Full);
+      }
       if (const auto *warning = std::get_if<WarningEvent>(&event))
         warnings.push_back(warning->text);
     });
-    return runTuningLoop(
-        {valid, *makeStrategy(StrategyKind::Exhaustive, valid, 0), *this, store, events}, options);
+    ExhaustiveSpy strategy(valid, told);
+    Summary summary = runTuningLoop({valid, strategy, *this, store, events}, options);
+    events.say("the last look at the winner");
+    for (const Trial &tie : summary.ties)
+      EXPECT_EQ(tie.verification, Verification::Full);
+    if (summary.best) {
+      EXPECT_EQ(summary.best->trial.verification, Verification::Full);
+    }
+    return summary;
   }
 
   static Trial trialOf(const std::optional<TrialReport> &report) {
@@ -51,7 +82,7 @@ protected:
   void acquire() override {}
   void release() override {}
   Seconds waited() const override { return 0s; }
-  Work prepare() override { return {.referenceDigest = reference}; }
+  Work prepare() override { return {.referenceDigest = reference, .gaps = gaps}; }
   std::size_t runners() const override { return options.pipelined ? 3 : 1; }
 
   std::vector<Build> build(std::span<const Config> configs) override {
@@ -65,16 +96,36 @@ protected:
     return {{Micros(time - 1), Micros(time), Micros(time + 1)}};
   }
 
-  Evaluation measure(const Kernel &kernel, std::optional<Micros>) override {
+  Evaluation measure(const Kernel &kernel, std::optional<Micros> toBeat) override {
     const std::scoped_lock lock(mutex);
     const int n = std::stoi(kernel.code);
+    if (n == interruptedAt)
+      throw Interrupted();
     now += 1s;
     measured.push_back(n);
+    timesToBeat[n] = toBeat;
     if (n == lost)
       return {Lost{"the job was preempted"}};
     if (const std::optional<Status> status = fault(n))
       return {Failure{*status, "verify", "fault " + kernel.code}};
-    return {around(screened(n))};
+    if (options.mode == LoopMode::Check)
+      return {Checked{.coverage = options.allBlocks ? 1 : coverage}};
+    return {around(screened(n)), "", isLarge};
+  }
+
+  Evaluation verify(const Config &config, const Kernel &kernel) override {
+    const std::scoped_lock lock(mutex);
+    const int n = std::stoi(kernel.code);
+    EXPECT_EQ(codeOf(space.variables(config)[0].integer()), n);
+    if (n == interruptedInVerification)
+      throw Interrupted();
+    now += verificationCost;
+    verified.push_back(n);
+    if (n == lostInVerification)
+      return {Lost{"the job was preempted"}};
+    if (subtlyWrong.contains(n))
+      return {Failure{Status::WrongResult, "verify", "a read out of bounds"}};
+    return {Checked{}};
   }
 
   std::variant<Retimed, FailedKernel> retime(const Retime &request) override {
@@ -100,9 +151,17 @@ protected:
   std::string reference = "reference";
   int flaky = -1;
   int lost = -1;
-  int crashes = 0;     ///< So many retimings crash, and pass in a fresh runner.
-  int stalls = 0;      ///< So many retimings miss their deadline.
-  bool pinned = false; ///< Whether the values are pins within a larger space.
+  int crashes = 0;           ///< So many retimings crash, and pass in a fresh runner.
+  int stalls = 0;            ///< So many retimings miss their deadline.
+  bool pinned = false;       ///< Whether the values are pins within a larger space.
+  bool isLarge = false;      ///< Whether `measure` only screens.
+  std::set<int> subtlyWrong; ///< They pass the screening, and fail the full verification.
+  Seconds verificationCost = 1s;
+  int interruptedAt = -1;
+  int interruptedInVerification = -1;
+  int lostInVerification = -1;
+  double coverage = 1;
+  std::vector<std::string> gaps;
   LoopOptions options;
 
   std::filesystem::path file = testing::TempDir() + "tiletune-loop-" + std::to_string(getpid());
@@ -110,6 +169,9 @@ protected:
   std::mutex mutex;
   Seconds now{};
   std::vector<int> measured;
+  std::vector<int> verified;
+  std::map<int, std::optional<Micros>> timesToBeat;
+  std::map<Config, std::optional<Micros>> told;
   std::vector<std::string> warnings;
   int retimings = 0;
 };
@@ -309,6 +371,181 @@ TEST_F(TuningLoop, AControlKernelCatchesDrift) {
   screened = [this](int n) { return (100 + (5 * n)) * (now > 45s ? 1.5 : 1); };
   tune("range(60)");
   EXPECT_THAT(warnings, ElementsAre(testing::HasSubstr("+50%")));
+}
+
+TEST_F(TuningLoop, ASmallProblemNeedsNoSecondVerification) {
+  EXPECT_EQ(tune("range(9)").screened, 0U);
+  EXPECT_THAT(verified, ElementsAre());
+}
+
+/// Its candidates are only screened. `tune` checks at each event that the winner is verified.
+class LargeProblem : public TuningLoop {
+protected:
+  void SetUp() override { isLarge = true; }
+};
+
+TEST_F(LargeProblem, OnlyTheFirstPassAndTheFinalistsAreVerified) {
+  options.defaultConfig = Config{8};
+  const Summary summary = tune("range(9)");
+  EXPECT_THAT(verified, ElementsAre(8, 0, 1, 2, 3, 4));
+  EXPECT_EQ(best(summary), 0);
+  EXPECT_EQ(summary.screened, 3U);
+  tune("range(9)");
+  EXPECT_EQ(measured.size() + verified.size() + retimings, 0U);
+}
+
+TEST_F(LargeProblem, EachNewLeaderIsNotWorthAVerification) {
+  screened = [](int n) { return 1000 - (4 * n); };
+  const Summary summary = tune("range(100)");
+  EXPECT_EQ(best(summary), 99);
+  // 3% of the run, the first pass and the finalists.
+  EXPECT_LE(verified.size(), 3U + 1 + 5);
+  EXPECT_GT(verified.size(), 1U + 5);
+}
+
+TEST_F(LargeProblem, TheTimeBudgetAllowsForTheFinalistsVerification) {
+  verificationCost = 3s;
+  EXPECT_EQ(best(tune("range(999)", 100s)), 0);
+  EXPECT_LE(now, 100s - 4s);
+  EXPECT_GE(now, 85s);
+}
+
+TEST_F(LargeProblem, AWrongLeaderIsDemotedAndForgotten) {
+  verificationCost = 1ms;
+  codeOf = [](std::int64_t n) { return n / 2; };
+  screened = [](int n) { return n == 1 ? 10 : 100 + (5 * n); };
+  subtlyWrong = {1};
+  const Summary summary = tune("range(12)");
+  EXPECT_EQ(best(summary), 0);
+  EXPECT_EQ(summary.reasons.at(0).example.reason, "a read out of bounds");
+  EXPECT_EQ(timesToBeat[2], Micros(100));
+  EXPECT_FALSE(told.at(Config{2}) || told.at(Config{3}));
+}
+
+TEST_F(LargeProblem, TheStrategyForgetsTheDuplicatesOfALeaderThatIsDemotedLate) {
+  codeOf = [](std::int64_t n) { return n / 2; };
+  screened = [](int n) { return n == 1 ? 10 : 100 + (5 * n); };
+  subtlyWrong = {1};
+  tune("range(40)");
+  EXPECT_EQ(timesToBeat[4], Micros(10));
+  EXPECT_EQ(timesToBeat[19], Micros(100));
+  EXPECT_FALSE(told.at(Config{2}) || told.at(Config{3}));
+}
+
+TEST_F(LargeProblem, TheBestRightKernelWinsBehindManyWrongOnes) {
+  options.defaultConfig = Config{19};
+  subtlyWrong = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11};
+  for (const bool pipelined : {false, true}) {
+    options.pipelined = pipelined;
+    studyKey = reference = std::to_string(options.compileWorkers++);
+    const Summary summary = tune("range(20)");
+    EXPECT_EQ(best(summary), 12);
+    EXPECT_EQ(summary.statuses.at(Status::WrongResult), 12U);
+  }
+}
+
+TEST_F(LargeProblem, NothingWinsIfAllAreWrong) {
+  subtlyWrong = {0, 1, 2};
+  const Summary summary = tune("range(3)");
+  EXPECT_FALSE(summary.best);
+  EXPECT_EQ(summary.passed, 0U);
+}
+
+TEST_F(LargeProblem, AnInterruptedRunKeepsAVerifiedWinnerAndARerunSettlesTheRest) {
+  screened = [](int n) { return 100 - (10 * n); };
+  subtlyWrong = {3};
+  interruptedAt = 4;
+  const Summary cut = tune("range(5)");
+  EXPECT_TRUE(cut.interrupted);
+  EXPECT_EQ(best(cut), 0);
+  EXPECT_EQ(best(tune("range(5)", std::size_t{4})), 2);
+}
+
+TEST_F(LargeProblem, AnInterruptInTheFirstVerificationLeavesNoWinner) {
+  interruptedInVerification = 0;
+  const Summary cut = tune("[0]");
+  EXPECT_FALSE(cut.best);
+  EXPECT_EQ(cut.study.winner, 0);
+  interruptedInVerification = -1;
+  EXPECT_EQ(best(tune("[0]")), 0);
+}
+
+TEST_F(LargeProblem, AChallengerLeftByAnInterruptMeetsTheWinnerLater) {
+  screened = [](int n) { return 100 - (10 * n); };
+  for (const bool inNewStudy : {false, true}) {
+    studyKey = reference = inNewStudy ? "second" : "first";
+    tune("[0]");
+    interruptedInVerification = 1;
+    EXPECT_EQ(best(tune("[0, 1]")), 0);
+    interruptedInVerification = -1;
+    studyKey += inNewStudy ? ", after a comment was added" : "";
+    EXPECT_EQ(best(tune("[0, 1]")), 1);
+    EXPECT_THAT(measured, ElementsAre());
+  }
+}
+
+TEST_F(LargeProblem, APinnedRerunVerifiesItsOwnBest) {
+  subtlyWrong = {7};
+  const RowId winner = tune("range(9)").study.winner;
+  pinned = true;
+  EXPECT_FALSE(tune("[7]").best);
+  const Summary summary = tune("[8]");
+  EXPECT_EQ(best(summary), 8);
+  EXPECT_EQ(summary.study.winner, winner);
+}
+
+TEST_F(LargeProblem, ANarrowedSpaceAndADemotedWinnerAreSucceededByVerifiedTrials) {
+  subtlyWrong = {6};
+  tune("range(9)");
+  flaky = 7;
+  EXPECT_EQ(best(tune("[6, 7, 8]")), 8);
+}
+
+TEST_F(LargeProblem, ANewStudyTakesOverTheVerification) {
+  tune("range(9)");
+  studyKey = "after a comment was added";
+  EXPECT_EQ(tune("range(9)").screened, 4U);
+  EXPECT_EQ(measured.size() + verified.size() + retimings, 0U);
+}
+
+TEST_F(LargeProblem, ATrialWhoseVerificationIsLostDoesNotWin) {
+  lostInVerification = 0;
+  EXPECT_THROW(tune("[0]"), EnvironmentError);
+  EXPECT_EQ(best(tune("range(3)")), 1);
+  EXPECT_EQ(std::ranges::count(verified, 0), 1);
+}
+
+TEST_F(LargeProblem, ACheckVerifiesWhatTuningOnlyScreened) {
+  subtlyWrong = {7};
+  tune("range(9)");
+  options.mode = LoopMode::Check;
+  const Summary summary = tune("range(9)");
+  EXPECT_THAT(verified, ElementsAre(5, 6, 7, 8));
+  EXPECT_EQ(summary.statuses,
+            (std::map<Status, std::size_t>{{Status::Ok, 8}, {Status::WrongResult, 1}}));
+}
+
+TEST_F(TuningLoop, ACheckOfAllBlocksAcceptsNoPartialPass) {
+  options.mode = LoopMode::Check;
+  tune("[0]");
+  coverage = 0.5;
+  tune("[0, 1]");
+  options.allBlocks = true;
+  tune("[0, 1]");
+  EXPECT_THAT(measured, ElementsAre(1));
+  tune("[0, 1]");
+  EXPECT_THAT(measured, ElementsAre());
+}
+
+TEST_F(TuningLoop, EachRunWarnsOnceOfEachGap) {
+  gaps = {"argument 0 could be ignored", "argument 1 could be ignored"};
+  for (int run = 0; run < 2; ++run) {
+    warnings.clear();
+    const Summary summary = tune("range(3)");
+    EXPECT_EQ(summary.gaps, gaps);
+    EXPECT_EQ(trialOf(summary.best).gaps, gaps);
+    EXPECT_THAT(warnings, ElementsAre(testing::EndsWith(gaps[0]), testing::EndsWith(gaps[1])));
+  }
 }
 
 } // namespace

@@ -76,6 +76,8 @@ private:
     check.check = CheckMode::Emulator;
     to.add_option("file,--space", check.spaceFile, "The space file")->required();
     addSearchOptions(to);
+    to.add_flag("--full", shared.tuning.allBlocks,
+                "Emulate every block, not a sample; the budget is then 10m if not given");
     // The callbacks run in this order, so --profile wins.
     to.add_flag_callback(
         "--on-gpu", [mode = &check.check] { *mode = CheckMode::Gpu; },

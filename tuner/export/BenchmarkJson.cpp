@@ -1,6 +1,7 @@
 #include "tuner/export/BenchmarkJson.h"
 
 #include "results/Queries.h"
+#include "results/Verification.h"
 
 #include <nlohmann/json.hpp>
 
@@ -40,6 +41,9 @@ void addFamily(Json &runs, const std::string &name, std::size_t family, const Tr
                 {"cpu_time", time},
                 {"time_unit", "us"},
                 {"label", describe(winner.trial.config) + (winner.study.stale ? " (stale)" : "")}};
+    run["verification"] = verificationNameOf(winner.trial, winner.study);
+    if (!winner.trial.gaps.empty())
+      run["gaps"] = winner.trial.gaps;
     if (!isSample)
       run.update({{"aggregate_name", aggregate}, {"aggregate_unit", "time"}});
     if (aggregate != "stddev" && winner.study.bytes > 0 && time > 0)

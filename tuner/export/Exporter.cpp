@@ -7,6 +7,7 @@
 #include "results/StudyText.h"
 #include "results/TrialCsv.h"
 #include "results/TrialJson.h"
+#include "results/Verification.h"
 #include "tuner/export/BenchmarkJson.h"
 #include "tuner/export/Library.h"
 #include "tuner/formats/T4.h"
@@ -60,7 +61,21 @@ std::vector<TrialReport> Exporter::findWinners(const Filter &filter) {
   forEachWinner(
       database, filter,
       staleness.marking([&](const TrialReport &winner) { winners.push_back(winner); }, &events));
+  for (const TrialReport &winner : winners)
+    warnOfCaveats(winner);
   return winners;
+}
+
+void Exporter::warnOfCaveats(const TrialReport &report) {
+  const auto &[trial, study, run, date] = report;
+  if (study.isImported())
+    return;
+  if (trial.verification == Verification::Screened)
+    events.warnUnlessRepeated(R"(some of these trials were only screened, and may be wrong; their )"
+                              R"("verification" says so. `tune best` gives a fully verified one)");
+  else
+    for (const std::string &caveat : caveatsOf(trial, study))
+      events.warnUnlessRepeated(printable(study.space + ": " + caveat));
 }
 
 Export Exporter::t4(const Filter &filter) {
@@ -73,6 +88,7 @@ Export Exporter::t4(const Filter &filter) {
     found.text += found.trials++ == 0 ? "\n" : ",\n";
     found.text += dumpJson(t4Result(report, outcome, decidingSamples(database, outcome.id)));
     studies.insert(report.study.id);
+    warnOfCaveats(report);
   };
   forEachCurrentTrial(database, filter, staleness.marking(add, &events));
   if (studies.size() > 1)
@@ -86,9 +102,13 @@ Export Exporter::t4(const Filter &filter) {
 
 Export Exporter::csv(const Filter &filter) {
   const auto rows = [&](const std::function<void(const Json &)> &add) {
-    forEachCurrentTrial(
-        database, filter,
-        staleness.marking([&](const TrialReport &report) { add(toJson(report)); }, &events));
+    forEachCurrentTrial(database, filter,
+                        staleness.marking(
+                            [&](const TrialReport &report) {
+                              warnOfCaveats(report);
+                              add(toJson(report));
+                            },
+                            &events));
   };
   Export found;
   found.trials = writeCsv(rows, [&](const std::string &text) { found.text += text; });
@@ -129,8 +149,12 @@ Export Exporter::schedule(const Filter &filter) {
     events.warn(remark);
     use = fmt::format("// Note: {}", remark);
   }
-  return {1, fmt::format("// {}\n// {}\n{}\n{}\n", headingOf(winners[0].study),
-                         printable(describe(winners[0].trial.config)), use, resolved.text)};
+  const auto &[trial, study, run, date] = winners[0];
+  use += "\n// The kernel was " + describeVerification(trial, study) + ".";
+  for (const std::string &gap : trial.gaps)
+    use += "\n// " + printable(describeGap(gap));
+  return {1, fmt::format("// {}\n// {}\n{}\n{}\n", headingOf(study),
+                         printable(describe(trial.config)), use, resolved.text)};
 }
 
 Export Exporter::library(const Filter &filter) {

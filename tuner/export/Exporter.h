@@ -22,6 +22,7 @@ public:
 private:
   Export write(ExportFormat format, const Filter &filter);
   std::vector<TrialReport> findWinners(const Filter &filter);
+  void warnOfCaveats(const TrialReport &report);
   Export t4(const Filter &filter);
   Export csv(const Filter &filter);
   Export benchmark(const Filter &filter);

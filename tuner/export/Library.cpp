@@ -2,6 +2,7 @@
 
 #include "ExportTemplates.h"
 #include "core/Text.h"
+#include "results/Verification.h"
 #include "tuner/export/CText.h"
 #include "tuner/export/ObjectAssembly.h"
 #include "tuner/export/Requirements.h"
@@ -90,6 +91,9 @@ std::string summaryOf(const std::vector<LibraryKernel> &kernels) {
                         describeRequirements(kernel), formatTime(winner.trial.median()),
                         cComment(winner.date),
                         winner.study.stale ? "; the space has been edited since" : "");
+    text += "\n   Checked:  " + cComment(describeVerification(winner.trial, winner.study));
+    for (const std::string &gap : winner.trial.gaps)
+      text += "\n   Gap:      " + cComment(gap);
   }
   return text;
 }

@@ -1,3 +1,4 @@
+#include "results/Verification.h"
 #include "tuner/formats/T4.h"
 
 #include <nlohmann/json.hpp>
@@ -45,6 +46,10 @@ Json t4Result(const TrialReport &report, const Trial &outcome, std::span<const d
                {"study", std::to_string(study.id)},
                {"id", trial.id},
                {"status", nameOf(outcome.status)}};
+  if (outcome.time)
+    ours["verification"] = verificationNameOf(outcome, study);
+  if (!outcome.gaps.empty())
+    ours["gaps"] = outcome.gaps;
   if (!outcome.reason.empty())
     ours["reason"] = outcome.reason;
   if (trial.duplicateOf != 0)

@@ -4,6 +4,8 @@
 #include "core/Digest.h"
 #include "core/Error.h"
 #include "core/TargetTable.h"
+#include "core/Text.h"
+#include "results/Messages.h"
 #include "runtime/host/Cpuid.h"
 #include "tuner/search/Order.h"
 
@@ -20,9 +22,11 @@ std::vector<Value::List> CandidateCompiler::variablesOf(std::span<const Config> 
 }
 
 CandidateCompiler::Results CandidateCompiler::compile(const std::vector<Value::List> &variables,
-                                                      Compile::Mode mode, const Machine &target) {
+                                                      Compile::Mode mode, const Machine &target,
+                                                      bool checksAccesses) {
   return pool.compile(variables.size(), [&](std::size_t i) {
     Compile request{mode, {}, file.entry, problem.arguments, target, emulatorHost};
+    request.checksAccesses = checksAccesses && !infoOf(target.target).isGpu;
     for (const Template &source : file.sources)
       request.sources.push_back(source.render(variables[i]));
     return request;
@@ -132,10 +136,30 @@ std::optional<Kernel> CandidateCompiler::buildComparison() {
   return std::nullopt;
 }
 
-std::vector<Build> CandidateCompiler::build(std::span<const Config> configs) {
+void CandidateCompiler::reportWarnings(const Compiled &compiled, const Value::List &variables) {
+  constexpr std::size_t longestNote = 1000;
+  std::string note;
+  for (const Diagnostic &warning : compiled.warnings) {
+    const std::string text = describe(warning, variables);
+    warn(text);
+    note = joinNotes(note, "warning: " + text);
+  }
+  if (note.empty())
+    return;
+  const std::scoped_lock lock(mutex);
+  warnings.try_emplace(compiled.kernel.digest(), abbreviate(note, longestNote));
+}
+
+std::string CandidateCompiler::warningsOf(const Kernel &kernel) const {
+  const std::scoped_lock lock(mutex);
+  const auto found = warnings.find(kernel.digest());
+  return found == warnings.end() ? "" : found->second;
+}
+
+std::vector<Build> CandidateCompiler::build(std::span<const Config> configs, bool checksAccesses) {
   const std::vector<Value::List> variables = variablesOf(configs);
   std::vector<Build> builds;
-  for (auto &result : compile(variables, Compile::Mode::Candidate, machine)) {
+  for (auto &result : compile(variables, Compile::Mode::Candidate, machine, checksAccesses)) {
     const Value::List &config = variables[builds.size()];
     if (const auto *lost = std::get_if<Lost>(&result)) {
       builds.emplace_back(*lost);
@@ -146,8 +170,7 @@ std::vector<Build> CandidateCompiler::build(std::span<const Config> configs) {
       continue;
     }
     auto &compiled = std::get<Compiled>(result);
-    for (const Diagnostic &warning : compiled.warnings)
-      warn(describe(warning, config));
+    reportWarnings(compiled, config);
     if (const auto missing = missingInstructionSets(compiled.cpuFeatures, referenceHost);
         !missing.empty())
       warn(fmt::format("code for {} may use {}, which this CPU lacks; a candidate that does is "

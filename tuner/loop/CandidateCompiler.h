@@ -24,19 +24,23 @@ public:
   // These come after findReference, on any thread.
   std::string referenceDigest() const;
   Prepare buildReference(const Machine &host);
-  std::vector<Build> build(std::span<const Config> configs);
+  /// `checksAccesses` is as in Compile, and has no effect for a GPU.
+  std::vector<Build> build(std::span<const Config> configs, bool checksAccesses);
+  /// What MLIR warned of when it first built this code; empty if nothing.
+  std::string warningsOf(const Kernel &kernel) const;
 
 private:
   using Results = std::vector<CompilePool::Result>;
 
   std::vector<Value::List> variablesOf(std::span<const Config> configs) const;
   Results compile(const std::vector<Value::List> &variables, Compile::Mode mode,
-                  const Machine &target);
+                  const Machine &target, bool checksAccesses = false);
   Prepare toReference(CompilePool::Result result) const;
   std::optional<Kernel> buildComparison();
   Config findUnbroken(const ValidSet &valid, const Config &first);
   std::string describe(Diagnostic diagnostic, const Value::List &variables) const;
   Failure describe(const CompileFailure &failure, const Value::List &variables) const;
+  void reportWarnings(const Compiled &compiled, const Value::List &variables);
 
   const SpaceFile &file;
   const Problem &problem;
@@ -45,6 +49,8 @@ private:
   Machine machine;
   std::optional<Machine> emulatorHost;
   std::function<void(const std::string &)> warn;
+  mutable std::mutex mutex;
+  std::map<std::string, std::string> warnings; ///< By the kernel's digest.
   Machine referenceHost;
   Prepare reference;
 };

@@ -14,7 +14,7 @@ public:
   Pipeline(Evaluator &evaluator, const LoopOptions &options, Search &search)
       : evaluator(evaluator), options(options), search(search) {}
 
-  void run(Retiming &retiming) {
+  void run(FullVerification &verification, Retiming &retiming) {
     try {
       for (;;) {
         // One to measure and one to wait, so that no runner is idle while the strategy chooses.
@@ -27,6 +27,7 @@ public:
         if (jobs.empty())
           return;
         jobs.finishSome();
+        verification.reviewLeader();
         retiming.checkDrift();
       }
     } catch (...) {
@@ -112,7 +113,7 @@ private:
 } // namespace
 
 void dispatchInBatches(Evaluator &evaluator, const LoopOptions &options, Search &search,
-                       Retiming &retiming) {
+                       FullVerification &verification, Retiming &retiming) {
   for (bool more = true; more && search.trialsLeft() > 0 && !search.isOutOfTime();) {
     evaluator.acquire();
     search.absorbStored();
@@ -123,10 +124,11 @@ void dispatchInBatches(Evaluator &evaluator, const LoopOptions &options, Search 
       const std::vector<Build> builds = evaluator.build(batch);
       for (std::size_t i = 0; i < batch.size() && !search.isOutOfTime(); ++i) {
         throwIfInterrupted();
-        if (search.recordIfKnown(batch[i], builds[i]))
-          continue;
-        const auto &kernel = std::get<Kernel>(builds[i]);
-        search.record(batch[i], kernel, evaluator.measure(kernel, search.trials().bestTime()));
+        if (!search.recordIfKnown(batch[i], builds[i])) {
+          const auto &kernel = std::get<Kernel>(builds[i]);
+          search.record(batch[i], kernel, evaluator.measure(kernel, search.trials().bestTime()));
+        }
+        verification.reviewLeader();
       }
       retiming.checkDrift();
     }
@@ -135,8 +137,8 @@ void dispatchInBatches(Evaluator &evaluator, const LoopOptions &options, Search 
 }
 
 void dispatchPipelined(Evaluator &evaluator, const LoopOptions &options, Search &search,
-                       Retiming &retiming) {
-  Pipeline(evaluator, options, search).run(retiming);
+                       FullVerification &verification, Retiming &retiming) {
+  Pipeline(evaluator, options, search).run(verification, retiming);
 }
 
 } // namespace tiletune::inline tuner_loop

@@ -10,11 +10,11 @@ namespace tiletune::inline tuner_loop {
 /// For one runner. A batch is compiled before any of it is timed, so that the two never compete for
 /// the CPU, and the strategy learns the results in the order in which it chose.
 void dispatchInBatches(Evaluator &evaluator, const LoopOptions &options, Search &search,
-                       Retiming &retiming);
+                       FullVerification &verification, Retiming &retiming);
 
 /// For several runners, which in batches would wait for the compiler, for the strategy and for the
 /// slowest among them. Here each always has its next kernel waiting.
 void dispatchPipelined(Evaluator &evaluator, const LoopOptions &options, Search &search,
-                       Retiming &retiming);
+                       FullVerification &verification, Retiming &retiming);
 
 } // namespace tiletune::inline tuner_loop

@@ -13,6 +13,7 @@ struct Work {
   Micros floor{}; ///< The time of a kernel that does nothing.
   /// Covers what they are verified against: the reference's code, the arguments and the tolerance.
   std::string referenceDigest;
+  std::vector<std::string> gaps; ///< As in Prepared.
 };
 
 using Build = std::variant<Kernel, Failure, Lost>;
@@ -20,6 +21,7 @@ using Build = std::variant<Kernel, Failure, Lost>;
 struct Evaluation {
   std::variant<Measurement, Checked, Failure, Lost> outcome;
   std::string note;
+  bool isScreened = false; ///< Whether a kernel that passed still lacks the full verification.
 };
 
 /// The one of several kernels that failed.
@@ -51,6 +53,9 @@ public:
   virtual std::vector<Build> build(std::span<const Config> configs) = 0;
   /// Verifies, then times briefly unless this is a check. `best` is the time to beat.
   virtual Evaluation measure(const Kernel &kernel, std::optional<Micros> best) = 0;
+  /// Gives the full verification to `kernel`, which `config` compiled to and `measure` screened.
+  /// The outcome of a pass is Checked.
+  virtual Evaluation verify(const Config &config, const Kernel &kernel) = 0;
   /// Names a kernel that has passed before. If two of those crash, the device is taken to be
   /// broken.
   virtual void noteKnownGood(const Kernel & /*kernel*/) {}

@@ -30,6 +30,13 @@ public:
       warn(text);
   }
 
+  /// The same for warnings whose numbers matter: only an exact repeat is dropped.
+  void warnUnlessRepeated(const std::string &text) {
+    const std::scoped_lock lock(mutex);
+    if (warned.insert(text).second)
+      warn(text);
+  }
+
 private:
   EventHandler handler;
   std::recursive_mutex mutex;

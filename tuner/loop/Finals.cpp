@@ -1,6 +1,7 @@
 #include "tuner/loop/Finals.h"
 
 #include "core/Error.h"
+#include "results/Verification.h"
 
 #include <fmt/format.h>
 
@@ -11,21 +12,29 @@ namespace {
 
 /// `seen` holds those that have had their chance in an earlier round.
 std::vector<Trial> chooseFinalists(const FinalsPlan &plan, const TrialIndex &index,
-                                   StudyStore &store, const std::set<RowId> &seen) {
+                                   const FullVerification &verification, StudyStore &store,
+                                   const std::set<RowId> &seen) {
   std::vector<Trial> finalists;
   const auto admit = [&](const Trial &trial) {
-    if (trial.time && std::ranges::find(finalists, trial.id, &Trial::id) == finalists.end())
+    if (trial.time && verification.isEligible(trial) &&
+        std::ranges::find(finalists, trial.id, &Trial::id) == finalists.end())
       finalists.push_back(trial);
   };
-  const std::vector<const Trial *> ranked = index.ranked();
+  std::vector<const Trial *> ranked = index.ranked();
+  std::erase_if(ranked, [&](const Trial *trial) { return !verification.isEligible(*trial); });
   if (ranked.empty())
     return {};
-  for (const Trial *trial : ranked)
-    if (finalists.size() < plan.places && !seen.contains(trial->id) &&
-        trial->median() < 1.5 * ranked[0]->median())
+  // The budget has no room for many more verifications after the first round.
+  constexpr std::size_t laterPlacesForScreened = 2;
+  for (const Trial *trial : ranked) {
+    const bool isCostly = !seen.empty() && awaitsVerification(*trial);
+    if (finalists.size() < (isCostly ? laterPlacesForScreened : plan.places) &&
+        !seen.contains(trial->id) && trial->median() < 1.5 * ranked[0]->median())
       admit(*trial);
+  }
   const RowId winner = store.study().winner;
-  for (const RowId id : {plan.defaultTrial, plan.incumbent, winner, findBest(index, winner)->id})
+  const Trial *best = findBest(index, winner);
+  for (const RowId id : {plan.defaultTrial, plan.incumbent, winner, best ? best->id : 0})
     if (id != 0)
       admit(store.trial(id));
   return finalists;
@@ -61,7 +70,8 @@ void excuseStall(const Trial &trial, const Failure &timeout, std::set<RowId> &st
 
 } // namespace
 
-void holdFinals(const FinalsPlan &plan, Search &search, StudyStore &store, Evaluator &evaluator) {
+void holdFinals(const FinalsPlan &plan, Search &search, FullVerification &verification,
+                StudyStore &store, Evaluator &evaluator) {
   TrialIndex &index = search.trials();
   const std::vector<const Trial *> ranked = index.ranked();
   for (const Trial *trial : std::span(ranked).first(std::min<std::size_t>(ranked.size(), 2)))
@@ -71,9 +81,14 @@ void holdFinals(const FinalsPlan &plan, Search &search, StudyStore &store, Evalu
   std::set<RowId> stalled;
   std::set<RowId> crashed;
   for (int round = 1; round <= mostRounds;) {
-    const std::vector<Trial> finalists = chooseFinalists(plan, index, store, seen);
+    const std::vector<Trial> finalists = chooseFinalists(plan, index, verification, store, seen);
     if (finalists.empty())
       return;
+    if (const auto screened = std::ranges::find_if(finalists, awaitsVerification);
+        screened != finalists.end()) {
+      verification.verify(*screened);
+      continue;
+    }
     Retime request{{}, store.study().bytes, plan.allowance / (round == 1 ? 1 : 4), plan.seed};
     for (const Trial &trial : finalists)
       request.kernels.push_back(store.kernel(trial.kernel));
@@ -91,9 +106,9 @@ void holdFinals(const FinalsPlan &plan, Search &search, StudyStore &store, Evalu
     recordResult(plan, finalists, std::get<Retimed>(result), request.copyBytes, index, store);
     for (const Trial &trial : finalists)
       seen.insert(trial.id);
-    const Trial &best = *findBest(index, store.study().winner);
-    if (std::ranges::none_of(index.ranked(), [&](const Trial *trial) {
-          return !seen.contains(trial->id) && trial->clearlyBeats(best);
+    const Trial *best = findBest(index, store.study().winner);
+    if (!best || std::ranges::none_of(index.ranked(), [&](const Trial *trial) {
+          return !seen.contains(trial->id) && trial->clearlyBeats(*best);
         }))
       return;
     ++round;
@@ -101,15 +116,16 @@ void holdFinals(const FinalsPlan &plan, Search &search, StudyStore &store, Evalu
 }
 
 const Trial *findBest(const TrialIndex &index, RowId winner) {
-  if (const Trial *trial = index.findById(winner); trial && trial->time)
+  if (const Trial *trial = index.findById(winner);
+      trial && trial->time && !awaitsVerification(*trial))
     return trial;
-  const std::vector<const Trial *> ranked = index.ranked();
+  const std::vector<const Trial *> ranked = index.rankedVerified();
   return ranked.empty() ? nullptr : *std::ranges::max_element(ranked, {}, &Trial::finals);
 }
 
 std::vector<Trial> findTies(const TrialIndex &index, const Trial &best) {
   std::vector<Trial> ties;
-  for (const Trial *trial : index.ranked())
+  for (const Trial *trial : index.rankedVerified())
     if (trial->id != best.id && trial->finals == best.finals && !best.clearlyBeats(*trial) &&
         !trial->clearlyBeats(best))
       ties.push_back(*trial);

@@ -3,7 +3,7 @@
 // The lowest screening time is the lucky one of many, and the machine's speed may have changed
 // since. So the winner is chosen among a few kernels that are timed again, interleaved.
 
-#include "tuner/loop/Search.h"
+#include "tuner/loop/FullVerification.h"
 
 namespace tiletune::inline tuner_loop {
 
@@ -16,15 +16,18 @@ struct FinalsPlan {
   std::uint64_t seed = 0;
 };
 
-/// Retimes the finalists, and stores their times and the winner. One that now fails is stored as
-/// failed, and the next takes its place. One that times out is tried again, and a second timeout
-/// throws EnvironmentError.
-void holdFinals(const FinalsPlan &plan, Search &search, StudyStore &store, Evaluator &evaluator);
+/// Gives the finalists the full verification, retimes them, and stores their times and the winner.
+/// One that now fails is stored as failed, and the next takes its place. One that times out is
+/// tried again, and a second timeout throws EnvironmentError.
+void holdFinals(const FinalsPlan &plan, Search &search, FullVerification &verification,
+                StudyStore &store, Evaluator &evaluator);
 
-/// The study's winner if it is in the index, else the best that is. Null if nothing has a time.
+/// The study's winner if it is in the index, else the best that is. Null if no trial with a time
+/// has had the full verification.
 const Trial *findBest(const TrialIndex &index, RowId winner);
 
-/// The trials timed beside `best` that neither beat it nor lose to it clearly, fastest first.
+/// The verified trials timed beside `best` that neither beat it nor lose to it clearly, fastest
+/// first.
 std::vector<Trial> findTies(const TrialIndex &index, const Trial &best);
 
 } // namespace tiletune::inline tuner_loop

@@ -23,6 +23,7 @@ struct LoopOptions {
   std::size_t compileWorkers = 1;
   Seconds timeout{30};
   std::set<Status> retry;
+  bool allBlocks = false; ///< Whether a stored partial pass of the emulator is checked again.
   std::uint64_t seed = 0;
   std::optional<Config> defaultConfig;
   /// Whether a stored configuration outside this run's pins still belongs to the space.

@@ -61,6 +61,9 @@ public:
     return {sample(kernel)};
   }
 
+  /// A recording has no more to tell than `measure` did.
+  Evaluation verify(const Config &, const Kernel &) override { return {Checked{}}; }
+
   std::variant<Retimed, FailedKernel> retime(const Retime &request) override {
     Retimed retimed;
     for (const Kernel &kernel : request.kernels)

@@ -1,5 +1,7 @@
 #include "tuner/loop/Retiming.h"
 
+#include "core/Error.h"
+#include "results/Verification.h"
 #include "tuner/loop/Finals.h"
 
 #include <fmt/format.h>
@@ -10,9 +12,11 @@ namespace tiletune::inline tuner_loop {
 
 using namespace std::chrono_literals;
 
-Retiming::Retiming(const LoopParts &parts, const LoopOptions &options, Search &search)
+Retiming::Retiming(const LoopParts &parts, const LoopOptions &options, Search &search,
+                   FullVerification &verification)
     : evaluator(parts.evaluator), store(parts.store), events(parts.events), options(options),
-      search(search), followsMerge(store.awaitsFinals(store.study().id)) {
+      search(search), verification(verification),
+      followsMerge(store.awaitsFinals(store.study().id)) {
   // The winner of a merge has not been timed beside its rivals, so it is no incumbent.
   if (const RowId winner = store.study().winner;
       winner != 0 && !followsMerge && store.trial(winner).finals != 0)
@@ -24,7 +28,7 @@ void Retiming::checkDrift() {
       search.isOutOfTime())
     return;
   if (!control.time) {
-    const std::vector<const Trial *> ranked = search.trials().ranked();
+    const std::vector<const Trial *> ranked = search.trials().rankedVerified();
     if (ranked.empty())
       return;
     control = *ranked[0];
@@ -51,6 +55,20 @@ void Retiming::checkDrift() {
         control.id, 100 * change));
 }
 
+/// Whether a run that ended early left `trial` unverified, though it may beat the finals' winner.
+bool Retiming::isOpenChallenge(const Trial &trial, const Trial &winner) {
+  return awaitsVerification(trial) && trial.clearlyBeats(winner) &&
+         store.wasScreenedAfter(trial.id, winner.finals);
+}
+
+bool Retiming::areFinalsCurrent(const Trial &usual) {
+  const Trial *best = findBest(search.trials(), store.study().winner);
+  return best && !search.hasNewTimes() && !followsMerge && best->finals != 0 &&
+         (!usual.time || usual.finals == best->finals) &&
+         std::ranges::none_of(search.trials().ranked(),
+                              [&](const Trial *trial) { return isOpenChallenge(*trial, *best); });
+}
+
 /// Finals that an earlier study held among the same kernels are not held again.
 bool Retiming::adoptEarlierFinals(const Trial &usual) {
   const EarlierResults &earlier = search.earlierResults();
@@ -68,10 +86,12 @@ bool Retiming::adoptEarlierFinals(const Trial &usual) {
     const auto old = timedThen.find(trial->kernel);
     if (old == timedThen.end() || trial->finals != 0)
       return false;
-    if (old->second->finals == oldWinner.finals)
-      finalists.emplace_back(trial->id, store.samples(*old->second, "final"));
-    else if (trial->id == usual.id)
+    const bool wasFinalist = old->second->finals == oldWinner.finals;
+    if (wasFinalist ? awaitsVerification(*trial)
+                    : trial->id == usual.id || isOpenChallenge(*old->second, oldWinner))
       return false;
+    if (wasFinalist)
+      finalists.emplace_back(trial->id, store.samples(*old->second, "final"));
     winner = trial->kernel == oldWinner.kernel ? trial->id : winner;
   }
   if (winner == 0 || oldWinner.finals == 0)
@@ -90,22 +110,22 @@ void Retiming::finish() {
   const Trial usual = listed ? index.original(*listed) : Trial();
   if (usual.id != 0)
     store.setDefault(usual.id);
+  if (!index.fastestTrial() || areFinalsCurrent(usual) || adoptEarlierFinals(usual))
+    return;
   const Trial *best = findBest(index, store.study().winner);
-  if (!best)
-    return;
-  const bool areCurrent = !search.hasNewTimes() && !followsMerge && best->finals != 0 &&
-                          (!usual.time || usual.finals == best->finals);
-  if (areCurrent || adoptEarlierFinals(usual))
-    return;
+  const Micros time = (best ? best : index.fastestTrial())->median();
   evaluator.acquire();
   search.prepare();
   events.emit(PhaseEvent{"retiming the finalists"});
   const Seconds allowance = search.finalsAllowance();
-  const double affordable = std::max(2.0, 2 * allowance / (6 * best->median()));
+  const double affordable = std::max(2.0, 2 * allowance / (6 * time));
   holdFinals({static_cast<std::size_t>(std::min(hasDrifted ? 10.0 : 5.0, affordable)), usual.id,
               incumbent, allowance, options.seed},
-             search, store, evaluator);
+             search, verification, store, evaluator);
   evaluator.release();
+  if (index.fastestTrial() && index.rankedVerified().empty())
+    throw EnvironmentError("there is no winner, since workers were lost in the full verification "
+                           "of every candidate; is the job's limit on memory or time too low?");
 }
 
 } // namespace tiletune::inline tuner_loop

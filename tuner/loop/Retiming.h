@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tuner/loop/Search.h"
+#include "tuner/loop/FullVerification.h"
 
 namespace tiletune::inline tuner_loop {
 
@@ -9,7 +9,8 @@ namespace tiletune::inline tuner_loop {
 class Retiming {
 public:
   /// Comes after `search.resume`.
-  Retiming(const LoopParts &parts, const LoopOptions &options, Search &search);
+  Retiming(const LoopParts &parts, const LoopOptions &options, Search &search,
+           FullVerification &verification);
 
   /// Times one kernel again now and then. If its time has moved, the others' are not comparable.
   void checkDrift();
@@ -17,6 +18,8 @@ public:
   void finish();
 
 private:
+  bool isOpenChallenge(const Trial &trial, const Trial &winner);
+  bool areFinalsCurrent(const Trial &usual);
   bool adoptEarlierFinals(const Trial &usual);
 
   Evaluator &evaluator;
@@ -24,6 +27,7 @@ private:
   EventSink &events;
   const LoopOptions &options;
   Search &search;
+  FullVerification &verification;
   RowId incumbent = 0;
   bool followsMerge = false;
   Trial control;

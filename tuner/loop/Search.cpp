@@ -2,25 +2,36 @@
 
 #include "core/Error.h"
 #include "results/LaunchFacts.h"
+#include "results/Verification.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
 namespace tiletune::inline tuner_loop {
+namespace {
+
+TrialIndex::Counting countingFor(const LoopOptions &options) {
+  using enum TrialIndex::Counting;
+  if (options.mode != LoopMode::Check)
+    return Timed;
+  return options.allBlocks ? WhollyCheckedToo : CheckedToo;
+}
+
+} // namespace
 
 using namespace std::chrono_literals;
 
 Search::Search(const LoopParts &parts, const LoopOptions &options)
     : valid(parts.valid), strategy(parts.strategy), evaluator(parts.evaluator), store(parts.store),
       events(parts.events), options(options),
-      index(valid, options.retry, options.timeout,
-            options.mode == LoopMode::Check ? TrialIndex::Counting::CheckedToo
-                                            : TrialIndex::Counting::Timed) {}
+      index(valid, options.retry, options.timeout, countingFor(options)) {}
 
 Seconds Search::finalsAllowance() const {
   const auto *time = std::get_if<Seconds>(&options.budget);
-  return std::min<Seconds>(time ? 0.1 * *time : 0.25 * elapsed(), 6s);
+  const Seconds whole = std::min<Seconds>(time ? 0.1 * *time : 0.25 * elapsed(), 6s);
+  // The finalists' verification takes up to a third of it, and the rest from the search.
+  return whole - std::min(verificationReserve, whole / 3);
 }
 
 bool Search::isOutOfTime() const {
@@ -29,8 +40,14 @@ bool Search::isOutOfTime() const {
     return false;
   // However slow a kernel is, the finals run each of about seven at least ten times.
   const Seconds finals =
+      verificationReserve +
       std::max<Seconds>(1.3 * finalsAllowance(), 70 * index.bestTime().value_or(0s));
   return elapsed() >= *time - (options.mode == LoopMode::Tune ? std::min(finals, *time / 2) : 0s);
+}
+
+bool Search::isPastBudget() const {
+  const auto *time = std::get_if<Seconds>(&options.budget);
+  return time && elapsed() >= *time;
 }
 
 std::size_t Search::trialsLeft() const {
@@ -93,6 +110,9 @@ void Search::prepare() {
   const Work work = evaluator.prepare();
   const std::string key = measurementKeyOf(options.deviceDigest, work.referenceDigest);
   store.describeWork(work.bytes, work.flops, work.floor, key);
+  gaps = work.gaps;
+  for (const std::string &gap : gaps)
+    events.warnUnlessRepeated(describeGap(gap));
   earlier.load(key);
   if (options.findRuledOut)
     ruledOut = options.findRuledOut(work.referenceDigest);
@@ -206,11 +226,14 @@ void Search::record(const Config &config, const Kernel &kernel, const Evaluation
   }
   Trial trial = startTrial(config, &kernel);
   trial.note = evaluation.note;
-  trial.coverage = 1;
+  trial.coverage = trial.blocksRun = 1;
+  trial.verification = evaluation.isScreened ? Verification::Screened : Verification::Full;
+  trial.gaps = gaps;
   Measurement samples;
   if (const auto *checked = std::get_if<Checked>(&evaluation.outcome)) {
     trial.status = Status::Checked;
     trial.coverage = checked->coverage;
+    trial.blocksRun = checked->blocksRun;
     trial.launches = dumpLaunchFacts(kernel, checked->counts);
   } else {
     samples = std::get<Measurement>(evaluation.outcome);
@@ -257,17 +280,28 @@ void Search::leaveUntried(const Config &config, const Lost &lost) {
   events.warn(text);
 }
 
-void Search::demote(Trial trial, const Failure &failure) {
+void Search::demote(Trial trial, const Failure &failure, const std::string &note) {
   trial.status = failure.status;
   trial.stage = failure.stage;
   trial.reason = failure.reason;
-  trial.note = "it had passed once, and failed when it was run again";
-  trial.coverage = 0;
+  trial.note = joinNotes(note, trial.note);
+  trial.timeout = options.timeout;
+  trial.coverage = trial.blocksRun = 0;
+  trial.verification = Verification::Earlier;
+  trial.gaps.clear();
   trial = store.record(trial, nullptr, {}, /*replace=*/true);
   index.put(trial);
-  if (const std::optional<Config> config = index.configOf(trial))
-    untold.push_back(*config);
+  // Its duplicates have lost their time too.
+  for (const auto &[config, other] : index.trials())
+    if (other.kernel == trial.kernel)
+      untold.push_back(config);
   events.emit(TrialEvent{trial, progress()});
+}
+
+void Search::promote(Trial trial, const std::string &note) {
+  trial.note = joinNotes(trial.note, note);
+  trial.gaps = gaps;
+  index.put(store.recordVerified(trial));
 }
 
 } // namespace tiletune::inline tuner_loop

@@ -30,7 +30,12 @@ public:
   bool recordIfKnown(const Config &config, const Build &build);
   void record(const Config &config, const Kernel &kernel, const Evaluation &evaluation);
   /// Stores the failure of a trial that had passed.
-  void demote(Trial trial, const Failure &failure);
+  void demote(Trial trial, const Failure &failure,
+              const std::string &note = "it had passed once, and failed when it was run again");
+  /// Stores that a trial which was only screened has passed the full verification.
+  void promote(Trial trial, const std::string &note);
+  /// Keeps this much of a time budget for the full verification of the finalists.
+  void reserveForVerification(Seconds time) { verificationReserve = time; }
   /// Gives the strategy the results that have been stored since the last call.
   void tell();
 
@@ -44,8 +49,11 @@ public:
   /// The time that the budget has been charged: waiting for another run or in a queue is not.
   Seconds elapsed() const { return options.clock() - evaluator.waited() - start; }
   Seconds sincePrepared() const { return elapsed() - preparedAt; }
+  /// For timing the finalists.
   Seconds finalsAllowance() const;
+  /// Whether the search has to stop, to leave room for the finals.
   bool isOutOfTime() const;
+  bool isPastBudget() const;
   std::size_t trialsLeft() const;
 
 private:
@@ -71,6 +79,8 @@ private:
   std::map<std::string, Trial> ruledOut;
   Seconds start = options.clock() - evaluator.waited();
   Seconds preparedAt{};
+  Seconds verificationReserve{};
+  std::vector<std::string> gaps;
 
   std::deque<Config> queue;   ///< What goes before the strategy's next choice.
   std::set<Config> chosen;    ///< And not yet recorded.

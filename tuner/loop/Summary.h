@@ -43,6 +43,9 @@ struct Summary {
   bool isCheck = false;
   std::vector<TrialReport> verdicts; ///< In a check, every trial.
   bool interrupted = false;
+  /// A sentence for each fault that the test data could not be shown to expose.
+  std::vector<std::string> gaps;
+  std::size_t screened = 0; ///< The timed trials that have not had the full verification.
 };
 
 } // namespace tiletune::inline tuner_loop

@@ -1,5 +1,7 @@
 #include "tuner/loop/TrialIndex.h"
 
+#include "results/Verification.h"
+
 #include <algorithm>
 
 namespace tiletune::inline tuner_loop {
@@ -15,7 +17,11 @@ bool TrialIndex::isDueForRetry(const Trial &trial) const {
 }
 
 bool TrialIndex::isCurrent(const Trial &trial) const {
-  return !isDueForRetry(trial) && (trial.status != Status::Checked || counting != Counting::Timed);
+  if (isDueForRetry(trial))
+    return false;
+  return trial.status != Status::Checked ||
+         (counting != Counting::Timed && trial.verification == Verification::Full &&
+          (counting == Counting::CheckedToo || !isPartialPass(trial)));
 }
 
 std::vector<Config> TrialIndex::absorb(const std::vector<Trial> &stored) {
@@ -55,15 +61,17 @@ void TrialIndex::insert(const Config &config, const Trial &trial) {
   stale.erase(config);
   if (!added) {
     const std::vector<const Trial *> order = ranked();
-    fastest = order.empty() ? std::nullopt : std::optional(order[0]->median());
-  } else if (trial.time) {
-    fastest = std::min(trial.median(), fastest.value_or(trial.median()));
+    fastest = order.empty() ? nullptr : order[0];
+  } else if (trial.time && (!fastest || trial.median() < fastest->median())) {
+    fastest = &entry->second;
   }
 }
 
 std::size_t TrialIndex::passed() const {
-  return std::ranges::count_if(byKernel,
-                               [](const auto &entry) { return entry.second->coverage > 0; });
+  return std::ranges::count_if(byKernel, [&](const auto &entry) {
+    const Trial &trial = *entry.second;
+    return trial.coverage > 0 && (counting == Counting::Timed || !awaitsVerification(trial));
+  });
 }
 
 const Trial *TrialIndex::find(const Config &config) const {
@@ -93,6 +101,12 @@ std::vector<const Trial *> TrialIndex::ranked() const {
       timed.push_back(trial);
   std::ranges::sort(timed, {},
                     [](const Trial *trial) { return std::pair(trial->median(), trial->id); });
+  return timed;
+}
+
+std::vector<const Trial *> TrialIndex::rankedVerified() const {
+  std::vector<const Trial *> timed = ranked();
+  std::erase_if(timed, [](const Trial *trial) { return awaitsVerification(*trial); });
   return timed;
 }
 

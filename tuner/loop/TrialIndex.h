@@ -12,8 +12,8 @@ namespace tiletune::inline tuner_loop {
 /// current.
 class TrialIndex {
 public:
-  /// Whether a trial that was only checked is current.
-  enum class Counting : std::uint8_t { Timed, CheckedToo };
+  /// Whether a trial that was only checked is current: never, always, or if all its blocks were.
+  enum class Counting : std::uint8_t { Timed, CheckedToo, WhollyCheckedToo };
 
   /// A stored trial is not current if its status is in `retry`, or it timed out sooner than
   /// `timeout`.
@@ -28,6 +28,7 @@ public:
   const std::map<Config, Trial> &trials() const { return byConfig; }
   /// How many of them came from the store.
   std::size_t reused() const { return reusedCount; }
+  /// Distinct kernels. In a check, one that was only screened has not passed.
   std::size_t passed() const;
   const Trial *find(const Config &config) const;
   const Trial *findById(RowId id) const;
@@ -37,7 +38,13 @@ public:
   Trial original(const Trial &trial) const;
   /// Those with a time, fastest first.
   std::vector<const Trial *> ranked() const;
-  std::optional<Micros> bestTime() const { return fastest; }
+  /// Of those, the ones that have had the full verification.
+  std::vector<const Trial *> rankedVerified() const;
+  /// Null if none has a time.
+  const Trial *fastestTrial() const { return fastest; }
+  std::optional<Micros> bestTime() const {
+    return fastest ? std::optional(fastest->median()) : std::nullopt;
+  }
 
   /// Nothing if the trial is outside the space or the shard.
   std::optional<Config> configOf(const Trial &trial) const;
@@ -62,7 +69,7 @@ private:
   std::set<Config> stale;
   std::vector<Config> retries;
   std::size_t reusedCount = 0;
-  std::optional<Micros> fastest;
+  const Trial *fastest = nullptr;
 };
 
 } // namespace tiletune::inline tuner_loop

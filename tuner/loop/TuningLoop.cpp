@@ -2,6 +2,7 @@
 
 #include "core/Interrupt.h"
 #include "results/Messages.h"
+#include "results/Verification.h"
 #include "tuner/loop/Dispatch.h"
 #include "tuner/loop/Finals.h"
 
@@ -14,6 +15,10 @@ void countOutcomes(const TrialIndex &index, Summary &summary) {
   std::map<std::pair<Status, std::string>, ReasonGroup> groups;
   for (const auto &[config, trial] : index.trials()) {
     ++summary.statuses[trial.status];
+    summary.screened += awaitsVerification(trial) ? 1 : 0;
+    for (const std::string &gap : trial.gaps)
+      if (std::ranges::find(summary.gaps, gap) == summary.gaps.end())
+        summary.gaps.push_back(gap);
     if (trial.reason.empty())
       continue;
     ReasonGroup &group = groups[{trial.status, gistOf(trial.reason)}];
@@ -65,16 +70,23 @@ Summary runTuningLoop(const LoopParts &parts, const LoopOptions &options) {
   bool interrupted = false;
   try {
     search.resume();
-    Retiming retiming(parts, options, search);
+    FullVerification verification(parts, options, search);
+    Retiming retiming(parts, options, search, verification);
     search.carryOver();
+    verification.verifyScreened();
     (options.pipelined ? dispatchPipelined : dispatchInBatches)(parts.evaluator, options, search,
-                                                                retiming);
+                                                                verification, retiming);
+    // The search may have taken over more of them from an earlier study.
+    verification.verifyScreened();
     retiming.finish();
   } catch (const Interrupted &) {
     interrupted = true;
   }
   Summary summary = summarize(parts, options, search);
   summary.interrupted = interrupted;
+  // A run that the database answered has not been told of them by a runner.
+  for (const std::string &gap : summary.gaps)
+    parts.events.warnUnlessRepeated(describeGap(gap));
   return summary;
 }
 

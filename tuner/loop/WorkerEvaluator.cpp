@@ -2,23 +2,52 @@
 
 #include "core/Digest.h"
 #include "core/Error.h"
+#include "core/TargetTable.h"
+#include "core/VerificationCost.h"
+#include "results/Messages.h"
 
 namespace tiletune::inline tuner_loop {
 
 Work WorkerEvaluator::prepare() {
-  const double flops = compiler.findReference(valid, first, pool.device().host).flops;
+  const Signature signature = compiler.findReference(valid, first, pool.device().host);
+  verifiesAll |= isCheapToVerify(signature);
   const Prepared prepared =
       pool.prepare(std::bind_front(&CandidateCompiler::buildReference, &compiler));
   const double bytes = problem.bytes.value_or(prepared.bytes);
   // The finals time a copy of that many bytes.
-  return {bytes, problem.flops.value_or(flops), prepared.floor,
-          digest({compiler.referenceDigest(), std::to_string(bytes)})};
+  return {bytes, problem.flops.value_or(signature.flops), prepared.floor,
+          digest({compiler.referenceDigest(), std::to_string(bytes)}), prepared.gaps};
 }
 
 Evaluation WorkerEvaluator::measure(const Kernel &kernel, std::optional<Micros> best) {
+  Evaluation evaluation = run({kernel, best, verifiesAll});
+  evaluation.isScreened = !verifiesAll;
+  evaluation.note = joinNotes(evaluation.note, compiler.warningsOf(kernel));
+  return evaluation;
+}
+
+Evaluation WorkerEvaluator::verify(const Config &config, const Kernel &kernel) {
+  Measure request{.kernel = kernel, .verifiesFully = true, .timing = false};
+  if (infoOf(pool.device().machine.target).isGpu)
+    return run(request);
+  // The build that reports its accesses is not stored.
+  Build build = std::move(compiler.build({&config, 1}, /*checksAccesses=*/true).front());
+  if (const auto *lost = std::get_if<Lost>(&build))
+    return {*lost};
+  if (const auto *failure = std::get_if<Failure>(&build))
+    return {*failure};
+  request.kernel = std::move(std::get<Kernel>(build));
+  if (request.kernel.digest() != kernel.digest())
+    return {Failure{Status::CompileError, "codegen",
+                    "a second compilation gave other code, so the memory accesses of the code that "
+                    "was timed cannot be checked; `--retry compile_error` tries it again"}};
+  return run(request);
+}
+
+Evaluation WorkerEvaluator::run(const Measure &request) {
   RunnerLink::Result result;
   try {
-    result = pool.run(Measure{kernel, best});
+    result = pool.run(request);
   } catch (const RequestLost &lost) {
     return {Lost{lost.what()}};
   }

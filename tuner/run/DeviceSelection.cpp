@@ -31,8 +31,8 @@ Target firstGpuTarget() { return std::ranges::find_if(allTargets(), &TargetInfo:
 } // namespace
 
 DeviceSelection::DeviceSelection(TunerOptions given, std::optional<CheckMode> check,
-                                 EventSink &events)
-    : options(std::move(given)), check(check),
+                                 EventSink &events, bool allBlocks)
+    : options(std::move(given)), check(check), allBlocks(allBlocks),
       wanted(options.arch.empty() ? options.target : targetOfArch(options.arch)),
       runners{.timeout = options.timeout,
               .say = std::bind_front(&EventSink::say, &events),
@@ -109,7 +109,7 @@ std::vector<GpuNumbers> DeviceSelection::groupRunners() const {
 void DeviceSelection::openDevice(RunnerLink &runner, int gpu) const {
   const auto open = [&](Target target, std::string_view emulatedArch = "") {
     runner.open({target, options.threads, options.cache, !check, std::string(emulatedArch), gpu,
-                 check == CheckMode::Profile});
+                 check == CheckMode::Profile, allBlocks});
   };
   const Target target = wanted.value_or(firstGpuTarget());
   const bool emulates = check == CheckMode::Emulator;

@@ -14,8 +14,9 @@ using GpuNumbers = std::vector<int>;
 class DeviceSelection {
 public:
   /// `check` is given if kernels are only verified. Throws InputError if the options contradict
-  /// each other.
-  DeviceSelection(TunerOptions given, std::optional<CheckMode> check, EventSink &events);
+  /// each other. `allBlocks` is as in TuneOptions.
+  DeviceSelection(TunerOptions given, std::optional<CheckMode> check, EventSink &events,
+                  bool allBlocks = false);
 
   const WorkerSettings &runnerSettings() const { return runners; }
   const WorkerSettings &compilerSettings() const { return compilers; }
@@ -39,6 +40,7 @@ private:
 
   TunerOptions options;
   std::optional<CheckMode> check;
+  bool allBlocks;
   std::optional<Target> wanted;
   WorkerSettings runners;
   WorkerSettings compilers;

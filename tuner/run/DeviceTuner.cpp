@@ -95,13 +95,19 @@ LoopOptions DeviceTuner::describeLoop(const Problem &problem, const ValidSet &va
                                       StrategyKind strategy) {
   // A strategy that learns gains more from early results than the workers lose by waiting.
   const std::size_t perWorker = learnsFromHistory(strategy) ? 1 : 2;
+  const bool allBlocks = request.tuning.allBlocks && conditions.device.isEmulated;
+  std::set<Status> retry = request.tuning.retry;
+  // The timeout then holds for each block, which a large grid no longer exceeds.
+  if (allBlocks)
+    retry.insert(Status::TimedOut);
   return {.mode = request.check ? LoopMode::Check : LoopMode::Tune,
           .budget = request.tuning.budget,
           .batchSize = std::max<std::size_t>(4, perWorker * jobsFor(request.tuner)),
           .pipelined = runners.size() > 1,
           .compileWorkers = jobsFor(request.tuner),
           .timeout = request.tuner.timeout,
-          .retry = request.tuning.retry,
+          .retry = std::move(retry),
+          .allBlocks = allBlocks,
           .seed = request.tuning.seed,
           .defaultConfig = chooseDefault(problem, valid),
           .inSpace =
@@ -126,7 +132,9 @@ Summary DeviceTuner::tune(const Bindings &bindings, Database &database, RowId ru
                              device.isEmulated ? std::optional(device.host) : std::nullopt,
                              std::bind_front(&EventSink::warnOnce, &events));
   WorkerEvaluator evaluator(compiler, runners, problem, whole,
-                            loop.defaultConfig ? *loop.defaultConfig : valid.nearest({}));
+                            loop.defaultConfig ? *loop.defaultConfig : valid.nearest({}),
+                            request.check ? WorkerEvaluator::FullVerification::Always
+                                          : WorkerEvaluator::FullVerification::IfCheap);
   Study study = describeStudy(file, problem, reference, conditions);
   const bool isPinned = problem.space.declared() != problem.fileSpace.declared();
   study.validCount = whole.isCounted() && !isPinned ? whole.size() : 0;

@@ -1,6 +1,7 @@
 #include "tuner/run/RegressionCheck.h"
 
 #include "core/Error.h"
+#include "results/Verification.h"
 #include "tuner/loop/WorkerEvaluator.h"
 
 #include <fmt/format.h>
@@ -78,9 +79,11 @@ void rebuildAndTime(const SpaceFile &file, const Kernel &baseline, CompilePool &
     machine = {machine.target, winner.study.arch, machine.triple};
   CandidateCompiler compiler(file, problem, referenceVariables(problem), pool, machine,
                              std::nullopt, options.warn);
-  WorkerEvaluator evaluator(compiler, runner, problem, valid, config);
+  WorkerEvaluator evaluator(compiler, runner, problem, valid, config,
+                            WorkerEvaluator::FullVerification::Always);
   evaluator.acquire();
-  evaluator.prepare();
+  for (const std::string &gap : evaluator.prepare().gaps)
+    options.warn(describeGap(gap));
   const Build build = evaluator.build({&config, 1}).front();
   const auto *kernel = std::get_if<Kernel>(&build);
   Evaluation evaluation;

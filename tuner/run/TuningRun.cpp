@@ -105,7 +105,7 @@ private:
   const SpaceSource &space;
   const RunRequest &request;
   EventSink events{request.tuning.onEvent};
-  const DeviceSelection devices{request.tuner, request.check, events};
+  const DeviceSelection devices{request.tuner, request.check, events, request.tuning.allBlocks};
   SpaceFile file;
   std::vector<Bindings> problems;
   RowId runId = 0;

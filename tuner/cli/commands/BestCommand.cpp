@@ -3,6 +3,7 @@
 #include "core/Text.h"
 #include "results/StudyText.h"
 #include "results/TrialJson.h"
+#include "results/Verification.h"
 #include "tuner/cli/output/QueryOutput.h"
 #include "tuner/cli/output/SummaryText.h"
 
@@ -19,6 +20,8 @@ std::string describeConfig(const Bindings &config) {
 void printTrial(const TrialReport &report) {
   fmt::print("  {}\n  {}; trial {}, {}\n", describeConfig(report.trial.config),
              describeSpeed(report.trial, report.study), report.trial.id, printable(report.date));
+  for (const std::string &caveat : caveatsOf(report.trial, report.study))
+    fmt::print("  {}\n", printable(caveat));
 }
 
 /// An inexact answer has not been run, so it has no time and no status.
@@ -32,8 +35,10 @@ Json answerJson(const Answer &answer) {
   json["exact"] = answer.exact;
   json["adjusted"] = answer.adjusted;
   json["tuned_problem"] = toJson(answer.source.study.problem);
-  if (!answer.exact)
+  if (!answer.exact) {
     json["status"] = "inexact";
+    json["verification"] = nullptr;
+  }
   return json;
 }
 

@@ -32,6 +32,8 @@ int TuneCommand::run(const SharedOptions &shared) const {
     std::fflush(stdout);
   };
   TuneOptions options = shared.tuning;
+  if (options.allBlocks)
+    options.budget = std::chrono::minutes(10);
   options.budget = shared.budget.value_or(options.budget);
   options.onEvent = [&](const Event &event) {
     if (const auto *problem = std::get_if<ProblemEvent>(&event))

@@ -37,7 +37,9 @@ Json summaryJson(const Summary &summary) {
       {"ties", ties},
       {"strategy", nameOf(summary.strategy)},
       {"warm_start", sources},
-      {"copy_gb_per_s", summary.study.copyRate > 0 ? Json(summary.study.copyRate / 1e9) : Json()}};
+      {"copy_gb_per_s", summary.study.copyRate > 0 ? Json(summary.study.copyRate / 1e9) : Json()},
+      {"gaps", summary.gaps},
+      {"screened", summary.screened}};
   if (!summary.shard.isWhole())
     result["in_shard"] = countToJson(summary.inShard);
   for (const TrialReport &verdict : summary.verdicts)

@@ -3,6 +3,7 @@
 #include "core/TargetTable.h"
 #include "core/Text.h"
 #include "results/StudyText.h"
+#include "results/Verification.h"
 #include "tuner/cli/output/TrialText.h"
 #include "tuner/run/WarmStart.h"
 
@@ -38,9 +39,11 @@ public:
            summary.tried == 0 ? "nothing was tried" : "none: no candidate passed");
     else if (summary.best)
       writeBest(summary.best->trial);
+    else if (summary.isCheck)
+      writePassed();
     else
-      line("passed", fmt::format("{} distinct kernel{}; nothing was timed", summary.passed,
-                                 summary.passed == 1 ? "" : "s"));
+      line("best", "none yet: no candidate has had the full verification");
+    writeVerification();
     if (summary.defaultOriginal)
       writeDefault(*summary.defaultOriginal);
     writeCounts();
@@ -60,8 +63,9 @@ private:
 
   void writeBest(const Trial &best) {
     line("best", configOf(best));
-    line("time", describeSpeed(best, study) +
-                     (best.finals == 0 ? "; verified, not yet retimed" : "; verified"));
+    line("time", fmt::format("{}; verified{}{}", describeSpeed(best, study),
+                             best.gaps.empty() ? "" : " but for the gaps below",
+                             best.finals == 0 ? ", not yet retimed" : ""));
     if (best.median() < 2 * study.floor)
       line("", fmt::format("an empty kernel takes {}, so this is mostly overhead",
                            formatTime(study.floor)));
@@ -78,6 +82,44 @@ private:
            formatTime(summary.ties[i].median()) + ": " + configOf(summary.ties[i]));
     if (summary.ties.size() > shownTies)
       line("", fmt::format("and {} more", summary.ties.size() - shownTies));
+  }
+
+  void writePassed() {
+    std::size_t partial = 0;
+    const Trial *least = nullptr;
+    for (const TrialReport &verdict : summary.verdicts) {
+      const Trial &trial = verdict.trial;
+      partial += isPartialPass(trial) ? 1 : 0;
+      if (trial.status == Status::Checked &&
+          (!least || std::pair(trial.blocksRun, trial.coverage) <
+                         std::pair(least->blocksRun, least->coverage)))
+        least = &trial;
+    }
+    line(partial > 0 ? "partial" : "passed",
+         fmt::format("{}{} distinct kernel{}{}; nothing was timed",
+                     partial > 0 ? "no fault found in " : "", summary.passed,
+                     summary.passed == 1 ? "" : "s",
+                     partial > 0 ? fmt::format(", but {} checked only in part", partial) : ""));
+    if (!least || study.source != "emulated")
+      return;
+    if (partial == 0) {
+      line("blocks", describeBlocks(*least));
+      return;
+    }
+    line("blocks", fmt::format("{} (trial {}{})", describeBlocks(*least), least->id,
+                               summary.passed > 1 ? ", the least checked" : ""));
+    line("", "`tune check --full` runs every block with race detection");
+  }
+
+  void writeVerification() {
+    if (summary.screened > 0)
+      line("screened",
+           fmt::format("{} timed trial{} passed only a part of the test data, and cannot {} "
+                       "without the rest",
+                       summary.screened, summary.screened == 1 ? "" : "s",
+                       summary.isCheck ? "pass" : "win"));
+    for (std::size_t i = 0; i < summary.gaps.size(); ++i)
+      line(i == 0 ? "gaps" : "", summary.gaps[i]);
   }
 
   void writeDefault(const Trial &usual) {

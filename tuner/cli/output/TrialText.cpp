@@ -3,6 +3,7 @@
 #include "core/Text.h"
 #include "results/LaunchFacts.h"
 #include "results/StudyText.h"
+#include "results/Verification.h"
 #include "tuner/cli/output/SummaryText.h"
 
 #include <fmt/core.h>
@@ -10,13 +11,23 @@
 namespace tiletune::inline tuner_cli {
 namespace {
 
-std::string coverageOf(const Trial &trial) { return fmt::format("{:.3g}%", 100 * trial.coverage); }
+bool hasCheckedBlocks(const Trial &trial) {
+  return trial.status == Status::Checked && !trial.launches.empty();
+}
+
+std::string remarkOn(const Trial &trial) {
+  if (hasCheckedBlocks(trial))
+    return fmt::format("  ({})", describeBlocks(trial));
+  if (trial.verification == Verification::Screened)
+    return "  (only screened)";
+  return trial.finals == 0 ? "" : "  (retimed)";
+}
 
 std::string resultOf(const Trial &trial) {
   if (trial.time)
     return formatTime(trial.median());
-  if (trial.status == Status::Checked)
-    return coverageOf(trial);
+  if (isPartialPass(trial))
+    return "in part";
   return trial.duplicateOf == 0 ? "" : fmt::format("of {}", trial.duplicateOf);
 }
 
@@ -25,7 +36,7 @@ std::string resultOf(const Trial &trial) {
 std::string describeBriefly(const Trial &trial) {
   std::string text =
       fmt::format("{:>7}  {:<13} {:>9}  {}{}\n", trial.id, nameOf(trial.status), resultOf(trial),
-                  printable(describe(trial.config)), trial.finals == 0 ? "" : "  (retimed)");
+                  printable(describe(trial.config)), remarkOn(trial));
   std::vector<std::string> details =
       describeLaunchFacts(trial.duplicateOf == 0 ? trial.launches : "");
   details.insert(details.begin(), {trial.reason, trial.note});
@@ -52,7 +63,10 @@ std::string describeFully(const TrialReport &report) {
   line("SM clock", trial.clockMhz > 0
                        ? fmt::format("{} MHz, on {} SMs", trial.clockMhz, study.multiprocessors)
                        : "");
-  line("coverage", trial.coverage > 0 ? coverageOf(trial) : "");
+  line("check", describeVerification(trial, study));
+  line("coverage", hasCheckedBlocks(trial) ? describeBlocks(trial) : "");
+  for (const std::string &gap : trial.gaps)
+    line("gap", gap);
   for (const std::string &launch : describeLaunchFacts(trial.launches))
     line("launch", launch);
   line("arch", study.arch);
