@@ -115,7 +115,8 @@ public:
   void forEachTrial(const Filter &filter, const TrialVisitor &visit, std::size_t top = 0);
   std::optional<TrialReport> trial(RowId id);
 
-  /// Loads a trial that has a time. Throws EnvironmentError if this machine cannot run it.
+  /// Loads a trial that has a time. Throws InputError if it was only screened, and EnvironmentError
+  /// if this machine cannot run it.
   CompiledKernel kernel(RowId trial);
   Export exportAs(ExportFormat format, const Filter &filter);
   /// For one space, or for all if `space` is empty.

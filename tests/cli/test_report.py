@@ -141,6 +141,23 @@ def micros(text):
     return float(number) * {"µs": 1, "ms": 1e3, "s": 1e6}[unit]
 
 
+def test_gaps_and_weaker_checks_are_shown(bench, view):
+    tune(bench)
+    assert "weaker" not in view().text("#best-measured")
+    gaps = json.dumps([MARKUP]).replace("'", "''")
+    bench.sql(f"UPDATE trials SET gaps = '{gaps}', verification = NULL WHERE status = 'ok'")
+    bench.sql(
+        "UPDATE trials SET verification = 'screened' "
+        "WHERE status = 'ok' AND id NOT IN (SELECT winner FROM studies)"
+    )
+    page = view()
+    assert MARKUP in page.text("#best-measured")
+    assert "earlier, weaker check" in page.text("#best-measured")
+    assert "only screened" in page.text("#trial-list")
+    page.click("#best-measured button", "trial ")
+    assert MARKUP in page.text("#trial")
+
+
 def test_without_chart_js_the_tables_still_work(bench, view):
     tune(bench)
     page = view()
