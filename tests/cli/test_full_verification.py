@@ -70,7 +70,7 @@ def test_only_verified_trials_of_a_large_problem_are_answers(bench):
 
 
 def test_a_read_past_a_large_input_does_not_win(bench):
-    result = bench.tune(*maximum(bench, 1_100_002, 2, 64))
+    result = bench.tune(*maximum(bench, 1_100_002, 64, 2))
     assert result["best"]["config"] == {"w": 2}
     assert bench.trials_by("w")[64]["status"] == "wrong_result"
 
@@ -211,7 +211,7 @@ def test_a_partial_check_says_so_and_a_full_one_finds_the_fault(bench):
 
 @needs_ptxas
 def test_a_full_check_looks_for_races_in_every_block(bench):
-    check = check_grid(bench, 4096, "right")
+    check = check_grid(bench, 6144, "right")
     assert "all blocks ran, but only" in bench.run(*check).stdout
     assert "all blocks ran, with race detection" in bench.run(*check, "--full").stdout
     result = bench.tune(*check, "--full")

@@ -142,7 +142,9 @@ void CandidateCompiler::reportWarnings(const Compiled &compiled, const Value::Li
   for (const Diagnostic &warning : compiled.warnings) {
     const std::string text = describe(warning, variables);
     warn(text);
-    note = joinNotes(note, "warning: " + text);
+    // One without a place is about the whole space.
+    if (warning.line > 0)
+      note = joinNotes(note, "warning: " + text);
   }
   if (note.empty())
     return;

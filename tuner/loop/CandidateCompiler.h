@@ -25,7 +25,7 @@ public:
   std::string referenceDigest() const;
   Prepare buildReference(const Machine &host);
   /// `checksAccesses` is as in Compile, and has no effect for a GPU.
-  std::vector<Build> build(std::span<const Config> configs, bool checksAccesses);
+  std::vector<Build> build(std::span<const Config> configs, bool checksAccesses = false);
   /// What MLIR warned of when it first built this code; empty if nothing.
   std::string warningsOf(const Kernel &kernel) const;
 
