@@ -14,7 +14,8 @@ packages=(ca-certificates ccache cmake g++ libboost-context-dev libcli11-dev lib
   lld-22 llvm-22-dev make mlir-22-tools ninja-build nlohmann-json3-dev rapidjson-dev
   xz-utils zlib1g-dev)
 test_packages=(chromium chromium-driver git libbenchmark-dev libgmock-dev libgtest-dev
-  librapidcheck-dev llvm-22-tools python3-jsonschema python3-pytest python3-selenium python3-venv)
+  librapidcheck-dev llvm-22-tools python3-jsonschema python3-numpy python3-pytest
+  python3-selenium python3-venv)
 # but not of these.
 debian_only=()
 lint=false peers=false tests=false
@@ -34,7 +35,7 @@ mlir_version=22.1.0
 # which would not fit in the bundle.
 conda_packages=(benchmark binutils ccache cli11 cmake eigen=3.4 fmt=9 gcc=14 gmock gtest gxx=14
   jsonschema libboost-devel libsqlite=3.53.3=h0c1763c_0 lit "lld=$mlir_version"
-  "llvmdev=$mlir_version" ninja nlohmann_json patchelf pytest rapidcheck rapidjson
+  "llvmdev=$mlir_version" ninja nlohmann_json numpy patchelf pytest rapidcheck rapidjson
   sqlitecpp sysroot_linux-64=2.28 xxhash xz zlib zstd-static)
 conda=$(type -P micromamba mamba conda "${MAMBA_EXE:-}" "${CONDA_EXE:-}" | head -1 || true)
 conda_forge=(--override-channels --channel conda-forge)

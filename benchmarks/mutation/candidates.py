@@ -9,7 +9,7 @@ from random import Random
 
 from graph import Payload
 from operators import OPERATORS, Edit
-from schedules import KERNEL_OPS, MISUSES, UPSTREAM, Recipe, ops_for, pick_op, scheduled
+from schedules import KERNEL_OPS, MISUSES, UPSTREAM, Recipe, ops_for, pick_op, scheduled, vectorize
 from witness import Witness
 
 RIGHT = "right"
@@ -17,7 +17,7 @@ KINDS = list(dict.fromkeys([*OPERATORS, *MISUSES]))
 # Almost any data exposes these, so the other operators get two turns for each of theirs.
 BLATANT = ("loop bound", "offset", "read past the end")
 # The right candidates whose scheduled IR is mutated, for each payload.
-PARENTS = 4
+PARENTS = 3
 # The search for mutants ends after this many attempts for each one that is wanted.
 ATTEMPTS = 3
 
@@ -42,12 +42,13 @@ class Parent:
     witness: Witness
 
     @cached_property
-    def stable_datasets(self) -> list[int]:
-        kernel = self.witness.build(self.text)
-        return self.witness.stable_datasets(kernel) if kernel else []
+    def stable_datasets(self) -> Sequence[int]:
+        return self.witness.stable_datasets(self.text)
 
 
-def recipes_in_turn(payload: Payload, recipes: Sequence[Recipe], random: Random) -> Iterator[Recipe]:
+def recipes_in_turn(
+    payload: Payload, recipes: Sequence[Recipe], random: Random
+) -> Iterator[Recipe]:
     usable = [recipe for recipe in recipes if ops_for(payload, recipe)]
     return itertools.cycle(random.sample(usable, len(usable)))
 
@@ -69,7 +70,10 @@ def right_candidates(payload: Payload, target: str, count: int, random: Random) 
 def draw_parents(payload: Payload, target: str, witness: Witness, random: Random) -> list[Parent]:
     """The witness runs on the CPU, so for another target the parents use no kernel op."""
     kernel_ops = [KERNEL_OPS[target]] if target == "cpu" else []
-    recipes = recipes_in_turn(payload, [*UPSTREAM, *kernel_ops], random)
+    # Only vector code has masks.
+    vectors = recipes_in_turn(payload, [vectorize, *kernel_ops], random)
+    scalars = recipes_in_turn(payload, [r for r in UPSTREAM if r is not vectorize], random)
+    recipes = itertools.chain(itertools.islice(vectors, 1), scalars)
     parents = []
     for recipe in itertools.islice(recipes, PARENTS):
         text = draw_schedule(payload, recipe, random, generalize=True)

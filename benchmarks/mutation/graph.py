@@ -70,6 +70,8 @@ class Op:
     elements: tuple[str, ...]
     # For each operand, a padding value that leaves the result unchanged, if there is one.
     padding: tuple[Number, ...] | None = None
+    # Whether the output keeps the reduced dimensions, with a size of 1.
+    keeps_dimensions: bool = False
 
 
 @dataclass(frozen=True)
@@ -182,7 +184,9 @@ class Graph:
 
     def pad(self, x: Tensor, widths: Sequence[int], value: Number) -> Tensor:
         indices = ", ".join(f"{self.fresh()}: index" for _ in widths)
-        region = f"^bb0({indices}):\ntensor.yield {self.constant(value, x.element).name} : {x.element}"
+        region = (
+            f"^bb0({indices}):\ntensor.yield {self.constant(value, x.element).name} : {x.element}"
+        )
         text = f"tensor.pad {x.name} low{list(widths)} high{list(widths)} {{\n{region}\n}} : {x.type} to"
         shape = [size + 2 * width for size, width in zip(x.shape, widths, strict=True)]
         return self.tensor(text, shape, x.element)
@@ -213,9 +217,7 @@ class Graph:
         self.ops.append(op)
         return results
 
-    def map(
-        self, body: Body, *inputs: Tensor, to: str = "", shape: Sequence[int] = ()
-    ) -> Tensor:
+    def map(self, body: Body, *inputs: Tensor, to: str = "", shape: Sequence[int] = ()) -> Tensor:
         """An elementwise op. One that reads its own indices is given its `shape`."""
         extents = tuple(shape or max((t.shape for t in inputs), key=math.prod))
         output = self.empty(extents, to or inputs[0].element)
@@ -244,7 +246,7 @@ class Graph:
         padding = padding if term else [neutral]
         elements = tuple(t.element for t in (*inputs, output))
         safe = (*padding, neutral) if padding else None
-        op = Op("linalg.generic", "reduce", extents, tuple(axes), elements, safe)
+        op = Op("linalg.generic", "reduce", extents, tuple(axes), elements, safe, keep)
         maps = [loops_of(t, extents) for t in inputs]
         maps.append(["0" if d in axes else f"d{d}" for d in kept])
 
@@ -266,10 +268,14 @@ class Graph:
         return self.generic(op, [x], [best, place], [["d0", "d1"], ["d0"], ["d0"]], body)
 
     def column(self, x: Tensor) -> Tensor:
-        text = f"tensor.expand_shape {x.name} [[0, 1]] output_shape [{x.shape[0]}, 1] : {x.type} into"
+        text = (
+            f"tensor.expand_shape {x.name} [[0, 1]] output_shape [{x.shape[0]}, 1] : {x.type} into"
+        )
         return self.tensor(text, (x.shape[0], 1), x.element)
 
-    def named(self, op: Op, inputs: Sequence[Tensor], output: Tensor, attributes: str = "") -> Tensor:
+    def named(
+        self, op: Op, inputs: Sequence[Tensor], output: Tensor, attributes: str = ""
+    ) -> Tensor:
         self.ops.append(op)
         text = f"{op.name} {attributes} ins({listed(inputs)}) outs({listed([output])}) ->"
         return self.tensor(text, output.shape, output.element)
@@ -284,13 +290,21 @@ class Graph:
         return self.named(op, [a, b], output)
 
     def window(
-        self, name: str, x: Tensor, kernel: Tensor, output: Tensor, reduced: Sequence[int], stride: int
+        self,
+        name: str,
+        x: Tensor,
+        kernel: Tensor,
+        output: Tensor,
+        reduced: Sequence[int],
+        stride: int,
     ) -> Tensor:
         """A 2-D convolution or pooling op, whose reduced loops have the extents `reduced`."""
         extents = (*output.shape, *reduced)
         elements = (x.element, kernel.element, output.element)
         op = Op(f"linalg.{name}", "window", extents, tuple(range(4, len(extents))), elements)
-        steps = f"{{dilations = dense<1> : vector<2xi64>, strides = dense<{stride}> : vector<2xi64>}}"
+        steps = (
+            f"{{dilations = dense<1> : vector<2xi64>, strides = dense<{stride}> : vector<2xi64>}}"
+        )
         return self.named(op, [x, kernel], output, steps)
 
 
@@ -301,9 +315,16 @@ class Payload:
     result: Tensor
 
     @property
+    def may_round_differently(self) -> bool:
+        """Whether a right schedule can change a result, by reordering floating-point terms."""
+        return any(op.reduced and is_float(op.elements[-1]) for op in self.graph.ops)
+
+    @property
     def text(self) -> str:
         graph, result = self.graph, self.result
         arguments = ", ".join(f"{a.tensor.name}: {a.tensor.type}" for a in graph.arguments)
-        constants = [f"{name} = arith.constant {text}" for text, (_, name) in graph.constants.items()]
+        constants = [
+            f"{name} = arith.constant {text}" for text, (_, name) in graph.constants.items()
+        ]
         body = "\n".join([*constants, *graph.lines, f"return {result.name} : {result.type}"])
         return f"func.func @{self.name}({arguments}) -> {result.type} {{\n{body}\n}}\n"

@@ -1,13 +1,13 @@
 """The witness's inputs: many random recipes, which share nothing with tiletune's test data."""
 
 import math
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from graph import Argument, Payload, bits_of, is_float
 
-Array = np.ndarray[Any, Any]
-Generator = np.random.Generator
+Array: TypeAlias = np.ndarray[Any, Any]
+Generator: TypeAlias = np.random.Generator
 
 STORAGE = {"bf16": "u2", "f16": "f2", "f32": "f4", "f64": "f8", "i1": "u1"}
 

@@ -42,7 +42,12 @@ PREDICATES = {
     "cmpi": {"slt": "sle ult", "sle": "slt ule", "uge": "ugt sge", "ne": "sgt", "eq": "sle"},
 }
 COMBINERS = {
-    **{"maximumf": "maxnumf", "minimumf": "minnumf", "minnumf": "minimumf", "addf": "maximumf subf"},
+    **{
+        "maximumf": "maxnumf",
+        "minimumf": "minnumf",
+        "minnumf": "minimumf",
+        "addf": "maximumf subf",
+    },
     **{"maxsi": "maxui", "minsi": "minui", "addi": "ori maxsi", "ori": "xori", "andi": "ori"},
     **{"divsi": "divui floordivsi", "remsi": "remui", "remui": "remsi", "xori": "ori"},
     **{"shrsi": "shrui", "shrui": "shrsi", "extsi": "extui", "extui": "extsi", "sitofp": "uitofp"},
@@ -115,7 +120,9 @@ def dropped_elements(ir: str) -> Iterator[Edit]:
 
 def reads_past_the_end(ir: str) -> Iterator[Edit]:
     for edge in ragged_edges(ir):
-        yield replace("the last tile has an extra element", edge, str(int(edge["size"]) + 1), "size")
+        yield replace(
+            "the last tile has an extra element", edge, str(int(edge["size"]) + 1), "size"
+        )
     for loop in find(FOR, ir):
         late = f"%fault = arith.addi {loop['high']}, {loop['step']} : index\n"
         yield replace("the loop has an extra iteration", loop, "%fault", "high", late)
@@ -141,7 +148,9 @@ def predicates(ir: str) -> Iterator[Edit]:
 def removed_clamps(ir: str) -> Iterator[Edit]:
     for op in find(rf"arith\.(?P<op>max|min)\w+ (?P<a>{VALUE}), (?P<b>%c[\w-]+) : {TYPE}", ir):
         yield replace(f"a {op['op']} with a constant is removed", op, op["a"], "b")
-    for op in find(rf"arith\.select {VALUE}, (?P<a>{VALUE}), (?P<b>{VALUE}) : .*\b\w*{ELEMENT}", ir):
+    for op in find(
+        rf"arith\.select {VALUE}, (?P<a>{VALUE}), (?P<b>{VALUE}) : .*\b\w*{ELEMENT}", ir
+    ):
         kept, dropped = ("b", "a") if op["a"].startswith("%c") else ("a", "b")
         yield replace("a select is removed", op, op[kept], dropped)
 
@@ -198,7 +207,9 @@ def narrowed_types(ir: str) -> Iterator[Edit]:
 
 
 def offsets(ir: str) -> Iterator[Edit]:
-    reads = r"(?:tensor\.extract_slice|tensor\.extract|vector\.load|vector\.maskedload|memref\.load)"
+    reads = (
+        r"(?:tensor\.extract_slice|tensor\.extract|vector\.load|vector\.maskedload|memref\.load)"
+    )
     for read in find(rf"^.*{reads} {VALUE}\[(?:[^]]*, )?(?P<offset>{VALUE})", ir):
         for amount in (1, -1):
             shifted = plus(read["offset"], amount)

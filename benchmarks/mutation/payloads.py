@@ -46,7 +46,7 @@ def softmax_of(g: Graph, x: Tensor) -> Tensor:
 
 @payload
 def relu6(g: Graph) -> Tensor:
-    return g.map(lambda x: clamp(x, 0, 6), g.input("19x131xf32"))
+    return g.map(lambda x: clamp(x, 0, 6), g.input("53x131xf32"))
 
 
 @payload
@@ -61,7 +61,7 @@ def softplus(g: Graph) -> Tensor:
         scaled = x * 0.25
         return x.where(scaled.cmp("ogt", 20), scaled.math("exp").math("log1p") / 0.25)
 
-    return g.map(body, g.input("17x101xf32"))
+    return g.map(body, g.input("47x101xf32"))
 
 
 @payload
@@ -82,7 +82,7 @@ def nan_to_num(g: Graph) -> Tensor:
         number = x.where(x.cmp("ord", x), 0)
         return x.like(65504).where(number.cmp("oeq", math.inf), number)
 
-    return g.map(body, g.input("19x83xf32"))
+    return g.map(body, g.input("51x83xf32"))
 
 
 @payload
@@ -96,7 +96,7 @@ def silu_mul_bf16(g: Graph) -> Tensor:
         wide = widen(x)
         return (wide / ((wide * -1).math("exp") + 1)).cast("truncf", "bf16")
 
-    return g.map(Scalar.__mul__, g.map(silu, g.input("11x151xbf16")), g.input("11x151xbf16"))
+    return g.map(Scalar.__mul__, g.map(silu, g.input("37x151xbf16")), g.input("37x151xbf16"))
 
 
 @payload
@@ -178,14 +178,16 @@ def saturating_add_i16(g: Graph) -> Tensor:
         total = a.cast("extsi", "i32") + b.cast("extsi", "i32")
         return total.op("maxsi", -32768).op("minsi", 32767).cast("trunci", "i16")
 
-    return g.map(body, g.input("13x127xi16"), g.input("13x127xi16"))
+    return g.map(body, g.input("43x127xi16"), g.input("43x127xi16"))
 
 
 @payload
 def floor_divide(g: Graph) -> Tensor:
     def body(a: Scalar, b: Scalar) -> Scalar:
         quotient, rest = a.op("divsi", b), a.op("remsi", b)
-        return (quotient - 1).where(rest.cmp("ne", 0).op("andi", a.op("xori", b).cmp("slt", 0)), quotient)
+        return (quotient - 1).where(
+            rest.cmp("ne", 0).op("andi", a.op("xori", b).cmp("slt", 0)), quotient
+        )
 
     return g.map(body, g.input("11x97xi32"), g.input("11x97xi32", (1, 2**31 - 1)))
 
@@ -285,7 +287,7 @@ def column_min_i8(g: Graph) -> Tensor:
 
 @payload
 def any_true(g: Graph) -> Tensor:
-    return g.reduce("ori", g.input("4x1501xi1"))
+    return g.reduce("ori", g.input("4x9001xi1"))
 
 
 @payload
@@ -317,7 +319,7 @@ def argmin_i32(g: Graph) -> Tensor:
 
 @payload
 def softmax(g: Graph) -> Tensor:
-    return softmax_of(g, g.input("7x203xf32"))
+    return softmax_of(g, g.input("33x203xf32"))
 
 
 @payload
@@ -330,7 +332,7 @@ def logsumexp(g: Graph) -> Tensor:
 
 @payload
 def layernorm(g: Graph) -> Tensor:
-    x, weight, bias = g.input("9x197xf32"), g.input("197xf32"), g.input("197xf32")
+    x, weight, bias = g.input("37x197xf32"), g.input("197xf32"), g.input("197xf32")
     centred = g.map(lambda x, s: x - s / 197, x, g.reduce("addf", x, keep=True))
     squares = g.reduce("addf", centred, term=lambda x: x * x, keep=True, padding=[0])
     scale = g.map(lambda s: (s / 197 + 1e-5).math("rsqrt"), squares)
@@ -339,7 +341,7 @@ def layernorm(g: Graph) -> Tensor:
 
 @payload
 def rmsnorm_bf16(g: Graph) -> Tensor:
-    x, weight = g.map(widen, g.input("7x389xbf16"), to="f32"), g.input("389xbf16")
+    x, weight = g.map(widen, g.input("35x389xbf16"), to="f32"), g.input("389xbf16")
     squares = g.reduce("addf", x, term=lambda x: x * x, keep=True, padding=[0])
     scale = g.map(lambda s: (s / 389 + 1e-6).math("rsqrt"), squares)
     return g.map(lambda x, s, w: (x * s).cast("truncf", "bf16") * w, x, scale, weight, to="bf16")
@@ -347,7 +349,7 @@ def rmsnorm_bf16(g: Graph) -> Tensor:
 
 @payload
 def l2_normalize(g: Graph) -> Tensor:
-    x = g.input("11x157xf32")
+    x = g.input("41x157xf32")
     squares = g.reduce("addf", x, term=lambda x: x * x, keep=True, padding=[0])
     return g.map(lambda x, s: x / s.math("sqrt").op("maximumf", 1e-12), x, squares)
 
@@ -395,9 +397,9 @@ def linear_gelu_f16(g: Graph) -> Tensor:
 @payload
 def matmul_i8(g: Graph) -> Tensor:
     def body(x: Scalar) -> Scalar:
-        return x.op("shrsi", 9).op("maxsi", -128).op("minsi", 127).cast("trunci", "i8")
+        return x.op("shrsi", 11).op("maxsi", -128).op("minsi", 127).cast("trunci", "i8")
 
-    return g.map(body, g.matmul(g.input("13x101xi8"), g.input("101x39xi8"), to="i32"), to="i8")
+    return g.map(body, g.matmul(g.input("13x523xi8"), g.input("523x39xi8"), to="i32"), to="i8")
 
 
 @payload

@@ -18,18 +18,21 @@ from witness import Witness
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
 FULL = Targets(payloads=40, mutants=500, right=500)
-QUICK = ["relu6", "saturating_add_i16", "long_max", "all_true", "argmax", "linear_relu"]
+QUICK = ["clip_gradient", "floor_divide", "long_max", "argmin_i32", "sum_bf16"]
 
 
 def run_payload(options: argparse.Namespace, name: str) -> Result:
     payload = PAYLOADS[name]
+    right, wrong = (4, 8) if options.quick else (10, 11)
     # Each payload has its own streams, so a subset draws what the full run draws.
     streams = (Random(f"{options.seed} {name} {use}") for use in ("right", "mutants"))
-    candidates = right_candidates(payload, options.target, options.right, next(streams))
+    candidates = right_candidates(payload, options.target, right, next(streams))
     with tempfile.TemporaryDirectory(prefix="tiletune-mutation-") as temporary:
         folder, random = Path(temporary), next(streams)
-        witness = Witness(payload, options.tune.with_name("tune-compile"), folder, random.getrandbits(32))
-        faulty, discarded = mutants(payload, options.target, options.mutants, witness, random)
+        witness = Witness(
+            payload, options.tune.with_name("tune-compile"), folder, random.getrandbits(32)
+        )
+        faulty, discarded = mutants(payload, options.target, wrong, witness, random)
         try:
             verdicts = judge(options.tune, options.target, payload, candidates + faulty, folder)
         except ProblemRefused as refusal:
@@ -46,18 +49,14 @@ def parse_options() -> argparse.Namespace:
     add("--target", choices=["cpu", "cuda"], default="cpu", help="cuda runs on the emulator")
     add("--seed", type=int, default=0, help="the seed of schedules, faults and the witness")
     add("--quick", action="store_true", help="run a slice, in which all mutants must be caught")
-    add("--mutants", type=int, default=12, help="the most mutants for each payload")
-    add("--right", type=int, help="right candidates for each payload (default: 11; quick: 5)")
     add("--jobs", type=int, default=len(os.sched_getaffinity(0)), help="payloads run at once")
     add("--output", type=Path, default=BUILD / "mutation", help="the folder for reproducers")
     add("--verbose", action="store_true", help="list every candidate")
     options = parser.parse_args()
-    if options.right is None:
-        options.right = 5 if options.quick else 11
     if unknown := [name for name in options.payloads if name not in PAYLOADS]:
         parser.error(f"there is no payload {unknown[0]}; the payloads are {', '.join(PAYLOADS)}")
-    if min(options.mutants, options.right, options.jobs) < 1:
-        parser.error("--mutants, --right and --jobs must be at least 1")
+    if options.jobs < 1:
+        parser.error("--jobs must be at least 1")
     tune = shutil.which(options.tune)
     if not tune or not Path(tune).resolve().with_name("tune-compile").exists():
         parser.error(f"--tune: {options.tune} is not a program with tune-compile beside it")

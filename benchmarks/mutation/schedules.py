@@ -1,13 +1,11 @@
 """Draws schedules: right ones, and ones that misuse an upstream transform."""
 
-
 from collections.abc import Callable, Sequence
 from random import Random
 
 from graph import Number, Op, Payload, literal
 
-# Returns the transforms for the op in the handle %op, or None if it does not apply. The text that
-# it draws from its Random is the same for a recipe and for its faulty twin.
+# Returns the transforms for the op in the handle %op, or None if it does not apply.
 Recipe = Callable[[Op, Random], str | None]
 
 TILE_SIZES = (2, 3, 4, 5, 7, 8, 12, 16, 24, 32, 48, 64, 100, 128, 256, 1000, 1024, 4096)
@@ -94,7 +92,7 @@ def fuse(op: Op, random: Random) -> str | None:
 
 def vectorized(op: Op, random: Random, options: str) -> str | None:
     # A vector of i1 is packed into bits in memory, and a tensor of i1 is not.
-    if op.kind not in ("map", "reduce", "contract") or "i1" in op.elements:
+    if op.kind in ("window", "indexed") or op.keeps_dimensions or "i1" in op.elements:
         return None
     sizes = [size_for(extent, random, (1, 2)) or 1 for extent in op.extents]
     widest = max(range(len(sizes)), key=lambda loop: op.extents[loop])
@@ -135,12 +133,14 @@ def pad_with_wrong_value(op: Op, random: Random) -> str | None:
 
 
 def split_reduction(op: Op, random: Random) -> str | None:
-    if op.kind not in ("reduce", "contract"):
+    if op.kind not in ("reduce", "contract") or op.keeps_dimensions:
         return None
     if random.random() < 0.5:
         how = f"for %op by tile_sizes = {sizes_for(op, random, op.reduced[-1:])}"
     else:
-        parts = [random.choice([2, 3, 4, 7]) * (d == op.reduced[-1]) for d in range(len(op.extents))]
+        parts = [
+            random.choice([2, 3, 4, 7]) * (d == op.reduced[-1]) for d in range(len(op.extents))
+        ]
         how = f"forall %op by num_threads = {parts}"
     name = "transform.structured.tile_reduction_using_"
     return f"%fill, %tile, %total, %loop = {name}{how} : (!op) -> {handles(4)}\n"
@@ -152,10 +152,14 @@ def parallelize_reduction(op: Op, random: Random) -> str | None:
 
 def kernel_op(name: str, op: Op, attributes: dict[str, object]) -> str | None:
     listed = ", ".join(f"{key} = {str(value).lower()}" for key, value in attributes.items())
-    return f"transform.tiletune.{name} %op {{{listed}}} : !op\n" if "i1" not in op.elements else None
+    return (
+        f"transform.tiletune.{name} %op {{{listed}}} : !op\n" if "i1" not in op.elements else None
+    )
 
 
 def kernel_kind(op: Op) -> str:
+    if op.keeps_dimensions:
+        return "unsupported"
     return "contract" if op.name.startswith("linalg.conv") else op.kind
 
 
@@ -164,7 +168,12 @@ def cpu_kernel(op: Op, random: Random) -> str | None:
     shared = {"total_num_threads": pick([1, 2, 5]), "desired_bit_alignment": pick([128, 256, 512])}
     attributes: dict[str, dict[str, object]] = {
         "map": {**shared, "tile_sizes": sizes_for(op, random)},
-        "reduce": {**shared, "unroll": pick([1, 2]), "splits": pick([1, 3]), "streams": pick([1, 2])},
+        "reduce": {
+            **shared,
+            "unroll": pick([1, 2]),
+            "splits": pick([1, 3]),
+            "streams": pick([1, 2]),
+        },
         "contract": {
             "tile_sizes": [pick([8, 64]), pick([16, 64]), pick([16, 32, 256])],
             "pack_sizes": [pick([2, 4]), 16],

@@ -46,8 +46,8 @@ def print_finding(payload: str, verdict: Verdict, folder: Path | None, target: s
     for line in filter(None, [candidate.evidence, verdict.reason]):
         print(f"  {line[:500]}")
     if candidate.kind != RIGHT:
-        lines = (text.splitlines() for text in (candidate.parent, candidate.text))
-        for line in list(difflib.unified_diff(*lines, lineterm="", n=0))[2:]:
+        before, after = candidate.parent.splitlines(), candidate.text.splitlines()
+        for line in list(difflib.unified_diff(before, after, lineterm="", n=0))[2:]:
             print(f"    {line[0]} {line[1:].strip()[:200]}" if line[0] in "+-" else f"    {line}")
     if folder:
         write_space(folder, PAYLOADS[payload], [candidate.text])
@@ -63,7 +63,9 @@ def print_findings(results: Sequence[Result], output: Path, target: str, verbose
             print(f"refused problem: {result.payload}: {result.refusal}")
         for number, verdict in enumerate(result.verdicts):
             if verdict.outcome in (Outcome.FLAGGED, Outcome.MISSED, Outcome.REFUSED):
-                print_finding(result.payload, verdict, output / f"{result.payload}-{number}", target)
+                print_finding(
+                    result.payload, verdict, output / f"{result.payload}-{number}", target
+                )
             elif verbose:
                 print_finding(result.payload, verdict, None, target)
 

@@ -29,7 +29,7 @@ SIGNIFICANT = {"f64": 1e-9, "f32": 1e-3, "f16": 0.05, "bf16": 0.1}
 JUNK = (0x77, 0x00, 0xF7, 0xFF, 0x01)
 ALIGNMENT = 64
 GAP = 4096
-WORKSPACE = 1 << 18
+WORKSPACE = 1 << 19
 SECONDS = 60
 
 
@@ -58,8 +58,8 @@ def guarded(size: int) -> Array:
 
 
 def differs(actual: Array, expected: Array, element: str, margin: float = 1) -> bool:
-    if not is_float(element) or actual.tobytes() == expected.tobytes():
-        return actual.tobytes() != expected.tobytes()
+    if not is_float(element) or bytes(actual) == bytes(expected):
+        return bytes(actual) != bytes(expected)
     actual, expected = decode(actual, element), decode(expected, element)
     finite = np.abs(expected[np.isfinite(expected)])
     # Results near the type's smallest normal number are all rounding.
@@ -72,6 +72,7 @@ class Witness:
     def __init__(self, payload: Payload, compiler: Path, folder: Path, seed: int):
         np.seterr(all="ignore")
         self.compiler, self.folder, self.element = compiler, folder, payload.result.element
+        self.payload = payload
         self.datasets = datasets(payload, DATASETS, seed)
         self.inputs = [guarded(array.nbytes) for array in self.datasets[0]]
         self.storage = np.dtype(storage_of(self.element))
@@ -100,7 +101,7 @@ class Witness:
         return Kernel(link(source), digest)
 
     def load(self, kernel: Kernel, overlapping: bool = False) -> ctypes.CDLL:
-        # A process that has loaded this library before keeps its first copy.
+        # Of the copies that a process has loaded, kernels bind to the first.
         ctypes.CDLL(str(self.support), ctypes.RTLD_GLOBAL)
         memory = ctypes.c_void_p(self.written.ctypes.data if overlapping else None)
         ctypes.CDLL(None).overlap_chunks(memory, ctypes.c_size_t(len(self.written)))
@@ -137,7 +138,9 @@ class Witness:
             for index in indices:
                 states[index] = started
                 try:
-                    bad = differs(self.call(library, index), self.expected[index], self.element, margin)
+                    bad = differs(
+                        self.call(library, index), self.expected[index], self.element, margin
+                    )
                     states[index] = wrong if bad else agrees
                 except IndexError:
                     states[index] = outside
@@ -154,9 +157,12 @@ class Witness:
         found = [f"it {words[states[i]]} on dataset {i}" for i in indices if states[i] in words]
         return [i for i in indices if states[i] == agrees], found[-1] if found else ""
 
-    def stable_datasets(self, kernel: Kernel) -> list[int]:
+    def stable_datasets(self, right: str) -> Sequence[int]:
         """The datasets on which a right kernel's rounding is far below a significant difference."""
-        return self.compare(kernel, range(DATASETS), 1 / 8, DATASETS, False)[0]
+        if not self.payload.may_round_differently:
+            return range(DATASETS)
+        kernel = self.build(right)
+        return self.compare(kernel, range(DATASETS), 1 / 8, DATASETS, False)[0] if kernel else []
 
     def difference(self, kernel: Kernel, indices: Sequence[int], overlapping: bool = False) -> str:
         """How `kernel` differs from the payload on one of these datasets; empty if it does not."""
