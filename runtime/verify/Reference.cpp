@@ -1,6 +1,7 @@
 #include "runtime/verify/Reference.h"
 
 #include "core/Error.h"
+#include "core/StridedCopy.h"
 #include "core/Text.h"
 #include "core/VerificationCost.h"
 #include "runtime/host/HostLimits.h"
@@ -112,7 +113,9 @@ private:
     // A framework has its own library functions and order of evaluation.
     Tolerance tolerance = computed.tolerance.value_or(Tolerance());
     tolerance = {4 * tolerance.relative, 4 * tolerance.absolute};
-    const Bytes wanted = std::as_bytes(std::span(expected.bytes));
+    const std::string contents =
+        withGapsFrom(computed.after->bytes(), operands[expected.operand], expected.bytes);
+    const Bytes wanted = std::as_bytes(std::span(contents));
     if (const std::optional<std::string> mismatch = findMismatch(
             operands[expected.operand], computed.after->bytes(), wanted, wanted, tolerance))
       throw InputError(fmt::format("the payload, run without its schedule, does not give {} of "

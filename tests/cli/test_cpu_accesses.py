@@ -1,7 +1,9 @@
 """Bounds and races on the CPU. Every faulty kernel here gives the right values on one thread."""
 
 import subprocess
+from pathlib import Path
 
+import pytest
 from harness import schedule
 
 BUFFER = "memref<100xf32>"
@@ -84,6 +86,96 @@ def test_only_the_active_lanes_of_a_load_must_be_in_bounds(bench):
         "expandload1": outside("reads 20 bytes at offset 384", "argument 0"),
         "wide0": None,
         "wide1": outside("reads 148 bytes at offset 256", "argument 0"),
+    }
+
+
+@pytest.mark.skipif("avx2" not in Path("/proc/cpuinfo").read_text(), reason="needs AVX2")
+def test_intrinsics_that_a_kernel_names_are_checked(bench):
+    floats, integers = "vector<8xf32>", "vector<8xi32>"
+
+    def call(name, operands, types, extra):
+        return f"""{masked("maskedload", extra).partition("%v =")[0]}
+%base = memref.extract_aligned_pointer_as_index %in : {BUFFER} -> index
+%skip = arith.constant 384 : index
+%sum = arith.addi %base, %skip : index
+%address = arith.index_cast %sum : index to i64
+%p = llvm.inttoptr %address : i64 to !llvm.ptr
+%signs = arith.extsi %mask : vector<8xi1> to {integers}
+%floats = arith.bitcast %signs : {integers} to {floats}
+%all = arith.constant dense<true> : vector<8xi1>
+%length = arith.index_cast %count : index to i32
+%four = llvm.mlir.constant(4 : i8) : i8
+%v = llvm.call_intrinsic "llvm.{name}"({operands}) : ({types}) -> {floats}"""
+
+    intrinsics = [
+        ("x86.avx.maskload.ps.256", "%p, %signs", f"!llvm.ptr, {integers}"),
+        (
+            "x86.avx2.gather.d.ps.256",
+            "%pass, %p, %lanes, %floats, %four",
+            f"{floats}, !llvm.ptr, {integers}, {floats}, i8",
+        ),
+        ("vp.load", "%p, %all, %length", "!llvm.ptr, vector<8xi1>, i32"),
+    ]
+    loads = {
+        f"{extra} {intrinsic[0]}": call(*intrinsic, extra)
+        for intrinsic in intrinsics
+        for extra in (0, 1)
+    }
+    for name, reason in peeks(bench, loads).items():
+        assert "out-of-bounds" in reason if name.startswith("1") else reason is None
+
+
+def test_chunks_may_store_to_other_lanes_of_one_vector(bench):
+    vector, mask = "vector<8xi32>", "vector<8xi1>"
+
+    def storing(operation, lanes):
+        """Chunk c stores from element 4 * c on."""
+        indices = ("[%lanes]", f"{vector}, ") if operation == "scatter" else ("", "")
+        return chunks(f"""%first = arith.muli %chunk, %n : index
+%extra = arith.constant {lanes - 4} : index
+%spill = arith.subi %c1, %chunk : index
+%more = arith.muli %spill, %extra : index
+%count = arith.addi %n, %more : index
+%mask = vector.create_mask %count : {mask}
+%lanes = arith.constant dense<[3, 2, 1, 0, 4, 5, 6, 7]> : {vector}
+%x = arith.index_cast %chunk : index to i32
+%v = vector.broadcast %x : i32 to {vector}
+vector.{operation} %out[%first]{indices[0]}, %mask, %v
+  : memref<8xi32>, {indices[1]}{mask}, {vector}""")
+
+    plain = f"""%v = arith.constant dense<[0, 0, 0, 0, 1, 1, 1, 1]> : {vector}
+vector.store %v, %out[%c0] : memref<8xi32>, {vector}"""
+    variants = {
+        f"{lanes} {operation}": storing(operation, lanes)
+        for operation in ("maskedstore", "scatter", "compressstore")
+        for lanes in (4, 5)
+    }
+    signature = "%out: memref<8xi32>, %n: index"
+    found = verdicts(bench, signature, plain, variants, arguments={"1": {"value": 4}})
+    for name, reason in found.items():
+        assert "writes offset 16 of argument 0" in reason if name[0] == "5" else reason is None
+
+
+def test_a_read_past_one_temporary_does_not_pass_for_one_of_the_next(bench):
+    kind = "memref<96xf32>"
+
+    def load(at):
+        fill = "\n".join(
+            f"%x{name} = memref.load %in[%i] : {BUFFER}\nmemref.store %x{name}, %{name}[%i] : {kind}"
+            for name in "st"
+        )
+        return f"""%s = memref.alloc() : {kind}
+%t = memref.alloc() : {kind}
+{each("%c0", "%c96", fill)}
+%skip = arith.constant {at - 4} : index
+%at = arith.addi %n, %skip : index
+%a = vector.load %s[%at] : {kind}, vector<8xf32>
+%b = vector.load %t[%n] : {kind}, vector<8xf32>
+%v = arith.addf %a, %b : vector<8xf32>"""
+
+    assert peeks(bench, {"last": load(88), "next": load(96)}) == {
+        "last": None,
+        "next": outside("reads 32 bytes at offset 384", "a buffer in the workspace", 384),
     }
 
 

@@ -91,7 +91,7 @@ def test_a_kernel_that_is_wrong_only_on_the_users_data_fails(bench):
     keys = {"parameters": {"faulty": [False, True]}, "arguments": {"0": {"file": "x.npy"}}}
     bench.tune(*bench.space(payload, None, **keys), *CPU)
     assert bench.trials_by("faulty")[True]["status"] == "wrong_result"
-    assert "x.npy" in bench.trials_by("faulty")[True]["reason"]
+    assert "on the given data" in bench.trials_by("faulty")[True]["reason"]
 
 
 def test_results_follow_the_contents_and_not_the_file(bench):
@@ -167,6 +167,22 @@ def test_both_formats_agree_on_each_type(bench, element, descr, dtype, values):
         copying(f"memref<2x{element}>"), None, arguments=arguments, expected=expected
     )
     assert bench.tune("check", *space, *CPU)["statuses"] == {"checked": 1}
+
+
+def test_a_strided_memref_takes_an_array_of_the_views_shape(bench):
+    payload = """!in = memref<2x3xf32, strided<[1, 4], offset: 2>>
+!out = memref<2x3xf32, strided<[8, 2]>>
+func.func @f(%in: !in, %out: !out) {
+  linalg.copy ins(%in : !in) outs(%out : !out)
+  return
+}"""
+    bench.write("x.npy", X_FILE)
+    keys = {"arguments": {"0": {"file": "x.npy"}}, "expected": {"1": {"file": "y.npy"}}}
+    space = [*bench.space(payload, None, **keys), *CPU]
+    bench.write("y.npy", X_FILE)
+    assert bench.tune("check", *space)["statuses"] == {"checked": 1}
+    bench.write("y.npy", npy(X, [2, 3], fortran=True))
+    assert "does not give y.npy" in bench.refusal("check", *space)
 
 
 def archive():

@@ -70,6 +70,8 @@ std::int64_t addWorkspace(func::FuncOp function) {
     if (!type.hasStaticShape() || !type.getLayout().isIdentity() || type.getMemorySpace() ||
         !type.getElementType().isIntOrIndexOrFloat())
       continue;
+    // In the gap, an access past the end of one buffer can be told from one to the next.
+    bytes += slots.empty() ? 0 : 4 * bufferAlignment;
     slots.emplace_back(alloc, bytes);
     const std::uint64_t element = DataLayout::closest(alloc).getTypeSize(type.getElementType());
     bytes += static_cast<std::int64_t>(

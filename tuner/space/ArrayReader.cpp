@@ -1,6 +1,7 @@
 #include "tuner/space/ArrayReader.h"
 
 #include "core/Error.h"
+#include "core/StridedCopy.h"
 #include "core/Text.h"
 
 #include <fmt/format.h>
@@ -261,22 +262,6 @@ private:
 
 Array readArray(const std::filesystem::path &path, const std::optional<std::string> &tensor) {
   return ArrayReader(path).read(tensor);
-}
-
-void scatter(std::string_view bytes, ElementType type, const StridedView &view,
-             std::string &buffer) {
-  const std::size_t size = sizeOf(type);
-  std::vector<std::int64_t> index(view.shape.size());
-  std::int64_t position = view.offset;
-  for (std::size_t from = 0; from < bytes.size(); from += size) {
-    bytes.copy(&buffer.at(position * size), size, from);
-    for (std::size_t axis = index.size(); axis-- > 0;) {
-      position += view.strides[axis];
-      if (++index[axis] < view.shape[axis])
-        break;
-      position -= std::exchange(index[axis], 0) * view.strides[axis];
-    }
-  }
 }
 
 } // namespace tiletune::inline tuner_space

@@ -19,8 +19,4 @@ struct Array {
 /// Throws an InputError that starts with the path and names the cause.
 Array readArray(const std::filesystem::path &path, const std::optional<std::string> &tensor);
 
-/// Copies the `bytes` of an array with the shape of `view` to their places in `buffer`.
-void scatter(std::string_view bytes, ElementType type, const StridedView &view,
-             std::string &buffer);
-
 } // namespace tiletune::inline tuner_space

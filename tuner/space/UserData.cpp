@@ -2,6 +2,7 @@
 
 #include "core/Digest.h"
 #include "core/Error.h"
+#include "core/StridedCopy.h"
 #include "core/Text.h"
 
 #include <fmt/format.h>
