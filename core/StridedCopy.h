@@ -6,7 +6,8 @@
 
 namespace tiletune::inline core {
 
-/// Copies the row-major `elements` of an array with the shape of `view` to their places in `buffer`.
+/// Copies the row-major `elements` of an array with the shape of `view` to their places in
+/// `buffer`.
 void scatter(std::string_view elements, ElementType type, const StridedView &view,
              std::string &buffer);
 

@@ -123,11 +123,9 @@ Address allocate(std::size_t bytes, std::size_t alignment, std::size_t skew) {
   return start;
 }
 
-/// MLIR aligns a buffer within a larger block. The skew leaves little of the slack behind it, where
-/// it would hide a stray access.
-Address onMalloc(std::size_t bytes) {
-  return allocate(bytes, bufferAlignment, alignof(std::max_align_t));
-}
+/// MLIR aligns a buffer within a larger block. The skew leaves only a byte of the slack behind it,
+/// where it would hide a stray access. The checked build needs no alignment.
+Address onMalloc(std::size_t bytes) { return allocate(bytes, bufferAlignment, /*skew=*/1); }
 
 Address onAlignedAlloc(std::size_t alignment, std::size_t bytes) {
   return allocate(bytes, std::max<std::size_t>(alignment, 1), 0);

@@ -200,15 +200,15 @@ def test_every_kind_of_buffer_has_bounds(bench):
     loads = {"before": load("%in", 5)}
     for name, maker in makers.items():
         loads[name + "_last"] = load("%t", -88, *maker)
-        loads[name] = load("%t", -95, *maker)
+        loads[name] = load("%t", -89, *maker)
     table = f'memref.global "private" constant @table : {BUFFER} = dense<{[float(i) for i in range(100)]}>'
     found = peeks(bench, loads, table)
     assert "of a buffer on the heap" in found.pop("heap")
     assert found == {
         "before": outside("reads 32 bytes at offset -4", "argument 0"),
-        "stack": outside("reads 32 bytes at offset 396", "a buffer on the stack"),
-        "workspace": outside("reads 32 bytes at offset 396", "a buffer in the workspace"),
-        "constant": outside("reads 32 bytes at offset 396", "a constant"),
+        "stack": outside("reads 32 bytes at offset 372", "a buffer on the stack"),
+        "workspace": outside("reads 32 bytes at offset 372", "a buffer in the workspace"),
+        "constant": outside("reads 32 bytes at offset 372", "a constant"),
         **{name + "_last": None for name in makers},
     }
 
@@ -245,7 +245,7 @@ def test_a_loop_that_reads_past_its_input_fails_in_its_last_iteration(bench):
     space = bench.space(MAXIMUM, schedule(unmasked, "linalg.reduce"), parameters={"w": [8, 16]})
     assert bench.tune(*space, "--target", "cpu")["best"]["config"] == {"w": 8}
     reason = bench.trials_by("w")[16]["reason"]
-    assert reason == outside("reads 64 bytes at offset 3968", "argument 0", 4000)
+    assert reason == outside("reads 64 bytes at offset 3728", "argument 0", 4000)
 
 
 INTEGERS = "memref<100xi32>"

@@ -75,6 +75,7 @@ def scaling(bench, x=None, y=None, **keys):
 def test_the_payload_is_checked_against_the_expected_result(bench):
     assert bench.tune(*scaling(bench))["statuses"] == {"ok": 1}
     assert "y.npy" in bench.refusal(*scaling(bench, y=[2, 4, 6, 8, 10, 13]))
+    assert bench.tune(*scaling(bench))["reused"] == 1
 
 
 def test_a_kernel_that_is_wrong_only_on_the_users_data_fails(bench):

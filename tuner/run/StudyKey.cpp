@@ -77,6 +77,10 @@ Study describeStudy(const SpaceFile &file, const Problem &problem, const Value::
   std::string data;
   for (const auto &[position, given] : problem.data.given)
     data += given.file.digest;
+  // A study with nothing left to try starts no runner, and so would not check a new expected
+  // result.
+  for (const auto &[position, expected] : problem.data.expected)
+    data += digest({std::to_string(position), expected.file.digest});
   study.key = digest({study.space, file.kernelDigest + data, fillings, canonicalKey(sizes),
                       toolchain.versions, deviceDigest(conditions)});
   return study;

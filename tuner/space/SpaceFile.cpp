@@ -286,7 +286,6 @@ private:
     }
   }
 
-  /// These check only the reference, in every run, so they are in no digest.
   void readExpected() {
     const std::optional<JsonField> expected = find("expected");
     if (!expected)

@@ -47,7 +47,7 @@ struct SpaceFile {
   std::optional<Formula> flops;
 
   /// Covers what decides a candidate's outcome: the MLIR, and the keys that go with it. The
-  /// contents of the arguments' files belong to a problem, and are not covered.
+  /// contents of data files belong to a problem, and are not covered.
   std::string kernelDigest;
   /// The space's version. Also covers the parameters and constraints, but not the problems.
   std::string digest;
