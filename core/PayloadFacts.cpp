@@ -7,8 +7,8 @@ namespace tiletune::inline core {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OperandFacts, isRead, isWritten, low, high, isDivisor, isIndex,
                                    isSorted, isDistinct, needsPlainData, thresholds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, kind, place, combiner, extent, inner, total)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PayloadFacts, operands, sites, rounds, decidesWork,
-                                   allowsNonFinite, allowsLargeIntegers, allowsTies)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PayloadFacts, operands, sites, isPredictable, rounds,
+                                   decidesWork, allowsNonFinite, allowsLargeIntegers, allowsTies)
 
 // MessagePack keeps infinities, which JSON's text does not.
 std::string dumpFacts(const PayloadFacts &facts) {

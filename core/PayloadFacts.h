@@ -17,7 +17,7 @@ enum class Control : std::uint8_t {
   /// If not 0, inexact results are moved by about what another order of evaluation may cost: away
   /// from zero for 1, else in directions that the value seeds. Its negation mirrors them.
   Noise,
-  NoiseStride, ///< Only every so many chunks of a parallel loop get that noise.
+  NoiseStride, ///< Only every so many iterations of an outer loop get that noise.
   Undefined,   ///< Written: 1 plus the place of a site whose behaviour was undefined.
 };
 inline constexpr std::size_t controlCount = 5;
@@ -64,6 +64,9 @@ struct Site {
 struct PayloadFacts {
   std::vector<OperandFacts> operands;
   std::vector<Site> sites;
+  /// Not if it makes a call or has a loop of unknown length, which a fault or noise might crash or
+  /// hang. It then gets neither, and all its operands need plain data.
+  bool isPredictable = true;
   bool rounds = false;             ///< Whether Control::Noise has any effect.
   bool decidesWork = false;        ///< Whether a loop's bounds depend on data.
   bool allowsNonFinite = true;     ///< Not with fast-math flags, or if a NaN's bits would show.

@@ -138,6 +138,9 @@ int run(int argc, char **argv) {
   app.add_option("--entry", request.entry, "The function, where there are several");
   app.add_option("--emit", emit, "Print one stage; asm is PTX for CUDA")
       ->check(CLI::IsMember(stages));
+  app.add_flag_callback(
+      "--instrumented", [&] { request.mode = Compile::Mode::Instrumented; },
+      "Compile the reference that chooses the test data, in place of the scheduled payload");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError &error) {

@@ -91,6 +91,9 @@ public:
     if (facts.allowsTies &&
         (isCheap || (computes && arithmetic.kind != Arithmetic::Kind::Polynomial)))
       addIfTelling({Kind::Ties});
+    // Nothing hides a wrong start of a sum, or a missing epsilon, on zeros.
+    if (isCheap && computes)
+      maker.add({Kind::Zeros}, anyDataset, anyDataset);
     if (hasThresholds)
       addIfTelling({Kind::Thresholds});
     if (!floats.empty() && facts.allowsNonFinite && facts.allowsTies)
@@ -120,31 +123,33 @@ private:
     const auto isPromising = [&](const Dataset &made) {
       return !needsFinite || maker.isMostlyFinite(made);
     };
-    const auto any = [](const Dataset &) { return true; };
     Distribution distribution{
         .kind = Kind::Mixed, .nonFinite = values, .nonFiniteShare = 0.125 / longest};
-    if (maker.add(distribution, isPromising, any))
+    if (maker.add(distribution, isPromising, anyDataset))
       return true;
     for (std::size_t i = 0; floats.size() > 1 && i < std::min<std::size_t>(floats.size(), 3); ++i) {
       distribution.only = floats[i];
-      if (maker.add(distribution, isPromising, any))
+      if (maker.add(distribution, isPromising, anyDataset))
         return true;
     }
     // A long sum in a narrow type is stable only while it is exact.
     distribution.kind = distribution.others = Kind::Ternary;
     distribution.density = std::min(1.0, arithmetic.exactIntegers / 16 / longest);
-    return distribution.density < 1 && maker.add(distribution, isPromising, any);
+    return distribution.density < 1 && maker.add(distribution, isPromising, anyDataset);
   }
 
   void addNonFinite() {
     const double inputs = static_cast<double>(maker.rules()[floats[0]].operand.elements());
     if (inputs >= 8 * longest && addNonFinite({NAN, INFINITY, -INFINITY}, true))
       return;
-    if (!addNonFinite({NAN}, false))
-      gaps.emplace_back("NaN was not tested, because right kernels could disagree on it, or the "
-                        "payload is undefined for it");
-    addNonFinite({INFINITY}, false);
-    addNonFinite({-INFINITY}, false);
+    const std::size_t undefined = maker.timesUndefined();
+    if (!addNonFinite({NAN}, false) && maker.timesUndefined() == undefined &&
+        !maker.wasShortOfMemory())
+      gaps.emplace_back("NaN was not tested, because right kernels could disagree on it");
+    if (isCheap || inputs < 4 * longest || !addNonFinite({INFINITY, -INFINITY}, false)) {
+      addNonFinite({INFINITY}, false);
+      addNonFinite({-INFINITY}, false);
+    }
   }
 
   void addScaledFloats() {
@@ -178,6 +183,10 @@ private:
                           .scale = floats.empty() ? 1 : std::exp2(std::round(std::log2(scale))),
                           .integerScale = floats.empty() ? integerScale : 1}))
           break;
+    if (!floats.empty() && facts.allowsNonFinite && (isCheap || !facts.rounds))
+      for (const double end : {-INFINITY, INFINITY})
+        maker.add({.kind = Kind::Mixed, .nonFinite = {end}, .nonFiniteShare = 1}, anyDataset,
+                  anyDataset);
     const std::vector<std::size_t> &inputs = floats.empty() ? integers : floats;
     for (std::size_t i = 0; inputs.size() > 1 && i < 2 && isCheap; ++i)
       addIfTelling({.kind = Kind::Negative, .only = inputs[i], .others = Kind::Positive});

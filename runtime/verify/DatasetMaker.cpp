@@ -68,6 +68,7 @@ std::optional<Dataset> DatasetMaker::make(Distribution distribution, const Test 
       inputs.push_back(generate(i, distribution));
     if (const Site *site = program.findUndefined(inputs)) {
       undefined = site;
+      ++undefinedCount;
       continue;
     }
     const Contents outputs = program.run(inputs);
@@ -102,6 +103,12 @@ bool DatasetMaker::add(Distribution distribution, const Test &isPromising, const
     return false;
   kept.push_back(std::move(measured));
   return true;
+}
+
+bool DatasetMaker::isOutput(std::size_t operand) const {
+  return operandRules[operand].facts.isWritten ||
+         std::ranges::any_of(
+             kept, [&](const Dataset &data) { return data.operands[operand].isWritten(); });
 }
 
 bool DatasetMaker::isMostlyFinite(const Dataset &dataset) const {

@@ -17,6 +17,7 @@ public:
   const std::vector<DataRules> &rules() const { return operandRules; }
   /// Where the payload was last undefined; null if it never was.
   const Site *lastUndefined() const { return undefined; }
+  std::size_t timesUndefined() const { return undefinedCount; }
   /// Whether a dataset was left out for lack of memory.
   bool wasShortOfMemory() const { return isShortOfMemory; }
 
@@ -29,6 +30,8 @@ public:
   /// The elements of one input, within its range.
   std::shared_ptr<const HostMemory> generate(std::size_t operand, const Distribution &distribution);
 
+  /// Whether the payload may write it.
+  bool isOutput(std::size_t operand) const;
   /// Whether at least a quarter of each output is finite.
   bool isMostlyFinite(const Dataset &dataset) const;
   /// Whether some output would fail if it were all zeros.
@@ -44,9 +47,12 @@ private:
   std::vector<DataRules> operandRules;
   Contents given; ///< Null where the user gave nothing.
   const Site *undefined = nullptr;
+  std::size_t undefinedCount = 0;
   bool isShortOfMemory = false;
   std::uint64_t seed = 0;
 };
+
+inline bool anyDataset(const Dataset & /*dataset*/) { return true; }
 
 double bytesOf(const Signature &signature);
 

@@ -15,7 +15,8 @@ std::string describe(const Distribution &distribution) {
   if (distribution.planting)
     return "data with deciding elements at the ends and at tile edges";
   if (!distribution.nonFinite.empty())
-    return fmt::format("data with {}", fmt::join(distribution.nonFinite, ", "));
+    return fmt::format("data {} {}", distribution.nonFiniteShare < 1 ? "with" : "that is all",
+                       fmt::join(distribution.nonFinite, ", "));
   std::string text(names.at(static_cast<std::size_t>(distribution.kind)));
   if (distribution.only)
     text += fmt::format(" in argument {}, and {} in the others", *distribution.only,

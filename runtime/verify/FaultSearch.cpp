@@ -82,16 +82,10 @@ public:
   }
 
 private:
-  bool isOutput(std::size_t i) const {
-    return facts.operands[i].isWritten || std::ranges::any_of(maker.kept, [&](const Dataset &data) {
-             return data.operands[i].isWritten();
-           });
-  }
-
   std::vector<TypicalFault> otherFaults() const {
     std::vector<TypicalFault> faults;
     for (const DataRules &rules : maker.rules()) {
-      if (isOutput(rules.index))
+      if (maker.isOutput(rules.index))
         faults.push_back({Cause::ZeroOutput, rules.index});
       const bool isFixed = rules.spec.low && rules.spec.low == rules.spec.high;
       if (!rules.facts.isRead || rules.facts.needsPlainData || rules.facts.isIndex || isFixed ||
@@ -124,7 +118,7 @@ private:
                                  : program.runGuarded(inputs);
     for (std::size_t i = 0; i < operands.size(); ++i)
       if (const Expectation &right = dataset.operands[i];
-          isOutput(i) &&
+          maker.isOutput(i) &&
           !matches(operands[i].type, outputs[i]->bytes(), right.after->bytes(), right.tolerance))
         return true;
     return false;
@@ -228,7 +222,7 @@ private:
     const bool readsNothing = std::ranges::none_of(facts.operands, &OperandFacts::isRead);
     std::size_t outputs = 0;
     for (std::size_t i = 0; i < operands.size(); ++i)
-      outputs += isOutput(i) ? 1 : 0;
+      outputs += maker.isOutput(i) ? 1 : 0;
     const auto blank = std::ranges::count(hidden, Cause::ZeroOutput, &TypicalFault::cause);
     for (const TypicalFault &fault : hidden) {
       if (fault.cause != Cause::ZeroOutput)

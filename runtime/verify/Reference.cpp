@@ -46,17 +46,14 @@ public:
       addGivenDataset();
     requireDefinedData();
     reference.screening = maker.kept.size();
-    if (program.isInstrumented())
-      for (const auto &gaps :
-           {addUnusualDatasets(maker, program.facts()), exposeFaults(maker, program)})
-        reference.gaps.insert(reference.gaps.end(), gaps.begin(), gaps.end());
+    if (program.facts().isPredictable)
+      std::ranges::move(addUnusualDatasets(maker, program.facts()), std::back_inserter(reference.gaps));
+    requireEffect();
+    std::ranges::move(exposeFaults(maker, program), std::back_inserter(reference.gaps));
     noteLimits();
     reference.datasets = std::move(maker.kept);
     for (std::size_t i = 0; i < operands.size(); ++i)
       reference.access.push_back(findAccess(i));
-    if (std::ranges::count(reference.access, Access::Read) == std::ssize(operands))
-      throw InputError("the payload changes no buffer and returns nothing new, so there is nothing "
-                       "to verify; return its results, or write them to a memref argument");
     poisonOutputs();
     countTraffic();
     return std::move(reference);
@@ -76,14 +73,21 @@ private:
   }
 
   void requireDefinedData() {
-    const auto any = [](const Dataset &) { return true; };
     for (const Distribution &distribution : otherDistributions(maker, program.facts()))
       if (maker.kept.empty() && distribution.kind < Distribution::Kind::Zeros)
-        maker.add(distribution, any, any);
+        maker.add(distribution, anyDataset, anyDataset);
     if (maker.kept.empty())
       throw InputError(fmt::format(
           R"(the payload is undefined on all the test data, last in {}; under "arguments", give the inputs a "range" or a "file" for which it is defined)",
           maker.lastUndefined()->place));
+  }
+
+  void requireEffect() const {
+    for (std::size_t i = 0; i < operands.size(); ++i)
+      if (maker.isOutput(i))
+        return;
+    throw InputError("the payload changes no buffer and returns nothing new, so there is nothing "
+                     "to verify; return its results, or write them to a memref argument");
   }
 
   bool isGiven(std::size_t operand) const {
@@ -124,19 +128,16 @@ private:
   }
 
   void noteLimits() {
-    const auto isGenerated = [&](auto flag) {
-      return std::ranges::any_of(maker.rules(), [&](const DataRules &rules) {
-        return rules.facts.*flag && rules.facts.isRead && !isGiven(rules.index) && !rules.spec.low;
-      });
-    };
-    if (!program.isInstrumented())
+    const bool isPlain = std::ranges::any_of(maker.rules(), [&](const DataRules &rules) {
+      return rules.facts.needsPlainData && rules.facts.isRead && !isGiven(rules.index) && !rules.spec.low;
+    });
+    if (!program.facts().isPredictable)
       reference.gaps.emplace_back(
-          "the payload could not be analysed, so only plain data was tested, "
-          "and that was not shown to expose any fault");
-    else if (isGenerated(&OperandFacts::needsPlainData))
-      reference.gaps.emplace_back(
-          "zeros, NaN and large values were not tested, because data decides "
-          "a call, a loop's end or an address that cannot be guarded");
+          "only plain data was tested, and it was not shown to expose a dropped or padded element, "
+          "because the payload's calls, pointers or loops could not be analysed");
+    else if (isPlain)
+      reference.gaps.emplace_back("zero and large integers were not tested, because they decide "
+                                  "addresses in a way that could not be analysed");
     if (maker.wasShortOfMemory())
       reference.gaps.emplace_back("some test data was left out for lack of memory");
     if (program.facts().decidesWork && request.given.empty())
@@ -153,9 +154,7 @@ private:
     for (const Dataset &dataset : reference.datasets) {
       Contents inputs = dataset.inputs();
       inputs[index] = poisonFor(*dataset.operands[index].after);
-      const Contents outputs = program.isInstrumented() && program.facts().operands[index].isRead
-                                   ? program.runGuarded(inputs)
-                                   : program.run(inputs);
+      const Contents outputs = program.runGuarded(inputs);
       for (std::size_t i = 0; i < operands.size(); ++i) {
         if (matches(operands[i].type, outputs[i]->bytes(), dataset.operands[i].after->bytes(),
                     Tolerance()))

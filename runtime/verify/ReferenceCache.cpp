@@ -17,7 +17,7 @@ using Buffers = std::vector<std::span<std::byte>>;
 
 constexpr std::uintmax_t maxCacheBytes = 1U << 30;
 
-std::string_view textOf(std::span<std::byte> buffer) {
+std::string_view textOf(std::span<const std::byte> buffer) {
   return {reinterpret_cast<const char *>(buffer.data()), buffer.size()};
 }
 
@@ -73,7 +73,8 @@ void save(const fs::path &path, const Buffers &buffers) {
 
 } // namespace
 
-void runCached(const Kernel &kernel, const Buffers &buffers, const std::function<void()> &run) {
+void runCached(const Kernel &kernel, const std::vector<std::span<const std::byte>> &constants,
+               const Buffers &buffers, const std::function<void()> &run) {
   std::size_t bytes = 0;
   for (const std::span<std::byte> buffer : buffers)
     bytes += buffer.size();
@@ -83,6 +84,8 @@ void runCached(const Kernel &kernel, const Buffers &buffers, const std::function
     return;
   }
   std::string key = kernel.digest();
+  for (const std::span<const std::byte> constant : constants)
+    key = digest({key, textOf(constant)});
   for (const std::span<std::byte> buffer : buffers)
     key = digest({key, textOf(buffer)});
   if (load(*folder / key, buffers, bytes))

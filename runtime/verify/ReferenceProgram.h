@@ -27,6 +27,7 @@ public:
 
 private:
   using Controls = std::array<std::int64_t, controlCount>;
+  bool hasGuards() const;
   Controls controlsWith(const std::map<Control, std::int64_t> &values) const;
   Contents execute(const Contents &inputs, Controls *controls);
 

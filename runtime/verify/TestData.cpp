@@ -15,6 +15,8 @@ namespace {
 using Kind = Distribution::Kind;
 using Random = std::mt19937_64;
 
+constexpr std::size_t drawnElements = 1048573;
+
 /// The lowest exponent bit of each float in a word. With it cleared no value is a NaN, whose bits
 /// a right kernel need not preserve.
 std::uint64_t forbiddenBits(ElementType type) {
@@ -105,7 +107,13 @@ public:
     const bool plants = singled && distribution.planting;
     const std::span<std::byte> bytes =
         plants || rules.facts.isIndex ? memory.bytes() : memory.repeatPages();
-    draw(bytes);
+    // Copying is much quicker than drawing. The period is a prime, so no stride is a multiple of
+    // it.
+    const std::size_t period =
+        rules.facts.isIndex ? bytes.size() : std::min(bytes.size(), size * drawnElements);
+    draw(bytes.first(period));
+    for (std::size_t at = period; at < bytes.size(); at += period)
+      std::memcpy(&bytes[at], bytes.data(), std::min(period, bytes.size() - at));
     if (singled && !whole && !rules.spec.low)
       addNonFinite(bytes);
     if (plants)
@@ -255,7 +263,8 @@ private:
     if (rules.isLargest || distribution.only)
       count = std::max(count, values.size());
     for (std::size_t i = 0; i < count && !values.empty(); ++i)
-      writeElement(type, &bytes[random() % elements * size], values[i % values.size()]);
+      writeElement(type, &bytes[(count == elements ? i : random()) % elements * size],
+                   values[i % values.size()]);
   }
 
   const DataRules &rules;

@@ -137,10 +137,9 @@ std::vector<std::int64_t> noisesFor(const Dataset &dataset, const Signature &sig
   for (std::size_t i = 0; i < dataset.operands.size(); ++i)
     if (dataset.operands[i].isWritten())
       fewest = std::min(fewest, signature.operands[i].elements());
-  if (fewest < 64)
-    return {1, 2, -2, 3, 4, 5, 6};
   if (isCheapToVerify(signature))
-    return {1, 2, -2};
+    return fewest < 64 ? std::vector<std::int64_t>{1, 2, -2, 3, 4, 5, 6}
+                       : std::vector<std::int64_t>{1, 2, -2};
   return signature.arithmetic.reductionLength > 1 ? std::vector<std::int64_t>{1, 2}
                                                   : std::vector<std::int64_t>{2};
 }
@@ -216,7 +215,7 @@ bool measureTolerances(Dataset &dataset, const Dataset *usual, const Prepare &re
     const bool rounds = isFloat(type) && arithmetic.kind > Arithmetic::Kind::Exact;
     // Where noise is not at hand, the bound for data of one sign stands in.
     const double leastError =
-        program.isInstrumented() ? 4 * epsilonOf(type) : arithmetic.worstError;
+        program.facts().isPredictable ? 4 * epsilonOf(type) : arithmetic.worstError;
     Tolerance tolerance = rounds || !isFloat(type) ? deviation.tolerance(leastError) : Tolerance();
     if (request.tolerance && isFloat(type))
       tolerance = withGiven(tolerance, *request.tolerance, type, *dataset.operands[i].after,

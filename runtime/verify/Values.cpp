@@ -5,7 +5,7 @@
 namespace tiletune::inline runtime_verify {
 
 bool haveSameBytes(const HostMemory &a, const HostMemory &b) {
-  return std::memcmp(a.bytes().data(), b.bytes().data(), a.bytes().size()) == 0;
+  return &a == &b || std::memcmp(a.bytes().data(), b.bytes().data(), a.bytes().size()) == 0;
 }
 
 std::vector<double> sampleOf(ElementType type, const HostMemory &memory) {

@@ -121,9 +121,9 @@ ELEMENTWISE = {
     "infinity": (
         ["f32", "f32"],
         "f32",
-        constants("f32", top="3.4028234e38") + " %p = arith.addf %x0, %x1 : f32"
-        " %c = arith.minimumf %p, %top : f32 %y = arith.bitcast {} : f32 to f32",
-        {"right": ("%p",), "saturated": ("%c",)},
+        "%p = arith.addf %x0, %x1 : f32 %z = arith.subf %x0, %x0 : f32"
+        " %c = arith.addf %p, %z : f32 %y = arith.bitcast {} : f32 to f32",
+        {"right": ("%p",), "subtracts it from itself": ("%c",)},
     ),
 }
 
@@ -339,8 +339,10 @@ def test_offsets_are_sorted_and_draw_a_warning(bench):
 
 
 def test_other_data_is_tried_where_the_tolerance_would_pass_zeros(bench):
-    body = constants("f32", k="${'1.0e-3' if v == 'right' else '0.0'}")
-    payload = elementwise(["f32"], "f32", body + " %y = arith.mulf %x0, %k : f32")
+    body = constants("f32", k="${'1.0' if v == 'right' else '0.0'}", shift="-9.0")
+    body += """ %d = arith.addf %x0, %shift : f32 %t = math.tanh %d : f32
+    %one = arith.constant 1.0 : f32 %p = arith.addf %t, %one : f32 %y = arith.mulf %p, %k : f32"""
+    payload = elementwise(["f32"], "f32", body)
     trials = check(bench, payload, ["right", "zeros"], tolerance={"relative": 0, "absolute": 0.01})
     assert trials["zeros"]["status"] == "wrong_result"
 

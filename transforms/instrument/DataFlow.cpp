@@ -69,6 +69,15 @@ bool carriesBack(Operation *writer, Operation *reader) {
   return false;
 }
 
+SmallVector<Operation *> terminatorsOf(Operation *op) {
+  SmallVector<Operation *> terminators;
+  for (Region &region : op->getRegions())
+    for (Block &block : region)
+      if (!block.empty())
+        terminators.push_back(&block.back());
+  return terminators;
+}
+
 std::optional<double> numberIn(Attribute attribute) {
   if (auto elements = dyn_cast_if_present<SplatElementsAttr>(attribute))
     attribute = elements.getSplatValue<Attribute>();
@@ -96,6 +105,11 @@ bool isComputedFrom(mlir::Value value, mlir::Value source) {
 }
 
 bool isOpaque(Operation *op) {
+  const bool hidesBuffer =
+      llvm::any_of(op->getResultTypes(), llvm::IsaPred<BaseMemRefType>) &&
+      !isa<ViewLikeOpInterface, memref::AllocOp, memref::AllocaOp, memref::GetGlobalOp>(op);
+  if (hidesBuffer || isa<memref::ExtractAlignedPointerAsIndexOp>(op))
+    return true;
   return !isa<MemoryEffectOpInterface>(op) && !op->hasTrait<OpTrait::HasRecursiveMemoryEffects>() &&
          !op->hasTrait<OpTrait::IsTerminator>();
 }
@@ -152,9 +166,7 @@ void DataFlow::findLiveOps() {
     }
     if (op->getBlock() != &body)
       found.insert(op->getParentOp());
-    for (Region &region : op->getRegions())
-      for (Block &block : region)
-        found.insert(&block.back());
+    found.insert_range(terminatorsOf(op));
   }
   llvm::copy_if(ops, std::back_inserter(live), [&](Operation *op) { return found.contains(op); });
 }
@@ -172,9 +184,7 @@ void DataFlow::findDataDependence() {
            (choice && isData(choice.getCondition()) && !isMemoryEffectFree(op)) ||
            llvm::any_of(memory.buffers, [&](mlir::Value buffer) { return operandOf(buffer); }) ||
            llvm::any_of(memory.writers, [&](Operation *by) { return dependent.contains(by); }) ||
-           llvm::any_of(op->getRegions(), [&](Region &region) {
-             return !region.empty() && dependent.contains(&region.back().back());
-           });
+           llvm::any_of(terminatorsOf(op), [&](Operation *end) { return dependent.contains(end); });
   };
   for (std::size_t before = SIZE_MAX;
        std::exchange(before, dependent.size()) != dependent.size();) {

@@ -53,7 +53,7 @@ private:
 /// Whether `value` is computed from `source` without passing through memory.
 bool isComputedFrom(mlir::Value value, mlir::Value source);
 
-/// Whether `op` may touch memory in ways that it does not declare, as a call does.
+/// Whether `op` may touch memory in ways that cannot be followed, as a call or a raw pointer does.
 bool isOpaque(mlir::Operation *op);
 
 /// The iterations of an scf.for; 0 if they vary.

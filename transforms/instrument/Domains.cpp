@@ -59,7 +59,7 @@ public:
   PayloadFacts run(ArrayRef<Accumulation> accumulations) {
     for (Operation *op : flow.liveOps()) {
       if (isOpaque(op) || isa<scf::WhileOp>(op))
-        requirePlainData(/*onlyIntegers=*/false);
+        facts.isPredictable = false;
       if (llvm::none_of(op->getOperands(),
                         [&](mlir::Value value) { return flow.dependsOnData(value); }))
         continue;
@@ -73,6 +73,8 @@ public:
     for (const Accumulation &accumulation : accumulations)
       facts.allowsTies &=
           accumulation.loops.size() == 1 || !isa<arith::SelectOp, scf::IfOp>(accumulation.update);
+    for (OperandFacts &operand : facts.operands)
+      operand.needsPlainData |= !facts.isPredictable;
     return facts;
   }
 
@@ -219,7 +221,8 @@ private:
                  (value.getType().isIndex() || op->getName().getStringRef().ends_with("gather") ||
                   op->getName().getStringRef().ends_with("scatter"));
         }))
-      requirePlainData(/*onlyIntegers=*/true);
+      for (auto [operand, value] : llvm::zip(facts.operands, operands))
+        operand.needsPlainData |= getElementTypeOrSelf(value).isIntOrIndex();
   }
 
   void visitLoop(scf::ForOp loop) {
@@ -245,7 +248,7 @@ private:
                 operand.isSorted |= start == &operand;
             });
       if (!isTraced)
-        requirePlainData(/*onlyIntegers=*/false);
+        facts.isPredictable = false;
     }
   }
 
@@ -262,11 +265,6 @@ private:
     if (auto integer = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(op);
         integer && !op->getResult(0).getType().isIndex())
       facts.allowsLargeIntegers &= !integer.hasNoSignedWrap() && !integer.hasNoUnsignedWrap();
-  }
-
-  void requirePlainData(bool onlyIntegers) {
-    for (auto [operand, value] : llvm::zip(facts.operands, operands))
-      operand.needsPlainData |= !onlyIntegers || getElementTypeOrSelf(value).isIntOrIndex();
   }
 
   const DataFlow &flow;

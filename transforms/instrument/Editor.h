@@ -49,6 +49,6 @@ void planFaults(Editor &editor, const DataFlow &flow, llvm::ArrayRef<Accumulatio
 /// Plans to report undefined behaviour, and to go on safely instead.
 void planGuards(Editor &editor, const DataFlow &flow, mlir::Block &body);
 /// Plans Control::Noise. Returns whether any op rounds.
-bool planNoise(Editor &editor, const DataFlow &flow);
+bool planNoise(Editor &editor, const DataFlow &flow, llvm::ArrayRef<Accumulation> accumulations);
 
 } // namespace tiletune::inline transforms_instrument

@@ -37,8 +37,10 @@ LogicalResult instrumentReference(ModuleOp module, StringRef kernel, PassRunner 
     return failure();
   Editor editor(body.getArguments().back(), facts);
   planGuards(editor, flow, body);
-  planFaults(editor, flow, accumulations);
-  facts.rounds = planNoise(editor, flow);
+  if (facts.isPredictable) {
+    planFaults(editor, flow, accumulations);
+    facts.rounds = planNoise(editor, flow, accumulations);
+  }
   editor.makeEdits();
   return success();
 }

@@ -208,10 +208,24 @@ void addNoise(Editor &editor, Operation *op, mlir::Value isNoisy) {
   });
 }
 
-mlir::Value isNoisyIn(Editor &editor, Operation *op) {
-  auto chunks = op->getParentOfType<scf::ForallOp>();
+/// The outermost loop around `op` whose many iterations give results of their own; null if none
+/// does.
+LoopLikeOpInterface findRows(Operation *op, const DenseSet<Operation *> &reducing) {
+  LoopLikeOpInterface rows;
+  for (Operation *parent = op->getParentOp(); parent; parent = parent->getParentOp()) {
+    auto loop = dyn_cast<scf::ForOp>(parent);
+    if (isa<scf::ForallOp>(parent) ||
+        (loop && loop.getInductionVar().getType().isIndex() && loop.getConstantStep() == 1 &&
+         isZeroInteger(loop.getLowerBound()) && iterationsOf(loop) >= 32 &&
+         !reducing.contains(loop)))
+      rows = cast<LoopLikeOpInterface>(parent);
+  }
+  return rows;
+}
+
+mlir::Value isNoisyIn(Editor &editor, Operation *op, LoopLikeOpInterface chunks) {
   if (chunks)
-    editor.setInsertionPointToStart(chunks.getBody());
+    editor.setInsertionPointToStart(&chunks.getLoopRegions()[0]->front());
   else
     editor.setInsertionPoint(op);
   const mlir::Value zero = editor.constant(editor.getI64Type(), 0);
@@ -220,7 +234,7 @@ mlir::Value isNoisyIn(Editor &editor, Operation *op) {
   if (!chunks)
     return isOn;
   mlir::Value chunk = zero;
-  for (const mlir::Value index : chunks.getInductionVars())
+  for (const mlir::Value index : chunks.getLoopInductionVars().value_or(SmallVector<mlir::Value>()))
     chunk =
         editor.make<arith::AddIOp>(chunk, editor.make<arith::IndexCastOp>(zero.getType(), index));
   const mlir::Value phase =
@@ -230,13 +244,18 @@ mlir::Value isNoisyIn(Editor &editor, Operation *op) {
 
 } // namespace
 
-bool planNoise(Editor &editor, const DataFlow &flow) {
+bool planNoise(Editor &editor, const DataFlow &flow, ArrayRef<Accumulation> accumulations) {
+  DenseSet<Operation *> reducing;
+  for (const Accumulation &accumulation : accumulations)
+    reducing.insert_range(accumulation.loops);
   bool any = false;
   for (Operation *op : flow.liveOps()) {
     if (!rounds(op))
       continue;
     any = true;
-    editor.plan([&editor, op] { addNoise(editor, op, isNoisyIn(editor, op)); });
+    editor.plan([&editor, op, rows = findRows(op, reducing)] {
+      addNoise(editor, op, isNoisyIn(editor, op, rows));
+    });
   }
   return any;
 }

@@ -129,6 +129,9 @@ Prepare CandidateCompiler::buildReference(const Machine &host) {
   if (auto *compiled = std::get_if<Compiled>(instrumented.data())) {
     request.instrumented = std::move(compiled->kernel);
     request.facts = std::move(compiled->facts);
+  } else {
+    warn("the reference could not be instrumented: " +
+         describe(std::get<CompileFailure>(instrumented[0]), referenceValues).reason);
   }
   if (infoOf(machine.target).isGpu && !emulatorHost)
     request.comparison = buildComparison();
