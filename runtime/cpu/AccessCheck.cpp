@@ -19,6 +19,8 @@ using accesshooks::Use;
 /// chunk, the check falls silent and leaves the kernel to the timeout.
 constexpr std::chrono::minutes longestChunk(2);
 
+using Block = std::byte[]; // NOLINT(modernize-avoid-c-arrays)
+
 /// The state of one run. It outlives the frames of the kernel, which a fault abandons.
 struct Run {
   explicit Run(const std::function<void()> &alive)
@@ -32,7 +34,7 @@ struct Run {
 
   CheckedMemory memory;
   std::vector<CheckedMemory::Access> strided;
-  std::map<Address, std::unique_ptr<std::byte[]>> heap; // NOLINT(modernize-avoid-c-arrays)
+  std::map<Address, std::unique_ptr<Block>> heap;
   bool isInLoop = false;
   bool isNewChunk = false;
   Seconds chunkSeenAt{};
@@ -112,9 +114,7 @@ void parallelFor(std::int64_t count, ThreadPool::Body body, void *context) {
 Address allocate(std::size_t bytes, std::size_t alignment, std::size_t skew) {
   Address start = 0;
   guarded([&](Run &run) {
-    // NOLINTNEXTLINE(modernize-avoid-c-arrays)
-    auto block =
-        std::make_unique_for_overwrite<std::byte[]>(bytes + alignment + (2 * paddingBytes));
+    auto block = std::make_unique_for_overwrite<Block>(bytes + alignment + (2 * paddingBytes));
     start = reinterpret_cast<Address>(block.get()) + paddingBytes + alignment;
     start = start - (start % alignment) + skew;
     run.heap.emplace(start, std::move(block));

@@ -49,9 +49,11 @@ APInt lanesUsedBy(const Use &use, int depth) {
 /// The lanes of `vector` that may have an effect, going by `depth` steps of its uses.
 APInt usedLanes(const Value &vector, int depth) {
   APInt used = APInt::getZero(lanesOf(vector));
-  for (const Use &use : vector.uses())
-    if ((used |= lanesUsedBy(use, depth)).isAllOnes())
+  for (const Use &use : vector.uses()) {
+    used |= lanesUsedBy(use, depth);
+    if (used.isAllOnes())
       break;
+  }
   return used;
 }
 
