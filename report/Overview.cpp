@@ -45,12 +45,14 @@ Json describeDefault(SQLite::Database &sql, RowId id, const Trial &winner) {
           {"together", baseline.finals != 0 && baseline.finals == winner.finals}};
 }
 
-/// The trials of a study that passed have the same gaps, since they ran on the same data.
+/// Those of the winner, else of the first trial that passed.
 Json gapsOf(SQLite::Database &sql, const ListedStudy &listed) {
   constexpr std::size_t longestGap = 1000;
-  SQLite::Statement query = prepare(
-      sql, "SELECT gaps FROM trials WHERE study = ? AND status IN ('ok', 'checked') LIMIT 1",
-      listed.study.id);
+  SQLite::Statement query =
+      prepare(sql,
+              "SELECT gaps FROM trials WHERE id = coalesce(nullif(?, 0), (SELECT id FROM trials "
+              "WHERE study = ? AND status IN ('ok', 'checked') LIMIT 1))",
+              listed.study.winner, listed.study.id);
   Json gaps = Json::array();
   if (listed.isCurrent() && query.executeStep())
     for (const std::string &gap : parseGaps(RowReader(query).text()))

@@ -93,10 +93,12 @@ private:
     const bool wins = prevails(theirs, hadSamples, mine);
     const Row &kept = wins ? theirs.trial : mine.trial;
     if (verifies(mine.trial, theirs.trial))
-      theirs.trial["verification"] = mine.trial["verification"];
+      for (const char *column : {"verification", "gaps"})
+        theirs.trial[column] = mine.trial[column];
     const bool gainsVerification = verifies(theirs.trial, mine.trial);
     if (gainsVerification) {
-      ours.query("UPDATE trials SET verification = 'full' WHERE id = ?", {mine.trial.id()});
+      ours.query("UPDATE trials SET verification = 'full', gaps = ? WHERE id = ?",
+                 {theirs.trial["gaps"], mine.trial.id()});
       merged.anyTaken = true;
     }
     const bool changes = wins || gainsVerification || !theirs.samples.empty();

@@ -167,7 +167,9 @@ def test_an_imported_time_is_not_called_verified(bench):
 
 
 def test_a_compile_warning_stays_with_its_trial(bench):
-    tiling = "%t, %l = transform.structured.tile_using_forall %op tile_sizes [500] : (!op) -> (!op, !op)"
+    tiling = (
+        "%t, %l = transform.structured.tile_using_forall %op tile_sizes [500] : (!op) -> (!op, !op)"
+    )
     space = bench.space(MAXIMUM, schedule(tiling, "linalg.reduce"), problems=[{"N": 1000}])
     bench.start(*space, *CPU).communicate()
     assert "not thread safe" in bench.json("trials")[0]["note"]
