@@ -21,7 +21,8 @@ digest_sources(lowering transforms/*)
 set(common core/Statistics.* runtime/Runner.* runtime/device/* runtime/verify/* runtime/timing/*
            runtime/host/* runtime/jit/* runtime/cpu/*)
 list(APPEND common core/PayloadFacts.* core/VerificationCost.h transforms/instrument/*)
-digest_sources(cpu ${common})
+digest_sources(cpu ${common} core/AccessHooks.h transforms/targets/cpu/Checked*
+               transforms/targets/cpu/MemoryAccesses.*)
 digest_sources(gpu ${common} core/ComparisonKernel.* runtime/cuda/*)
 digest_sources(emulator ${common} core/HostBuild.h core/TargetTable.* runtime/emulator/*
                transforms/targets/cuda/EmulatorBuild.*)

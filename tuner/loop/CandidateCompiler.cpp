@@ -106,16 +106,24 @@ Signature CandidateCompiler::findReference(const ValidSet &valid, const Config &
   }
   reference = toReference(std::move(results[0]));
   referenceHost = host;
+  problem.data.checkAgainst(reference.signature);
   return reference.signature;
 }
 
-std::string CandidateCompiler::referenceDigest() const { return digest({encodeFrame(reference)}); }
+std::string CandidateCompiler::referenceDigest() const {
+  Prepare anonymous = reference;
+  for (ArgumentSpec &argument : anonymous.arguments)
+    if (argument.file)
+      argument.file = ArrayFile{.digest = argument.file->digest};
+  return digest({encodeFrame(anonymous)});
+}
 
 Prepare CandidateCompiler::buildReference(const Machine &host) {
   Prepare request =
       host == referenceHost
           ? reference
           : toReference(compile({referenceValues}, Compile::Mode::Reference, host)[0]);
+  problem.data.addTo(request);
   // Without it the runner keeps to plain data, and says so.
   Results instrumented = compile({referenceValues}, Compile::Mode::Instrumented, host);
   if (auto *compiled = std::get_if<Compiled>(instrumented.data())) {
