@@ -1,10 +1,13 @@
 #include "results/Queries.h"
 
+#include "core/Error.h"
 #include "core/Protocol.h"
+#include "core/Text.h"
 #include "results/Rows.h"
 
 #include <SQLiteCpp/VariadicBind.h>
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
 
@@ -187,14 +190,24 @@ std::optional<TrialReport> findTrial(Database &database, RowId id) {
 }
 
 Kernel loadKernel(Database &database, const std::string &digest) {
-  return database.read([&] {
+  Kernel kernel = database.read([&] {
     SQLite::Statement query(database.sql(),
                             "SELECT code, launches, workspace_bytes FROM kernels WHERE digest = ?");
     query.bind(1, digest);
-    query.executeStep();
+    if (!query.executeStep())
+      return Kernel();
     RowReader row(query);
-    return Kernel{row.text(), parseLaunches(row.text()), row.integer()};
+    try {
+      return Kernel{row.text(), parseLaunches(row.text()), row.integer()};
+    } catch (const nlohmann::json::exception &) {
+      return Kernel();
+    }
   });
+  if (kernel.digest() != digest)
+    throw InputError(fmt::format("{} is damaged: a stored kernel no longer matches its digest {}; "
+                                 "restore the file, or tune the space again with --retry ok",
+                                 database.name(), abbreviate(digest, 40)));
+  return kernel;
 }
 
 Recipe loadRecipe(Database &database, RowId study) {

@@ -93,8 +93,11 @@ RowId findOrAddStudy(SQLite::Database &sql, const Study &study, const std::strin
 void addKernel(SQLite::Database &sql, const std::string &digest, const Kernel &kernel) {
   SQLite::Statement insert =
       prepare(sql,
-              "INSERT OR IGNORE INTO kernels (digest, launches, workspace_bytes, code) "
-              "VALUES (?, ?, ?, ?)",
+              "INSERT INTO kernels (digest, launches, workspace_bytes, code) "
+              // A row that differs is damaged.
+              "VALUES (?1, ?2, ?3, ?4) ON CONFLICT (digest) DO UPDATE SET launches = ?2, "
+              "workspace_bytes = ?3, code = ?4 "
+              "WHERE (launches, workspace_bytes, code) IS NOT (?2, ?3, ?4)",
               digest, dumpLaunches(kernel.launches), kernel.workspaceBytes);
   insert.bindNoCopy(4, kernel.code.data(), static_cast<int>(kernel.code.size()));
   insert.exec();

@@ -4,6 +4,7 @@
 #include "transforms/Registration.h"
 #include "transforms/instrument/Instrument.h"
 #include "transforms/lowering/CallingConvention.h"
+#include "transforms/lowering/Unsupported.h"
 #include "transforms/payload/Payload.h"
 #include "transforms/payload/ReferenceLoops.h"
 #include "transforms/schedule/Interpreter.h"
@@ -137,6 +138,11 @@ private:
 
   bool generateCode() {
     begin("lower");
+    if (const Status verdict = checkSupported(*payload.module, request.machine);
+        verdict != Status::Ok) {
+      status = verdict;
+      return false;
+    }
     Backend &backend = backends(request.machine);
     LlvmBackend &generator = backend.codeGenerator();
     const auto prepareEntry = [&](mlir::func::FuncOp entry) { backend.prepareEntry(entry); };

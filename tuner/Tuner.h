@@ -63,7 +63,8 @@ public:
   /// `pointers` has one for each operand: to a scalar's value, or to a contiguous buffer that
   /// starts at a multiple of 64 bytes, as the workspace must too. Buffers may not overlap. For a
   /// GPU they are in its memory, and the work is queued on `stream`. Several threads may call this
-  /// at once, each with its own buffers.
+  /// at once, each with its own buffers. For an operand with a `view`, the pointer is to the start
+  /// of the buffer that holds it.
   void run(const std::vector<void *> &pointers, void *workspace = nullptr,
            void *stream = nullptr) const;
 

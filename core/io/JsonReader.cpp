@@ -88,7 +88,7 @@ private:
 
   bool isInEntries() const {
     return kind == Kind::Results && levels.size() >= 2 &&
-           (levels[0].key == "cache" || levels[0].key == "results");
+           (levels[0].key == "cache" || levels[0].key == "results" || levels[0].key == "Results");
   }
 
   bool isBetweenEntries(rapidjson::ParseErrorCode error) const {

@@ -16,9 +16,10 @@ Json parseSpaceJson(const std::string &text, const std::string &file);
 /// Receives one entry of a results file, and its place, as in `results[3]`.
 using EntryVisitor = std::function<void(const Json &entry, const std::string &path)>;
 
-/// Parses a file of results, in which NaN and Infinity read as null. Its top-level "cache" and
-/// "results" may be of any length, and come back empty; `visit` gets the entries of the one named
-/// `visited`. `wasLeftOpen` says whether the text ends inside "cache", as Kernel Tuner leaves it.
+/// Parses a file of results, in which NaN and Infinity read as null. Its top-level "cache",
+/// "results" and "Results" may be of any length, and come back empty; `visit` gets the entries of
+/// the one named `visited`. `wasLeftOpen` says whether the text ends inside "cache", as Kernel
+/// Tuner leaves it.
 Json parseResultsJson(const std::string &text, const std::string &file, bool &wasLeftOpen,
                       std::string_view visited = {}, const EntryVisitor &visit = {});
 

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "runtime/host/HostMemory.h"
+#include "runtime/device/Device.h"
+#include "runtime/emulator/FiberStack.h"
 
 #include <boost/context/detail/fcontext.hpp>
 
@@ -37,7 +38,9 @@ public:
     announceArrival(frames);
   }
   bool isDone() const { return done; }
-  bool holds(Address address) const { return address - stack.address() < stack.bytes().size(); }
+  bool holds(Address address) const {
+    return address - reinterpret_cast<Address>(stack.bytes().data()) < stack.bytes().size();
+  }
 
 private:
   static void enter(boost::context::detail::transfer_t from) {
@@ -65,7 +68,7 @@ private:
   void announceArrival(void *) {}
 #endif
 
-  HostMemory stack;
+  FiberStack stack;
   const void *otherStack = nullptr;
   std::size_t otherBytes = 0;
   boost::context::detail::fcontext_t other = nullptr;

@@ -19,6 +19,10 @@ std::vector<std::byte> makeGuard(std::size_t size, unsigned salt) {
   return guard;
 }
 
+std::string countBytes(std::ptrdiff_t count) {
+  return fmt::format("{} byte{}", count, count == 1 ? "" : "s");
+}
+
 } // namespace
 
 std::unique_ptr<GuardedBuffer> GuardedBuffer::allocate(Device &device, std::size_t size,
@@ -42,11 +46,13 @@ std::optional<std::string> GuardedBuffer::findStrayWrite() {
   if (guard.empty())
     return std::nullopt;
   const Bytes after = memory->read(offset() + size(), guard.size());
-  if (auto changed = std::ranges::mismatch(after, guard).in1; changed != after.end())
-    return fmt::format("{} bytes past the end of", changed - after.begin());
+  if (!std::ranges::equal(after, guard))
+    return countBytes(after.rend() -
+                      std::mismatch(after.rbegin(), after.rend(), guard.rbegin()).first) +
+           " past the end of";
   const Bytes before = memory->read(0, offset());
   if (auto changed = std::ranges::mismatch(before, guard).in1; changed != before.end())
-    return fmt::format("{} bytes before the start of", before.end() - changed);
+    return countBytes(before.end() - changed) + " before the start of";
   return std::nullopt;
 }
 

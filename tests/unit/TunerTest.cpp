@@ -1,5 +1,8 @@
 #include "tuner/Tuner.h"
 
+#include "results/Database.h"
+
+#include <SQLiteCpp/Database.h>
 #include <gmock/gmock.h>
 
 #include <csignal>
@@ -83,6 +86,13 @@ TEST_F(Library, RunsAWinnerAndRefusesWhatWouldCrash) {
     factor = 0;
   });
   EXPECT_EQ(factor, 0);
+}
+
+TEST_F(Library, DoesNotLoadADamagedKernel) {
+  tuner.tune(spaceWith(payload));
+  Database(file, Database::Mode::Write).sql().exec("UPDATE kernels SET code = code || x'00'");
+  EXPECT_THAT([&] { results().kernel(results().best().at(0).trial.id); },
+              ThrowsMessage<InputError>(HasSubstr("no longer matches its digest")));
 }
 
 TEST_F(Library, AStopThatCameBeforeTheCallTriesNothingAndEndsWithIt) {

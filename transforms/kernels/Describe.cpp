@@ -1,5 +1,7 @@
 #include "transforms/kernels/Describe.h"
 
+#include "transforms/support/FlatLayout.h"
+
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
@@ -30,8 +32,8 @@ llvm::Error checkOperands(Operation *op) {
         !llvm::is_contained({8U, 16U, 32U, 64U}, element.getIntOrFloatBitWidth()))
       return refuse("its elements must be integers or floats of 8, 16, 32 or 64 bits");
     if (auto buffer = dyn_cast<MemRefType>(type);
-        buffer && (!buffer.getLayout().isIdentity() || buffer.getMemorySpace()))
-      return refuse("its memrefs may have no layout and no memory space");
+        buffer && (!flatLayoutOf(buffer) || buffer.getMemorySpace()))
+      return refuse("its memrefs need constant offsets and positive strides, and no memory space");
   }
   return llvm::Error::success();
 }
@@ -81,10 +83,12 @@ Forms formsOf(AffineMap map, ArrayRef<std::int64_t> extents) {
 
 /// An access to `source` at `indices`, with a bound for each of them that can leave `shape`.
 Access accessAt(Value source, const Forms &indices, ArrayRef<std::int64_t> extents) {
-  Access access{source, getElementTypeOrSelf(source), 1, {Sizes(extents.size(), 0)}};
-  for (auto [index, size] : llvm::reverse(llvm::zip_equal(indices, shapeOf(source)))) {
-    access.offset.add(index, access.size);
-    access.size *= size;
+  const FlatLayout layout = flatLayoutOf(source.getType()).value_or(FlatLayout());
+  Access access{
+      source, getElementTypeOrSelf(source), layout.size, {Sizes(extents.size(), 0), layout.offset}};
+  for (auto [index, size, stride] :
+       llvm::reverse(llvm::zip_equal(indices, shapeOf(source), layout.strides))) {
+    access.offset.add(index, stride);
     std::int64_t least = index.constant;
     std::int64_t most = index.constant;
     for (auto [factor, extent] : llvm::zip_equal(index.factors, extents))

@@ -81,8 +81,8 @@ void spareReadOnlyArguments(ModuleOp module) {
 LogicalResult bufferize(ModuleOp module, PassRunner &passRunner) {
   hideVectorCopies(module);
   spareReadOnlyArguments(module);
-  if (hasTensors(module) &&
-      (failed(decomposeAggregates(module)) ||
+  if (failed(decomposeAggregates(module)) ||
+      (hasTensors(module) &&
        failed(passRunner.run(
            module,
            "canonicalize,cse,tiletune-lower-packs,convert-elementwise-to-linalg,"

@@ -39,7 +39,8 @@ void returnThroughOperands(func::FuncOp function, const Payload &payload) {
         operand.kind == Operand::Kind::Result
             ? appendArgument(function, MemRefType::get(operand.shape, getElementTypeOrSelf(value)))
             : function.getArgument(index);
-    if (value == destination)
+    // A memref is tied to an argument only if it is that argument.
+    if (value == destination || operand.view)
       continue;
     auto alloc = value.getDefiningOp<memref::AllocOp>();
     if (!isa<MemRefType>(value.getType())) {

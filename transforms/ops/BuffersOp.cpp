@@ -1,5 +1,7 @@
 #include "transforms/ops/BuffersOp.h"
 
+#include "transforms/support/FlatLayout.h"
+
 #include "mlir/Dialect/Bufferization/IR/DstBufferizableOpInterfaceImpl.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -54,8 +56,8 @@ LogicalResult BuffersOp::verify() {
 }
 
 MemRefType flatTypeOf(Type shaped) {
-  auto type = cast<ShapedType>(shaped);
-  return MemRefType::get({type.getNumElements()}, type.getElementType());
+  return MemRefType::get({flatLayoutOf(shaped).value_or(FlatLayout()).size},
+                         cast<ShapedType>(shaped).getElementType());
 }
 
 /// A collapse_shape would be folded back into each access, with divisions.

@@ -11,9 +11,9 @@
 
 namespace tiletune::ops {
 
-/// The one-dimensional memref with the elements of a tensor or memref of static shape.
+/// The one-dimensional memref that holds the elements of a tensor or memref of static shape.
 mlir::MemRefType flatTypeOf(mlir::Type shaped);
-/// Views a memref without a layout as one-dimensional.
+/// The buffer of a memref that has a FlatLayout, as one dimension.
 mlir::Value flatten(mlir::OpBuilder &builder, mlir::Value buffer);
 
 } // namespace tiletune::ops

@@ -6,6 +6,7 @@ def Tiletune_Dialect : Dialect {
   let summary = "The ops that the kernel generators emit";
   let cppNamespace = "::tiletune::ops";
   let dependentDialects = ["::mlir::memref::MemRefDialect"];
+  let hasCanonicalizer = 1; // See MaskedWrites.cpp.
   // The inherited ones compile to no code at all, and their unwind entries could hide another's.
   let extraClassDeclaration = [{
     void printAttribute(::mlir::Attribute, ::mlir::DialectAsmPrinter &) const override {}

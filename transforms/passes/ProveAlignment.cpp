@@ -178,9 +178,10 @@ private:
         .Case([&](memref::ReinterpretCastOp op) {
           // The offset counts from the source's base, which is its start only without a layout.
           auto source = dyn_cast<MemRefType>(op.getSource().getType());
-          return source && source.getLayout().isIdentity() && type.getLayout().isIdentity()
-                     ? of(op.getSource())
-                     : 0;
+          if (!source || !source.getLayout().isIdentity())
+            return 0;
+          const int size = zerosOf(std::max<std::int64_t>(1, elementBytes(type)));
+          return std::min(of(op.getSource()), product(of(op.getMixedOffsets()[0]), size));
         })
         .Case<memref::CastOp, memref::MemorySpaceCastOp, memref::ExpandShapeOp,
               memref::CollapseShapeOp, memref::TransposeOp>(

@@ -21,6 +21,8 @@ namespace {
 using Kind = Arithmetic::Kind;
 
 FloatType floatResultOf(Operation *op) {
+  if (auto softmax = dyn_cast<linalg::SoftmaxOp>(op)) // On memrefs it has no result.
+    return dyn_cast<FloatType>(getElementTypeOrSelf(softmax.getOutput()));
   if (op->getNumResults() == 0)
     return nullptr;
   return dyn_cast<FloatType>(getElementTypeOrSelf(op->getResult(0)));
@@ -269,7 +271,7 @@ private:
 void analyzeArithmetic(ModuleOp module, Signature &signature) {
   double longest = 1;
   for (const Operand &operand : signature.operands)
-    for (const std::int64_t extent : operand.shape)
+    for (const std::int64_t extent : operand.view ? operand.view->shape : operand.shape)
       longest = std::max(longest, static_cast<double>(extent));
 
   Arithmetic &arithmetic = signature.arithmetic;

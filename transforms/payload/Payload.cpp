@@ -1,9 +1,12 @@
 #include "transforms/payload/Payload.h"
 
 #include "core/Text.h"
+#include "transforms/payload/SplitFile.h"
+#include "transforms/payload/Tosa.h"
 #include "transforms/support/PassRunner.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "mlir/Dialect/Transform/IR/TransformTypes.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 
@@ -53,6 +56,59 @@ OwningOpRef<ModuleOp> takeSchedule(ModuleOp module) {
   return schedule->getBody()->empty() ? nullptr : std::move(schedule);
 }
 
+/// The names of the functions that `source` defines; nothing if it is not valid.
+std::optional<std::vector<std::string>> functionsIn(const Source &source, MLIRContext &context) {
+  const ScopedDiagnosticHandler silence(&context, [](mlir::Diagnostic &) {});
+  const OwningOpRef<ModuleOp> module = parse(source, context);
+  if (!module)
+    return std::nullopt;
+  const OwningOpRef<ModuleOp> schedule = takeSchedule(*module);
+  if (failed(verify(*module)) || (schedule && failed(verify(*schedule))))
+    return std::nullopt;
+  std::vector<std::string> names;
+  for (func::FuncOp function : module.get().getOps<func::FuncOp>())
+    if (!function.isExternal())
+      names.push_back(function.getName().str());
+  return names;
+}
+
+/// A file with `// -----` lines is read whole if it is valid so. If not, the payload is the part
+/// that defines the entry.
+OwningOpRef<ModuleOp> parsePayloadFile(const Source &source, const std::string &entry,
+                                       MLIRContext &context) {
+  const std::vector<Source> parts = splitSource(source);
+  if (parts.size() == 1 || functionsIn(source, context))
+    return parse(source, context);
+  std::vector<std::string> known;
+  SmallVector<const Source *> candidates;
+  const Source *invalid = nullptr;
+  for (const Source &part : parts) {
+    const std::optional<std::vector<std::string>> names = functionsIn(part, context);
+    if (!names) {
+      invalid = !invalid && StringRef(part.text).contains("@" + entry) ? &part : invalid;
+      continue;
+    }
+    llvm::append_range(known, *names);
+    if (entry.empty() ? !names->empty() : llvm::is_contained(*names, entry))
+      candidates.push_back(&part);
+  }
+  // Without an entry, the part that is not valid may be the one that is meant.
+  if (invalid && (candidates.empty() || (entry.empty() && candidates.size() == 1)))
+    return parse(*invalid, context);
+  if (candidates.size() == 1)
+    return parse(*candidates.front(), context);
+  InFlightDiagnostic error = emitError(FileLineColLoc::get(&context, source.name, 1, 1))
+                             << "'// -----' splits the file into " << parts.size() << " parts, ";
+  if (entry.empty())
+    error << "with the functions " << llvm::join(known, ", ")
+          << "; name one as \"entry\" in the space file, or with --entry";
+  else if (candidates.empty())
+    error << "and none has a function '" << entry << "'" << suggestion(entry, known);
+  else
+    error << "and " << candidates.size() << " of them define @" << entry << "; rename all but one";
+  return nullptr;
+}
+
 bool isDeclaration(Operation *op) {
   auto sequence = dyn_cast<FunctionOpInterface>(op);
   return sequence && sequence.isExternal();
@@ -73,6 +129,29 @@ void merge(ModuleOp schedule, ModuleOp file) {
   }
 }
 
+/// mlir-opt binds the entry point's further arguments to the ops that --debug-bind-trailing-args
+/// names. Here each becomes a match of the op that its type names.
+LogicalResult bindTrailingArguments(ModuleOp schedule) {
+  auto main = schedule.lookupSymbol<FunctionOpInterface>(mainName);
+  while (main && !main.isExternal() && main.getNumArguments() > 1) {
+    BlockArgument argument = main.getArguments().back();
+    auto type = dyn_cast<transform::OperationType>(argument.getType());
+    if (!type)
+      return emitError(argument.getLoc())
+             << "@" << mainName << " receives only the payload; instead of argument "
+             << argument.getArgNumber()
+             << R"(, find the op with transform.structured.match ops{["NAME"]} in the first)";
+    auto builder = OpBuilder::atBlockBegin(&main.front());
+    Operation *match = builder.create(
+        argument.getLoc(), builder.getStringAttr("transform.structured.match"), main.getArgument(0),
+        type, builder.getNamedAttr("ops", builder.getStrArrayAttr(type.getOperationName())));
+    argument.replaceAllUsesWith(match->getResult(0));
+    if (failed(main.eraseArgument(argument.getArgNumber())))
+      return failure();
+  }
+  return success();
+}
+
 LogicalResult parseSchedule(const Compile &request, MLIRContext &context, Payload &payload) {
   for (const Source &source : llvm::drop_begin(request.sources)) {
     const OwningOpRef<ModuleOp> file = parse(source, context);
@@ -86,7 +165,8 @@ LogicalResult parseSchedule(const Compile &request, MLIRContext &context, Payloa
     else
       payload.schedule = std::move(sequences);
   }
-  return payload.schedule ? verify(*payload.schedule) : success();
+  return success(!payload.schedule || (succeeded(verify(*payload.schedule)) &&
+                                       succeeded(bindTrailingArguments(*payload.schedule))));
 }
 
 /// The function to tune: the one named, the only one, or the only public one beside a `main`.
@@ -158,7 +238,7 @@ OwningOpRef<ModuleOp> withSchedule(Payload &payload) {
 }
 
 LogicalResult parsePayload(const Compile &request, PassRunner &passRunner, Payload &payload) {
-  payload.module = parse(request.sources.at(0), passRunner.context());
+  payload.module = parsePayloadFile(request.sources.at(0), request.entry, passRunner.context());
   if (!payload.module)
     return failure();
   payload.schedule = takeSchedule(*payload.module);
@@ -168,7 +248,8 @@ LogicalResult parsePayload(const Compile &request, PassRunner &passRunner, Paylo
        !outline && failed(parseSchedule(request, passRunner.context(), payload))))
     return failure();
   func::FuncOp entry = findEntry(*payload.module, request.entry);
-  if (!entry || failed(dropUnusedFunctions(*payload.module, entry, passRunner)))
+  if (!entry || failed(dropUnusedFunctions(*payload.module, entry, passRunner)) ||
+      failed(lowerTosa(*payload.module, passRunner)))
     return failure();
   payload.entryName = entry.getName();
   return outline ? success() : deriveSignature(payload, request.arguments, passRunner);

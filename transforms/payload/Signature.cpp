@@ -1,6 +1,7 @@
 // Works out how a payload is called: its operands' types and shapes, and which results are tied.
 
 #include "transforms/payload/Payload.h"
+#include "transforms/payload/Strides.h"
 #include "transforms/support/PassRunner.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -73,6 +74,8 @@ LogicalResult describeArgument(BlockArgument argument, const ArgumentSpec &spec,
   if (argument.getType().isIndex() && !spec.low)
     return emitError(location) << what << " is an index; give its value as "
                                << R"("arguments": {")" << number << R"(": {"value": ...}})";
+  if (failed(checkSize(operand, location, what)) || failed(describeView(argument, operand)))
+    return failure();
   return checkSize(operand, location, what);
 }
 
@@ -217,6 +220,10 @@ LogicalResult deriveSignature(Payload &payload, ArrayRef<ArgumentSpec> specs,
 LogicalResult specializeArguments(func::FuncOp function, ArrayRef<Operand> operands) {
   auto builder = OpBuilder::atBlockBegin(&function.front());
   for (auto [argument, operand] : llvm::zip(function.getArguments(), operands)) {
+    if (operand.view) {
+      receiveAsFlatBuffer(argument, operand, *operand.view);
+      continue;
+    }
     const Type declared = argument.getType();
     Type wanted = declared;
     if (auto tensor = dyn_cast<RankedTensorType>(declared))
@@ -229,7 +236,7 @@ LogicalResult specializeArguments(func::FuncOp function, ArrayRef<Operand> opera
     if (isa<MemRefType>(declared) && !memref::CastOp::areCastCompatible(wanted, declared))
       return emitError(argument.getLoc())
              << "argument " << argument.getArgNumber() << " has the type " << declared
-             << ", but buffers are contiguous; pass the whole buffer and take a subview of it";
+             << " after the schedule, which must not change the layout of an argument";
     argument.setType(wanted);
     Operation *cast = isa<TensorType>(declared)
                           ? tensor::CastOp::create(builder, argument.getLoc(), declared, argument)

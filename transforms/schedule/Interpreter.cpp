@@ -1,5 +1,6 @@
 #include "transforms/schedule/Interpreter.h"
 
+#include "transforms/payload/Decompose.h"
 #include "transforms/payload/Payload.h"
 #include "transforms/schedule/ScheduleAdvice.h"
 
@@ -79,6 +80,15 @@ transform::TransformOpInterface findMain(ModuleOp schedule) {
   return nullptr;
 }
 
+bool decomposes(ModuleOp schedule) {
+  const auto find = [](Operation *op) {
+    return op->getName().getStringRef() == "transform.structured.decompose_interface"
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  };
+  return schedule.walk(find).wasInterrupted();
+}
+
 /// applyTransforms reports both kinds of failure alike. So it is handed an empty sequence, and
 /// the real one is applied from the hook that sees the fresh state.
 Status interpret(ModuleOp module, transform::TransformOpInterface main) {
@@ -116,6 +126,8 @@ Status applySchedule(Payload &payload) {
     return Status::Rejected;
 
   warnOfIgnoredAttributes(*payload.schedule);
+  if (decomposes(*payload.schedule))
+    moveSoftmaxToTensors(module);
   const OperationFingerPrint before(module);
   if (const Status status = interpret(module, main); status != Status::Ok)
     return status;

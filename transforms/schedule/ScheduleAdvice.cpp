@@ -1,6 +1,7 @@
 #include "transforms/schedule/ScheduleAdvice.h"
 
 #include "core/Text.h"
+#include "transforms/payload/SplitFile.h"
 
 #include "llvm/Support/Regex.h"
 #include "mlir/IR/Diagnostics.h"
@@ -66,6 +67,9 @@ void adviseOnRenames(Diagnostic &error, const std::vector<Source> &sources) {
   const auto source = std::ranges::find(sources, error.file, &Source::name);
   if (source == sources.end())
     return;
+  if (error.message.starts_with("redefinition") && source != sources.begin() &&
+      splitSource(*source).size() > 1)
+    error.message += "; only the payload's file is split at '// -----', so keep one part here";
   StringRef rest = source->text;
   for (int line = 1; line < error.line; ++line)
     rest = rest.split('\n').second;

@@ -1,6 +1,7 @@
 #include "transforms/targets/LlvmBackend.h"
 
 #include "core/Error.h"
+#include "transforms/targets/MaskedLoops.h"
 
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/InstIterator.h"
@@ -34,8 +35,11 @@ void initializeTargets() {
     LLVMInitializeNVPTXTargetMC();
     LLVMInitializeNVPTXAsmPrinter();
     // Merging the stores of an unrolled loop would override the width that the schedule chose.
-    const std::array options = {"tune-compile", "-combiner-store-merging=false"};
-    cl::ParseCommandLineOptions(options.size(), options.data());
+    std::vector<const char *> options = {"tune-compile", "-combiner-store-merging=false"};
+    // That pass, which only x86 has, aborts on some copies of 512 bits.
+    if (cl::getRegisteredOptions().contains("x86-disable-avoid-SFB"))
+      options.push_back("-x86-disable-avoid-SFB");
+    cl::ParseCommandLineOptions(static_cast<int>(options.size()), options.data());
   });
 }
 
@@ -114,6 +118,9 @@ Error LlvmBackend::optimize(Module &module) {
   builder.buildPerModuleDefaultPipeline(OptimizationLevel::O3).run(module, modules);
   if (options.mergesAccesses)
     createModuleToFunctionPassAdaptor(LoadStoreVectorizerPass()).run(module, modules);
+  if (targetMachine->getTargetTriple().isX86() &&
+      !targetMachine->getMCSubtargetInfo()->checkFeatures("+avx512bw"))
+    for_each(module, loopOverMaskedLanes);
   return Error::success();
 }
 

@@ -17,6 +17,14 @@ constexpr std::string_view reserved =
     "stdout struct switch template this throw true try typedef typename typeof union unix unsigned "
     "using virtual void volatile while xor ";
 
+constexpr std::string_view systemHeaders =
+    " aio alloca assert byteswap cpuid ctype dirent dlfcn elf endian err error execinfo fcntl "
+    "features fenv fnmatch getopt glob grp iconv immintrin inttypes iso646 langinfo libgen libintl "
+    "limits link locale malloc math memory netdb omp paths poll printf pthread pwd regex sched "
+    "search semaphore setjmp signal spawn stdalign stdarg stdatomic stdbit stdbool stddef stdint "
+    "stdio stdlib stdnoreturn string strings syscall syslog termios tgmath threads time uchar "
+    "ucontext unistd unwind utime values wait wchar wctype ";
+
 bool isPlain(unsigned char letter) { return letter >= ' ' && letter <= '~'; }
 
 } // namespace
@@ -28,6 +36,10 @@ std::string cIdentifier(const std::string &text) {
   if (name.empty() || std::isalpha(static_cast<unsigned char>(name[0])) == 0)
     name.insert(0, "k");
   return reserved.find(" " + name + " ") == std::string_view::npos ? name : name + "_";
+}
+
+bool isSystemHeader(const std::string &name) {
+  return systemHeaders.find(" " + name + " ") != std::string_view::npos;
 }
 
 std::string cString(const std::string &text) {

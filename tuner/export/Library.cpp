@@ -25,8 +25,8 @@ struct Field {
   std::string identifier;
   Kind kind = Kind::Integer;
 
-  std::string declaration() const {
-    constexpr std::array types = {"int64_t ", "double ", "const char *"};
+  std::string declaration(const std::string &integerType) const {
+    const std::array<std::string, 3> types = {integerType + " ", "double ", "const char *"};
     return fmt::format("  {}{};\n", types.at(static_cast<std::size_t>(kind)), identifier);
   }
 
@@ -72,6 +72,16 @@ std::string kindsOf(const LibraryKernel &kernel) {
   return kinds;
 }
 
+std::string describeOperand(const Operand &operand) {
+  if (operand.kind == Operand::Kind::Scalar)
+    return std::string(nameOf(operand.type));
+  std::string text = fmt::format("{}[{}]", nameOf(operand.type), fmt::join(operand.shape, "]["));
+  if (const std::optional<StridedView> &view = operand.view)
+    text += fmt::format(" (a view [{}] with strides [{}] from element {})",
+                        fmt::join(view->shape, "]["), fmt::join(view->strides, "]["), view->offset);
+  return text;
+}
+
 std::string summaryOf(const std::vector<LibraryKernel> &kernels) {
   const Study &first = kernels.front().winner.study;
   std::string text = "   " + cComment(fmt::format("{} on {}", first.space, first.device));
@@ -80,10 +90,7 @@ std::string summaryOf(const std::vector<LibraryKernel> &kernels) {
     std::vector<std::string> operands;
     operands.reserve(kernel.operands.size());
     for (const Operand &operand : kernel.operands)
-      operands.push_back(
-          operand.kind == Operand::Kind::Scalar
-              ? std::string(nameOf(operand.type))
-              : fmt::format("{}[{}]", nameOf(operand.type), fmt::join(operand.shape, "][")));
+      operands.push_back(describeOperand(operand));
     text += fmt::format("\n\n   Problem:  {}\n   Operands: {}\n   Tuned:    {}\n   Needs:    {}\n  "
                         " Measured: {} on {}{}",
                         cComment(describe(winner.study.problem)), fmt::join(operands, ", "),
@@ -160,6 +167,35 @@ Keys cudaKeys(const std::vector<LibraryKernel> &kernels, const std::string &name
            fillIn(templates::cuda, {{"NAME", name}, {"MOST_LAUNCHES", std::to_string(launches)}})}};
 }
 
+/// A field may have the name of a macro, such as EOF.
+Keys macroKeys(const std::vector<Field> &fields) {
+  std::string hide;
+  std::string restore;
+  for (const Field &field : fields) {
+    if (field.identifier == "defined") // It can be no macro, and #undef refuses it.
+      continue;
+    hide += fmt::format("#pragma push_macro(\"{0}\")\n#undef {0}\n", field.identifier);
+    restore += fmt::format("#pragma pop_macro(\"{}\")\n", field.identifier);
+  }
+  return {{"HIDE_MACROS", hide}, {"RESTORE_MACROS", restore}};
+}
+
+/// With -I, a header such as features.h is found in place of the C library's. It then includes that
+/// one, and since it may be read in the middle of another, it relies on no other header.
+Keys headerKeys(const std::string &name) {
+  const std::string includes = "#include <stddef.h>\n#include <stdint.h>\n";
+  if (!isSystemHeader(name))
+    return {{"FORWARD", ""}, {"INCLUDES", includes}, {"INT64", "int64_t"}, {"SIZE", "size_t"}};
+  return {{"FORWARD", fmt::format("/* The C library has a header of the same name. */\n"
+                                  "#if __INCLUDE_LEVEL__ > 0\n#pragma GCC system_header\n"
+                                  "#if __has_include_next(<{0}.h>)\n#include_next <{0}.h>\n"
+                                  "#endif\n#endif\n#if __INCLUDE_LEVEL__ <= 1\n{1}#endif\n",
+                                  name, includes)},
+          {"INCLUDES", ""},
+          {"INT64", "__INT64_TYPE__"},
+          {"SIZE", "__SIZE_TYPE__"}};
+}
+
 /// The parts of a library that differ between targets.
 struct TargetWriter {
   Keys (*keys)(const std::vector<LibraryKernel> &kernels, const std::string &name);
@@ -182,8 +218,10 @@ std::map<std::string, std::string> libraryFiles(const std::vector<LibraryKernel>
                {"SUMMARY", summaryOf(kernels)},
                {"FIELDS", fields.empty() ? "  int unused;\n" : ""},
                {"EQUAL", fields.empty() ? "a || b" : "a"}});
+  keys.merge(headerKeys(name));
+  keys.merge(macroKeys(fields));
   for (const Field &field : fields) {
-    keys["FIELDS"] += field.declaration();
+    keys["FIELDS"] += field.declaration(keys["INT64"]);
     keys["EQUAL"] += field.comparison();
   }
   std::size_t operands = 0;

@@ -1,8 +1,10 @@
 // A table with a column for each parameter, and one such as time_ms that is empty for a failure.
+// KTT lists its failures in a second table.
 
 #include "core/Error.h"
 #include "core/Text.h"
 #include "tuner/expression/Expression.h"
+#include "tuner/formats/CsvColumns.h"
 #include "tuner/formats/Readers.h"
 #include "tuner/formats/TimeUnit.h"
 
@@ -17,6 +19,7 @@ namespace tiletune::inline tuner_formats {
 namespace {
 
 using Cells = std::vector<std::string>;
+using Role = CsvColumn::Role;
 
 constexpr std::size_t maxColumns = 1000;
 constexpr std::size_t maxLinesAboveHeader = 20;
@@ -70,16 +73,6 @@ private:
   std::size_t nextLine = 1;
 };
 
-/// What follows "time" in a heading such as time_ms or "Time (us)": a unit, or nothing.
-std::optional<std::string> unitOfHeading(const std::string &heading) {
-  const std::string folded = foldSpelling(heading);
-  if (folded == "times" && heading.size() == folded.size())
-    return std::nullopt;
-  if (folded == "time" || (folded.starts_with("time") && parseTimeUnit(folded.substr(4))))
-    return folded.substr(4);
-  return std::nullopt;
-}
-
 template <typename Number>
 std::optional<Number> parseWhole(std::string_view text) {
   text.remove_prefix(text.starts_with('+') ? 1 : 0);
@@ -90,36 +83,51 @@ std::optional<Number> parseWhole(std::string_view text) {
 
 class CsvReader {
 public:
-  CsvReader(RowSplitter rows, Cells header, const std::string &file, const ReadOptions &options)
-      : rows(rows), header(std::move(header)), file(file) {
-    if (this->header.size() > maxColumns)
+  CsvReader(RowSplitter rows, const std::string &file, const ReadOptions &options)
+      : rows(rows), file(file), options(options) {}
+
+  /// Returns whether `cells` are a header.
+  bool takeHeader(const Cells &cells) {
+    std::optional<std::vector<CsvColumn>> parsed = parseCsvHeader(cells);
+    if (!parsed)
+      return false;
+    if (cells.size() > maxColumns)
       fail(fmt::format("the table is over the limit of {} columns", maxColumns));
+    header = cells;
+    columns = std::move(*parsed);
+    timeHeading.clear();
     std::set<std::string> names;
-    for (const std::string &name : this->header) {
-      const std::optional<std::string> spelling = unitOfHeading(name);
-      if ((spelling && !timeHeading.empty()) || (!name.empty() && !names.insert(name).second))
+    for (const auto &[name, role, spelling] : columns) {
+      if ((role == Role::Time && !timeHeading.empty()) ||
+          (role != Role::Ignored && !names.insert(name).second))
         fail(fmt::format("'{}' repeats an earlier column; keep only one", abbreviate(name, 60)));
-      if (!spelling)
+      if (role != Role::Time)
         continue;
       timeHeading = name;
-      const std::optional<Micros> named = parseTimeUnit(*spelling);
+      const std::optional<Micros> named = parseTimeUnit(spelling);
       unit = named ? *named : givenTimeUnit(options, place());
     }
+    if (names.contains("space_digest") && names.contains("duplicate_of"))
+      fail(
+          "this is tiletune's own CSV, which is for spreadsheets and loses the values' types; move "
+          "trials with `tune merge`, or with `tune export --format t4`");
+    return true;
   }
 
-  Recording read() {
-    Recording recording;
+  std::vector<Recording> read() {
     for (Cells cells; !(cells = rows.next()).empty();) {
       if (rows.quoteIsOpen)
         fail("a quote is not closed");
+      if (columns[0].role == Role::Kernel && cells[0] == header[0] && takeHeader(cells))
+        continue;
       while (cells.size() > header.size() && cells.back().empty())
         cells.pop_back();
       if (cells.size() != header.size())
         fail(fmt::format("the row has {} cells, and the header {}", cells.size(), header.size()));
       if (cells != header)
-        recording.trials.push_back(readRow(cells));
+        readRow(cells);
     }
-    return recording;
+    return std::move(recordings);
   }
 
 private:
@@ -128,16 +136,24 @@ private:
     throw InputError(place() + ": " + message);
   }
 
-  RecordedTrial readRow(const Cells &cells) const {
+  void readRow(const Cells &cells) {
     RecordedTrial trial;
-    // A column without a heading is an index, or nothing.
     for (std::size_t i = 0; i < cells.size(); ++i) {
-      if (header[i] == timeHeading)
+      if (columns[i].role == Role::Time) {
         readTimeCell(cells[i], trial);
-      else if (!header[i].empty())
+      } else if (columns[i].role == Role::Parameter) {
         trial.config.push_back({header[i], readValue(cells[i], header[i])});
+      } else if (columns[i].role == Role::Error) {
+        trial.status = Status::Crashed;
+        trial.reason = cells[i].empty() ? "the file lists it as invalid" : cells[i];
+      }
     }
-    return trial;
+    std::vector<RecordedTrial> &trials =
+        recordingOfKernel(recordings, columns[0].role == Role::Kernel ? cells[0] : "").trials;
+    if (!trials.empty() &&
+        !std::ranges::equal(trial.config, trials[0].config, {}, &Binding::name, &Binding::name))
+      fail("this table has other parameters than the kernel's first");
+    trials.push_back(std::move(trial));
   }
 
   /// A comma is a decimal sign only in a table that uses none between its cells.
@@ -190,22 +206,24 @@ private:
   }
 
   RowSplitter rows;
-  Cells header;
   const std::string &file;
+  const ReadOptions &options;
+  Cells header;
+  std::vector<CsvColumn> columns;
+  std::vector<Recording> recordings;
   std::string timeHeading;
   Micros unit{};
 };
 
 } // namespace
 
-Recording readCsv(std::string_view text, const std::string &file, const ReadOptions &options) {
+std::vector<Recording> readCsv(std::string_view text, const std::string &file,
+                               const ReadOptions &options) {
   for (const char separator : {',', ';', '\t', '|'}) {
     RowSplitter rows(text, separator);
     for (Cells cells; rows.line <= maxLinesAboveHeader && !(cells = rows.next()).empty();)
-      if (cells.size() > 1 && std::ranges::any_of(cells, [](const std::string &cell) {
-            return unitOfHeading(cell).has_value();
-          }))
-        return CsvReader(rows, cells, file, options).read();
+      if (CsvReader reader(rows, file, options); reader.takeHeader(cells))
+        return reader.read();
   }
   throw InputError(file + ": neither JSON, nor a table whose header names the parameters and a "
                           "column such as time_ms");

@@ -7,10 +7,16 @@
 
 namespace tiletune::inline tuner_formats {
 
-Recording readCsv(std::string_view text, const std::string &file, const ReadOptions &options);
+std::vector<Recording> readCsv(std::string_view text, const std::string &file,
+                               const ReadOptions &options);
 Recording readKernelTunerCache(const ResultsJson &json, const ReadOptions &options);
+std::vector<Recording> readKttJson(const ResultsJson &json, const ReadOptions &options);
 std::vector<Recording> readT4(const ResultsJson &json, const ReadOptions &options);
 
+/// The one whose space is `kernel`, which is added if there is none.
+Recording &recordingOfKernel(std::vector<Recording> &recordings, const std::string &kernel);
+/// The unit that `field` names, if it names any.
+std::optional<Micros> unitIn(const std::optional<JsonField> &field);
 /// The unit of --time-unit. If it was not given, throws an error that starts with `place`.
 Micros givenTimeUnit(const ReadOptions &options, const std::string &place);
 /// `amount` of `unit`, which has to be above zero.

@@ -9,6 +9,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace tiletune::inline tuner_formats {
 namespace {
 
@@ -25,13 +27,25 @@ std::vector<Recording> readJson(std::string text, const std::string &name,
     return {readKernelTunerCache(json, options)};
   if (json.header().contains("results"))
     return readT4(json, options);
+  if (json.header().contains("Results"))
+    return readKttJson(json, options);
   if (isT1(json.header()) || json.header().contains("payload"))
     throw InputError(name + ": this describes a space, and has no trials; `tune space` reads it");
   throw InputError(name + R"(: neither a Kernel Tuner cache, which has "cache", nor T4, which has )"
-                          R"("results")");
+                          R"("results", nor KTT's JSON, which has "Results")");
 }
 
 } // namespace
+
+std::optional<Micros> unitIn(const std::optional<JsonField> &field) {
+  if (!field || trim(field->string()).empty())
+    return std::nullopt;
+  const std::optional<Micros> unit = parseTimeUnit(field->string());
+  if (!unit)
+    field->fail(fmt::format("'{}' is not a unit of time such as ns, us, ms or s",
+                            abbreviate(field->string(), 40)));
+  return unit;
+}
 
 Micros givenTimeUnit(const ReadOptions &options, const std::string &place) {
   if (options.timeUnit.empty())
@@ -85,6 +99,11 @@ bool readSamples(const JsonField &field, Micros unit, RecordedTrial &trial) {
   return true;
 }
 
+Recording &recordingOfKernel(std::vector<Recording> &recordings, const std::string &kernel) {
+  const auto found = std::ranges::find(recordings, kernel, &Recording::space);
+  return found != recordings.end() ? *found : recordings.emplace_back(Recording{.space = kernel});
+}
+
 std::vector<Recording> parseRecordFile(std::string text, const std::string &name,
                                        const ReadOptions &options) {
   if (!options.timeUnit.empty())
@@ -94,8 +113,10 @@ std::vector<Recording> parseRecordFile(std::string text, const std::string &name
   std::vector<Recording> recordings;
   if (trim(text).starts_with('{') || trim(text).starts_with('['))
     recordings = readJson(std::move(text), name, options);
+  else if (trim(text).starts_with("<?xml"))
+    throw InputError(name + ": XML is not read; have KTT save its results as JSON or T4");
   else
-    recordings.push_back(readCsv(text, name, options));
+    recordings = readCsv(text, name, options);
   if (recordings.empty() || recordings[0].trials.empty())
     throw InputError(name + ": the file has no trials");
   for (Recording &recording : recordings)

@@ -1,6 +1,6 @@
 #pragma once
 
-// Files of recorded trials: CSV, Kernel Tuner's caches and T4.
+// Files of recorded trials: CSV, Kernel Tuner's caches, KTT's JSON and T4.
 
 #include "results/Import.h"
 

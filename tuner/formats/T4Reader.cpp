@@ -32,16 +32,6 @@ Bindings bindingsOf(const JsonField &object) {
   return bindings;
 }
 
-std::optional<Micros> unitIn(const std::optional<JsonField> &field) {
-  if (!field || trim(field->string()).empty())
-    return std::nullopt;
-  const std::optional<Micros> unit = parseTimeUnit(field->string());
-  if (!unit)
-    field->fail(fmt::format("'{}' is not a unit of time such as ns, us, ms or s",
-                            abbreviate(field->string(), 40)));
-  return unit;
-}
-
 /// The measurement that is the kernel's time: by its name, or as an objective with a unit of time.
 std::optional<JsonField> findTime(const JsonField &result) {
   const std::vector<JsonField> measurements = itemsAt(result, "measurements");

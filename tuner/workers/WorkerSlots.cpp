@@ -38,11 +38,17 @@ WorkerSlots::~WorkerSlots() {
     slot.filler.request_stop();
   std::vector<std::jthread> leaving;
   leaving.reserve(size());
-  for (std::size_t slot = 0; slot < size(); ++slot)
-    leaving.emplace_back([this, slot] {
+  for (std::size_t slot = 0; slot < size(); ++slot) {
+    const auto leave = [this, slot] {
       slots[slot].filler.join();
       plan.clear(slot);
-    });
+    };
+    try {
+      leaving.emplace_back(leave);
+    } catch (const std::exception &) {
+      leave(); // A limit on memory or on processes leaves no room for a thread.
+    }
+  }
 }
 
 void WorkerSlots::use(const SlotAction &work) {

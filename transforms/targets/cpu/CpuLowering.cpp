@@ -5,6 +5,7 @@
 #include "transforms/lowering/ParallelLoops.h"
 #include "transforms/support/PassRunner.h"
 #include "transforms/targets/cpu/CpuGlue.h"
+#include "transforms/targets/cpu/NarrowFloatMoves.h"
 
 #include "llvm/IR/Module.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -174,6 +175,7 @@ std::unique_ptr<llvm::Module> lowerForCpu(ModuleOp module, PassRunner &passRunne
     return nullptr;
   for (llvm::Function &function : *result)
     retypeStreamingStores(function);
+  llvm::for_each(*result, moveNarrowFloatsAsIntegers);
   for (const std::string &name : chunks)
     defineDispatch(*result->getFunction(name + ".dispatch"), *result->getFunction(name));
   defineEntry(*result->getFunction(kernelName));

@@ -3,12 +3,14 @@
 #include "core/Kernel.h"
 #include "transforms/targets/gpu/GpuMapping.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/GPU/TransformOps/GPUTransformOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/SCF/Transforms/Transforms.h"
+#include "mlir/Interfaces/ValueBoundsOpInterface.h"
 
 using namespace mlir;
 
@@ -128,36 +130,97 @@ mlir::Value createSharedBuffer(IRRewriter &rewriter, Operation *alloc, MemRefTyp
                         : memref::MemorySpaceCastOp::create(rewriter, location, type, buffer);
 }
 
-/// A buffer that the threads of a block use together goes to shared memory; any other, to the
-/// stack.
-LogicalResult placeAllocations(IRRewriter &rewriter, gpu::LaunchOp launch, bool hasThreadLoops) {
+constexpr std::int64_t unbounded = std::numeric_limits<std::int64_t>::max();
+
+std::int64_t upperBound(const ValueBoundsConstraintSet::Variable &variable) {
+  return ValueBoundsConstraintSet::computeConstantBound(presburger::BoundType::UB, variable,
+                                                        nullptr, /*closedUB=*/true)
+      .value_or(unbounded);
+}
+
+/// MLIR bounds neither an affine.max, nor an affine.min with a product of two variables. Tiling a
+/// ragged tile by a number of threads makes both.
+std::int64_t largestSize(mlir::Value size) {
+  Operation *op = size.getDefiningOp();
+  if (!isa_and_present<affine::AffineMinOp, affine::AffineMaxOp>(op))
+    return upperBound(size);
+  const AffineMap map = op->getAttrOfType<AffineMapAttr>("map").getValue();
+  SmallVector<std::int64_t> bounds;
+  for (auto [i, result] : llvm::enumerate(map.getResults())) {
+    if (auto dimension = dyn_cast<AffineDimExpr>(result))
+      bounds.push_back(largestSize(op->getOperand(dimension.getPosition())));
+    else if (auto symbol = dyn_cast<AffineSymbolExpr>(result))
+      bounds.push_back(largestSize(op->getOperand(map.getNumDims() + symbol.getPosition())));
+    else if (result.isPureAffine())
+      bounds.push_back(upperBound({map.getSliceMap(i, 1), ValueRange(op->getOperands())}));
+    else
+      bounds.push_back(unbounded);
+  }
+  return isa<affine::AffineMinOp>(op) ? std::ranges::min(bounds) : std::ranges::max(bounds);
+}
+
+/// Makes a buffer of a dynamic shape a view of one that holds its largest, as for a ragged tile.
+LogicalResult allocateLargestShape(IRRewriter &rewriter, Operation *alloc) {
+  auto type = cast<MemRefType>(alloc->getResult(0).getType());
+  const ValueRange sizes = alloc->getOperands().take_front(type.getNumDynamicDims());
+  if (!type.getLayout().isIdentity() || !type.getElementType().isIntOrIndexOrFloat())
+    return failure();
+  auto bytes = static_cast<std::int64_t>(
+      llvm::PowerOf2Ceil(DataLayout::closest(alloc).getTypeSize(type.getElementType())));
+  for (const std::int64_t extent : type.getShape())
+    bytes *= ShapedType::isDynamic(extent) ? 1 : extent;
+  for (const mlir::Value size : sizes) {
+    const std::int64_t most = largestSize(size);
+    if (most == unbounded || llvm::MulOverflow(bytes, std::max<std::int64_t>(most, 1), bytes) != 0)
+      return failure();
+  }
+  rewriter.setInsertionPoint(alloc);
+  const mlir::Value largest = memref::AllocOp::create(
+      rewriter, alloc->getLoc(),
+      MemRefType::get({bytes}, rewriter.getI8Type(), AffineMap(), type.getMemorySpace()));
+  const mlir::Value start = arith::ConstantIndexOp::create(rewriter, alloc->getLoc(), 0);
+  rewriter.replaceOpWithNewOp<memref::ViewOp>(alloc, type, largest, start, sizes);
+  return success();
+}
+
+LogicalResult makeAllocationsStatic(IRRewriter &rewriter, gpu::LaunchOp launch) {
   const WalkResult walk = launch.walk([&](Operation *op) {
     if (!isa<memref::AllocOp, memref::AllocaOp>(op))
       return WalkResult::advance();
     auto type = cast<MemRefType>(op->getResult(0).getType());
-    if (!type.hasStaticShape())
-      return WalkResult(emitError(op->getLoc())
-                        << "a buffer inside a GPU kernel needs a static shape, not " << type
-                        << "; pad the tile, or choose sizes that divide the problem");
+    if (type.hasStaticShape() || succeeded(allocateLargestShape(rewriter, op)))
+      return WalkResult::advance();
+    return WalkResult(emitError(op->getLoc())
+                      << "a buffer inside a GPU kernel needs sizes with a constant bound, which "
+                      << type << " lacks; pad the tile, or choose sizes that divide the problem");
+  });
+  return failure(walk.wasInterrupted());
+}
+
+/// A buffer that the threads of a block use together goes to shared memory; any other, to the
+/// stack.
+void placeAllocations(IRRewriter &rewriter, gpu::LaunchOp launch, bool hasThreadLoops) {
+  launch.walk([&](Operation *op) {
+    if (!isa<memref::AllocOp, memref::AllocaOp>(op))
+      return;
+    auto type = cast<MemRefType>(op->getResult(0).getType());
     rewriter.setInsertionPointToStart(&launch.getBody().front());
     if (isShared(type) || (hasThreadLoops && !op->getParentOfType<scf::ForallOp>()))
       rewriter.replaceOp(op, createSharedBuffer(rewriter, op, type));
     else
       rewriter.replaceOpWithNewOp<memref::AllocaOp>(op, type, rewriter.getI64IntegerAttr(16));
-    return WalkResult::advance();
   });
-  return failure(walk.wasInterrupted());
 }
 
 } // namespace
 
 LogicalResult mapToThreads(gpu::LaunchOp launch, bool chooseBlock) {
   IRRewriter rewriter(launch);
-  if (failed(serializeUnmappedLoops(rewriter, launch)))
+  if (failed(serializeUnmappedLoops(rewriter, launch)) ||
+      failed(makeAllocationsStatic(rewriter, launch)))
     return failure();
   const SmallVector<scf::ForallOp> loops = loopsIn(launch);
-  if (failed(placeAllocations(rewriter, launch, !loops.empty())))
-    return failure();
+  placeAllocations(rewriter, launch, !loops.empty());
   if (loops.empty())
     return success();
 

@@ -4,8 +4,9 @@
 
 namespace tiletune::inline transforms_targets_gpu {
 
-/// The host cannot reach a GPU's memory. So each top-level op that makes a scalar from memory gets
-/// a one-thread loop, and hands its result on through a buffer; stack buffers move to the heap too.
+/// The host cannot reach a GPU's memory. So a top-level op that makes a scalar or a vector from
+/// memory gets a one-thread loop, which the sequential ops after it join. Values that are used
+/// later are handed on through buffers. Stack buffers move to the heap too.
 void moveScalarsToDevice(mlir::func::FuncOp function);
 
 } // namespace tiletune::inline transforms_targets_gpu
