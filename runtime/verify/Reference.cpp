@@ -47,7 +47,8 @@ public:
     requireDefinedData();
     reference.screening = maker.kept.size();
     if (program.facts().isPredictable)
-      std::ranges::move(addUnusualDatasets(maker, program.facts()), std::back_inserter(reference.gaps));
+      std::ranges::move(addUnusualDatasets(maker, program.facts()),
+                        std::back_inserter(reference.gaps));
     requireEffect();
     std::ranges::move(exposeFaults(maker, program), std::back_inserter(reference.gaps));
     noteLimits();
@@ -129,7 +130,8 @@ private:
 
   void noteLimits() {
     const bool isPlain = std::ranges::any_of(maker.rules(), [&](const DataRules &rules) {
-      return rules.facts.needsPlainData && rules.facts.isRead && !isGiven(rules.index) && !rules.spec.low;
+      return rules.facts.needsPlainData && rules.facts.isRead && !isGiven(rules.index) &&
+             !rules.spec.low;
     });
     if (!program.facts().isPredictable)
       reference.gaps.emplace_back(

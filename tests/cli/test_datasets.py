@@ -378,9 +378,12 @@ def test_a_payload_that_only_writes_zeros_is_not_refused(bench):
 
 
 def test_what_the_data_cannot_expose_is_named(bench):
-    body = constants("f32", six="6.0", z="0.0") + """
+    body = (
+        constants("f32", six="6.0", z="0.0")
+        + """
     %m = arith.minimumf %x0, %six : f32
     %p = arith.mulf %x1, %z : f32 %y = arith.addf %m, %p : f32"""
+    )
     ranges = {"0": {"range": [-1, 1]}, "1": {"range": [-1, 1]}}
     trials = check(bench, elementwise(["f32", "f32"], "f32", body), ["right"], arguments=ranges)
     assert_only_right_passes(
@@ -390,3 +393,59 @@ def test_what_the_data_cannot_expose_is_named(bench):
             "no test data exposes a kernel that leaves out the clamp arith.minimumf at payload.mlir:6",
         ],
     )
+
+
+def test_a_fault_at_one_unremarkable_value_needs_the_users_data(bench):
+    body = (
+        constants("i32", odd="${-7654321 if v == 'odd' else 0}", z="0")
+        + """
+    %is = arith.cmpi eq, %x0, %odd : i32 %w = arith.select %is, %z, %x0 : i32
+    %y = arith.muli %w, %w : i32"""
+    )
+    trials = check(bench, elementwise(["i32"], "i32", body), ["right", "odd"])
+    assert trials["odd"]["status"] == "checked"
+
+
+def test_an_error_below_the_tolerance_passes(bench):
+    variants = {"right": "1.5", "also right": "1.5000001", "off": "1.5001"}
+    body = constants("f32", k=choice(variants)) + " %y = arith.mulf %x0, %k : f32"
+    assert_only_right_passes(check(bench, elementwise(["f32"], "f32", body), variants))
+
+
+def test_a_loop_of_unknown_length_gets_plain_data_and_a_gap(bench):
+    body = (
+        constants("i32", z="0", two="2")
+        + """
+    %y = scf.while (%n = %x0) : (i32) -> i32 {
+      %more = arith.cmpi sgt, %n, %two : i32
+      scf.condition(%more) %n : i32
+    } do {
+    ^bb0(%n: i32):
+      %half = arith.divsi %n, %two : i32
+      scf.yield %half : i32
+    }"""
+    )
+    (gap,) = check(bench, elementwise(["i32"], "i32", body), ["right"])["right"]["gaps"]
+    assert gap.startswith("only plain data was tested")
+
+
+@pytest.mark.parametrize(
+    ("element", "right", "other"),
+    [
+        (
+            "f32",
+            "%y = arith.maximumf %x0, %x1 fastmath<nnan> : f32",
+            "%y = arith.maxnumf %x0, %x1 : f32",
+        ),
+        (
+            "i32",
+            "%y = arith.muli %x0, %x1 overflow<nsw> : i32",
+            "%a = arith.sitofp %x0 : i32 to f64 %b = arith.sitofp %x1 : i32 to f64"
+            " %p = arith.mulf %a, %b : f64 %y = arith.fptosi %p : f64 to i32",
+        ),
+    ],
+)
+def test_values_that_flags_exclude_are_not_tested(bench, element, right, other):
+    variants = {"right": right, "also right": other}
+    trials = check(bench, elementwise(2 * [element], element, choice(variants)), variants)
+    assert [trial["status"] for trial in trials.values()] == 2 * ["checked"], trials
