@@ -134,7 +134,7 @@ struct Compile {
     Reference,    ///< Lower the payload without the schedule.
     Instrumented, ///< The same, with the controls and the facts of PayloadFacts.h.
     ScheduleOnly, ///< Apply the schedule and stop.
-    Outline,      ///< Describe the payload's loops; answered by PayloadOutline.
+    Outline,      ///< Describe the payload, as in PayloadOutline.h.
   };
   Mode mode = Mode::Candidate;
   std::vector<Source> sources; ///< The payload, then any files of named sequences.
@@ -150,24 +150,6 @@ struct Compile {
   bool checksAccesses = false;
 };
 
-/// A linalg op. A dynamic extent is 0, and that of a loop which cannot be tiled is 1.
-struct LoopNest {
-  std::string name;
-  std::vector<std::int64_t> extents;
-  std::vector<bool> reduces;
-  int innermost = -1;     ///< The loop that runs along the last dimension of its first input.
-  bool isTopLevel = true; ///< If not, it stands in a loop or a branch.
-};
-
-struct PayloadOutline {
-  std::vector<LoopNest> nests; ///< In the order in which transform.structured.match finds them.
-  /// For each argument, its shape, with 0 for a dynamic size. An index has the shape {-1}.
-  std::vector<std::vector<std::int64_t>> shapes;
-  // These ops are among the nests only once the schedule has turned them into linalg ops.
-  bool hasSoftmax = false;
-  bool hasTensorArithmetic = false;
-};
-
 struct Diagnostic {
   std::string file; ///< A Source's name; empty if the message has no place.
   int line = 0;
@@ -181,7 +163,8 @@ struct Compiled {
   std::vector<Diagnostic> warnings;
   /// For a CPU, the features that the code may use, as LLVM names them.
   std::vector<std::string> cpuFeatures;
-  std::string facts; ///< In the mode Instrumented, what dumpFacts gives.
+  /// In the mode Instrumented, what dumpFacts gives; in the mode Outline, what dumpOutline gives.
+  std::string facts;
 };
 
 struct CompileFailure {
@@ -273,11 +256,11 @@ struct DeviceLost {
   std::string reason;
 };
 
-using Message = std::variant<Progress, Warning, Fault, Done, DescribeToolchain, Toolchain, Compile,
-                             Compiled, CompileFailure, OpenDevice, DeviceInfo, LockDevice,
-                             UnlockDevice, Prepare, Prepared, Measure, Measurement, Failure, Retime,
-                             Retimed, DeviceLost, Checked, Snapshot, PayloadOutline, Relay,
-                             Heartbeat, WorkerEnd, ListGpus, GpuList, EndWorker>;
+using Message =
+    std::variant<Progress, Warning, Fault, Done, DescribeToolchain, Toolchain, Compile, Compiled,
+                 CompileFailure, OpenDevice, DeviceInfo, LockDevice, UnlockDevice, Prepare,
+                 Prepared, Measure, Measurement, Failure, Retime, Retimed, DeviceLost, Checked,
+                 Snapshot, Relay, Heartbeat, WorkerEnd, ListGpus, GpuList, EndWorker>;
 
 /// A worker's first line is this, then protocolVersion(), then a newline.
 inline constexpr std::string_view greetingPrefix = "tiletune-worker ";

@@ -5,7 +5,7 @@
 #include "transforms/instrument/Instrument.h"
 #include "transforms/lowering/CallingConvention.h"
 #include "transforms/lowering/Unsupported.h"
-#include "transforms/payload/Payload.h"
+#include "transforms/payload/Outline.h"
 #include "transforms/payload/ReferenceLoops.h"
 #include "transforms/schedule/Interpreter.h"
 #include "transforms/schedule/ScheduleAdvice.h"
@@ -68,7 +68,7 @@ public:
       return CompileFailure{status, stage, std::move(error)};
     }
     if (request.mode == Compile::Mode::Outline)
-      return outlinePayload(payload, passRunner);
+      return Compiled{.facts = dumpOutline(outlinePayload(payload, passRunner))};
     result.cpuFeatures = backends(request.machine).cpuFeatures();
     result.warnings = log.warnings();
     return std::move(result);

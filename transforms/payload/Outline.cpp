@@ -1,7 +1,8 @@
 // Describes a payload's loops, for `tune init`.
 
+#include "transforms/payload/Outline.h"
+
 #include "transforms/payload/Decompose.h"
-#include "transforms/payload/Payload.h"
 #include "transforms/support/PassRunner.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"

@@ -39,7 +39,4 @@ llvm::LogicalResult specializeArguments(mlir::func::FuncOp function,
 /// Fills in the signature's arithmetic and flops from a module whose shapes are static.
 void analyzeArithmetic(mlir::ModuleOp module, Signature &signature);
 
-/// Turns softmax and arithmetic on tensors into linalg ops first.
-PayloadOutline outlinePayload(Payload &payload, PassRunner &passRunner);
-
 } // namespace tiletune::inline transforms_payload

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "core/Protocol.h"
+#include "core/PayloadOutline.h"
+#include "core/Target.h"
 
 namespace tiletune::inline tuner_init {
 

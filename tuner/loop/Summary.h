@@ -20,6 +20,15 @@ struct WarmStartSource {
   std::size_t trials = 0;
 };
 
+/// A fusion group that was tuned apart from the rest of its payload.
+struct GroupSummary {
+  std::string name;
+  std::string description;   ///< Its rule and its sizes.
+  std::size_t count = 1;     ///< How often the payload runs it.
+  std::size_t tried = 0;     ///< With those that the database answered.
+  std::optional<Trial> best; ///< With its own time, for one run.
+};
+
 /// What came of one problem.
 struct Summary {
   Study study;
@@ -46,6 +55,7 @@ struct Summary {
   /// A sentence for each fault that the test data could not be shown to expose.
   std::vector<std::string> gaps;
   std::size_t screened = 0; ///< The timed trials that have not had the full verification.
+  std::vector<GroupSummary> groups;
 };
 
 } // namespace tiletune::inline tuner_loop

@@ -37,6 +37,10 @@ struct SpaceFile {
   std::vector<ParameterDefinition> parameters;
   std::vector<Formula> constraints;
   bool hasDefault = false;
+  /// The fusion groups that are tuned apart. Each is the name of a sequence in the schedule, and
+  /// the prefix of its parameters.
+  std::vector<std::string> groups;
+  bool isGroup = false; ///< Whether it is the space of one group, cut out of another.
 
   std::vector<Template> sources; ///< The payload, then the schedule and libraries, if any.
   std::string entry;

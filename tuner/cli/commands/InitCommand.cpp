@@ -30,7 +30,7 @@ PayloadOutline readOutline(const InitCommand &options) {
     throw InputError(
         fmt::format("{}:{}:{}: {}", source.name, error.line, error.column, error.message));
   }
-  return std::get<PayloadOutline>(std::get<Message>(reply));
+  return parseOutline(std::get<Compiled>(std::get<Message>(reply)).facts);
 }
 
 } // namespace
