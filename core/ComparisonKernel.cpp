@@ -65,7 +65,10 @@ func.func private @isClose(%got: f64, %want: f64, %relative: f64, %absolute: f64
   %gotNan = arith.cmpf uno, %got, %got : f64
   %wantNan = arith.cmpf uno, %want, %want : f64
   %bothNan = arith.andi %gotNan, %wantNan : i1
-  %a = func.call @clamp(%got, %largest) : (f64, f64) -> f64
+  %wanted = func.call @magnitude(%want) : (f64) -> f64
+  %isSaturated = arith.cmpf oeq, %wanted, %largest : f64
+  %clamped = func.call @clamp(%got, %largest) : (f64, f64) -> f64
+  %a = arith.select %isSaturated, %got, %clamped : f64
   %b = func.call @clamp(%want, %largest) : (f64, f64) -> f64
   %difference = arith.subf %a, %b : f64
   %error = func.call @magnitude(%difference) : (f64) -> f64

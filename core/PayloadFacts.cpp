@@ -8,7 +8,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OperandFacts, isRead, isWritten, low, high, i
                                    isSorted, isDistinct, needsPlainData, thresholds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, kind, place, combiner, extent, inner, total)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PayloadFacts, operands, sites, isPredictable, rounds,
-                                   decidesWork, allowsNonFinite, allowsLargeIntegers, allowsTies)
+                                   decidesWork, allowsNonFinite, addsMask, allowsLargeIntegers,
+                                   allowsTies)
 
 // MessagePack keeps infinities, which JSON's text does not.
 std::string dumpFacts(const PayloadFacts &facts) {

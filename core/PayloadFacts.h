@@ -67,9 +67,11 @@ struct PayloadFacts {
   /// Not if it makes a call or has a loop of unknown length, which a fault or noise might crash or
   /// hang. It then gets neither, and all its operands need plain data.
   bool isPredictable = true;
-  bool rounds = false;             ///< Whether Control::Noise has any effect.
-  bool decidesWork = false;        ///< Whether a loop's bounds depend on data.
-  bool allowsNonFinite = true;     ///< Not with fast-math flags, or if a NaN's bits would show.
+  bool rounds = false;         ///< Whether Control::Noise has any effect.
+  bool decidesWork = false;    ///< Whether a loop's bounds depend on data.
+  bool allowsNonFinite = true; ///< Not with fast-math flags, or if a NaN's bits would show.
+  /// Whether it masks by adding minus infinity. That keeps a NaN which a kernel may rightly skip.
+  bool addsMask = false;
   bool allowsLargeIntegers = true; ///< Not if an overflow is undefined.
   bool allowsTies = true; ///< Not if the order of several loops decides among equal values.
 };

@@ -37,7 +37,7 @@ set(headers
   # Programs call parseSettings from tuner/space/Problem.h. The others are only here for that header.
   core/Json.h core/Kernel.h core/Protocol.h tuner/expression/Expression.h tuner/space/Choices.h
   tuner/space/Formula.h tuner/space/Problem.h tuner/space/Space.h tuner/space/SpaceFile.h
-  tuner/space/Template.h)
+  tuner/space/Template.h tuner/space/UserData.h tuner/space/ArrayReader.h core/io/JsonField.h)
 foreach(header IN LISTS headers)
   cmake_path(GET header PARENT_PATH folder)
   install(FILES ../${header} DESTINATION include/tiletune/${folder} COMPONENT lookup)

@@ -18,8 +18,9 @@ bool isClose(double got, double want, Tolerance tolerance, double largest) {
     return true;
   if (tolerance.relative == 0 && tolerance.absolute == 0)
     return false;
-  // One order of evaluation may just overflow where another just does not.
-  got = std::clamp(got, -largest, largest);
+  // One order of evaluation may just overflow where another just does not. But a result that is
+  // exactly the largest number has been saturated.
+  got = std::abs(want) == largest ? got : std::clamp(got, -largest, largest);
   want = std::clamp(want, -largest, largest);
   return std::abs(got - want) <= tolerance.absolute + (tolerance.relative * std::abs(want));
 }

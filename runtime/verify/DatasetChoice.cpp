@@ -107,6 +107,9 @@ public:
     if (!facts.allowsTies)
       gaps.emplace_back("ties and NaN were not tested, because the order of a reduction's loops "
                         "decides which element wins");
+    if (facts.addsMask)
+      gaps.emplace_back("NaN and infinities were not tested, because a kernel may skip the "
+                        "elements that the payload masks by adding minus infinity");
     return gaps;
   }
 
@@ -139,6 +142,15 @@ private:
   }
 
   void addNonFinite() {
+    // A few NaNs would miss most of the code for edges.
+    if (isCheap && arithmetic.kind != Arithmetic::Kind::Movement)
+      maker.add({.kind = Kind::Mixed, .only = floats[0], .nonFinite = {NAN}, .nonFiniteShare = 1},
+                anyDataset, anyDataset);
+    // One stage of a maximum shows that it loses a NaN only if no other stage has one.
+    for (const double perResult : {0.5, 1.0, 2.0, 4.0})
+      if (isCheap && selects)
+        maker.add({.kind = Kind::Mixed, .nonFinite = {NAN}, .nonFiniteShare = perResult / longest},
+                  anyDataset, anyDataset);
     const double inputs = static_cast<double>(maker.rules()[floats[0]].operand.elements());
     if (inputs >= 8 * longest && addNonFinite({NAN, INFINITY, -INFINITY}, true))
       return;

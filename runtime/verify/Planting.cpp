@@ -86,6 +86,9 @@ std::vector<std::int64_t> edgesOf(std::int64_t extent) {
   // Where the remainder starts.
   for (const std::int64_t tile : {8, 16, 32, 4, 64})
     addBothSides((extent - 1) / tile * tile);
+  // Where the first of several large tiles ends.
+  for (const std::int64_t tile : {256, 512, 1024})
+    addBothSides(tile);
   return edges;
 }
 

@@ -245,7 +245,7 @@ def test_a_loop_that_reads_past_its_input_fails_in_its_last_iteration(bench):
     space = bench.space(MAXIMUM, schedule(unmasked, "linalg.reduce"), parameters={"w": [8, 16]})
     assert bench.tune(*space, "--target", "cpu")["best"]["config"] == {"w": 8}
     reason = bench.trials_by("w")[16]["reason"]
-    assert reason == outside("reads 64 bytes at offset 3728", "argument 0", 4000)
+    assert reason == outside("reads 64 bytes at offset 3968", "argument 0", 4000)
 
 
 INTEGERS = "memref<100xi32>"

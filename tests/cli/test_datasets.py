@@ -449,3 +449,19 @@ def test_values_that_flags_exclude_are_not_tested(bench, element, right, other):
     variants = {"right": right, "also right": other}
     trials = check(bench, elementwise(2 * [element], element, choice(variants)), variants)
     assert [trial["status"] for trial in trials.values()] == 2 * ["checked"], trials
+
+
+def test_a_kernel_may_skip_what_the_payload_masks_by_adding_minus_infinity(bench):
+    variants = {
+        "right": "%m = arith.select %odd, %low, %z : f32 %s = arith.addf %x0, %m : f32",
+        "also right": "%s = arith.select %odd, %low, %x0 : f32",
+    }
+    body = (
+        constants("f32", z="0.0", low="0xFF800000")
+        + " %at = linalg.index 0 : index %odd = arith.index_cast %at : index to i1 "
+        + choice(variants)
+        + " %y = math.exp %s : f32"
+    )
+    trials = check(bench, elementwise(["f32"], "f32", body), variants)
+    assert [trial["status"] for trial in trials.values()] == 2 * ["checked"], trials
+    assert any("adding minus infinity" in gap for gap in trials["right"]["gaps"])

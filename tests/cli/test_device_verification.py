@@ -88,8 +88,8 @@ def test_the_test_data_gives_up_its_memory_for_a_workspace(gpu):
       linalg.copy ins(%part : memref<262144xf32, strided<[4]>>) outs(%out : memref<262144xf32>)
       return
     }"""
-    # Room for the operands, and for either their three copies or the workspace.
-    gpu.env["STAND_IN"] = f"memory={7 << 20}"
+    # Room for the operands, and for either the datasets or the workspace.
+    gpu.env["STAND_IN"] = f"memory={13 << 20}"
     run = gpu.run("check", "--on-gpu", *gpu.space(payload, None))
     assert "is needed for a kernel" in run.stderr
 
@@ -134,7 +134,8 @@ def test_under_a_tool_each_candidate_runs_again_without_guards_and_nothing_is_st
     (gpu.folder / "calls.log").unlink()
     assert gpu.tune("check", "--profile", *COPIES)["statuses"] == {"checked": 3}
     log = log_of(gpu)
-    assert sum("tiletune_kernel" in call for call in log) == 3
+    # Three candidates, each on three datasets.
+    assert sum("tiletune_kernel" in call for call in log) == 9
     assert not any("tiletune_compare" in call or "cuEventRecord" in call for call in log)
     assert gpu.json("trials") == before
     # Like compute-sanitizer, the stand-in sees an access beyond an allocation.

@@ -151,13 +151,17 @@ def test_a_result_of_the_weaker_check_is_marked_and_not_taken_over(bench, versio
 
 
 def test_stored_code_that_cannot_be_built_again_for_its_check_does_not_win(bench):
+    bench.tune(*maximum(bench, 1000, 8, 4))
+    other = bench.trials_by("w")[4]["id"]
     space = maximum(bench, 1000, 8)
     bench.tune(*space)
-    bench.sql("UPDATE trials SET verification = NULL, kernel = 'other'")
-    bench.sql("UPDATE kernels SET digest = 'other', code = code || 'x'")
+    bench.sql(
+        f"UPDATE trials SET verification = NULL, kernel = (SELECT kernel FROM trials WHERE id = {other})"
+    )
+    bench.sql(f"DELETE FROM trials WHERE id = {other}")
     assert WEAKER in bench.run("best").stdout
     assert bench.tune(*space, status=1)["best"] is None
-    assert "gave other code" in bench.json("show", 1)["reason"]
+    assert "gave other code" in bench.trials_by("w")[8]["reason"]
 
 
 def test_an_imported_time_is_not_called_verified(bench):

@@ -36,7 +36,7 @@ SINGLE = [
     ("reduce", ones("D0 D1", OP="max")),
     ("matmul", ones("M N K")),
     ("matmul-bias-relu", ones("M N K")),
-    ("conv2d", ones("N H W C F STRIDE")),
+    ("conv2d", ones("N H W C F R S STRIDE")),
 ]
 
 

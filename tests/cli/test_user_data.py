@@ -108,7 +108,7 @@ def test_results_follow_the_contents_and_not_the_file(bench):
         bench.write("x.npy", contents)
         assert not bench.json("best")[0]["stale"]
     bench.write("m.safetensors", safetensors(b=("I8", [1], b"1"), w=("F32", [2, 3], pack("f4", X))))
-    moved = scaling(bench, {"file": "m.safetensors", "tensor": "w"})
+    moved = scaling(bench, {"file": "m.safetensors", "tensor": "w"}, expected=None)
     assert bench.tune(*moved)["reused"] == 1
 
     scaling(bench, expected=None)

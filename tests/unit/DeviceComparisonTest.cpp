@@ -98,6 +98,8 @@ TEST_F(DeviceComparisonTest, TellsTheLargestNumberFromInfinityOnlyWithoutToleran
   writeElement(F16, infinite.data(), HUGE_VAL);
   EXPECT_FALSE(comparison.matches(*upload(largest), *upload(infinite), F16, Tolerance{}));
   EXPECT_TRUE(comparison.matches(*upload(largest), *upload(infinite), F16, Tolerance{1e-3, 0}));
+  // A result that has been saturated must not overflow.
+  EXPECT_FALSE(comparison.matches(*upload(infinite), *upload(largest), F16, Tolerance{1e-3, 0}));
 }
 
 TEST_F(DeviceComparisonTest, SeesTheOutermostBytesOfTheGuards) {

@@ -73,6 +73,7 @@ public:
     for (const Accumulation &accumulation : accumulations)
       facts.allowsTies &=
           accumulation.loops.size() == 1 || !isa<arith::SelectOp, scf::IfOp>(accumulation.update);
+    facts.allowsNonFinite &= !facts.addsMask;
     for (OperandFacts &operand : facts.operands)
       operand.needsPlainData |= !facts.isPredictable;
     return facts;
@@ -252,6 +253,22 @@ private:
     }
   }
 
+  /// For a value that does not depend on the data.
+  bool mayBeMinusInfinity(mlir::Value value) const {
+    llvm::SetVector<mlir::Value> sources;
+    if (!flow.dependsOnData(value))
+      sources.insert(value);
+    for (std::size_t i = 0; i < sources.size(); ++i) {
+      const mlir::Value source = sources[i];
+      if (flow.constantOf(source) == -INFINITY)
+        return true;
+      if (isa_and_present<arith::ExtFOp, arith::TruncFOp>(source.getDefiningOp()))
+        sources.insert(source.getDefiningOp()->getOperand(0));
+      sources.insert_range(flow.sourcesOf(source));
+    }
+    return false;
+  }
+
   void visitFlags(Operation *op) {
     using arith::FastMathFlags;
     if (auto math = dyn_cast<arith::ArithFastMathInterface>(op);
@@ -260,6 +277,9 @@ private:
                                                    FastMathFlags::nnan | FastMathFlags::ninf);
     if (isa<arith::BitcastOp>(op) && isa<FloatType>(getElementTypeOrSelf(op->getOperand(0))))
       facts.allowsNonFinite = false;
+    if (isa<arith::AddFOp>(op) &&
+        llvm::any_of(op->getOperands(), [&](mlir::Value term) { return mayBeMinusInfinity(term); }))
+      facts.addsMask = true;
     if (isa<math::CopySignOp>(op) && !flow.dependsOnData(op->getOperand(0)))
       facts.allowsNonFinite = false;
     if (auto integer = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(op);

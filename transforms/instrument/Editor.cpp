@@ -17,6 +17,9 @@ Editor::Editor(BlockArgument controls, PayloadFacts &facts)
 
 std::int64_t Editor::addSite(Site site, Operation *op) {
   site.place = op->getName().getStringRef();
+  // The body of a named op has no place of its own.
+  while (!op->getLoc()->findInstanceOf<FileLineColLoc>() && op->getParentOp())
+    op = op->getParentOp();
   if (auto location = op->getLoc()->findInstanceOf<FileLineColLoc>())
     site.place += (" at " + llvm::sys::path::filename(location.getFilename().strref()) + ":" +
                    Twine(location.getLine()))
