@@ -68,7 +68,8 @@ std::vector<ListedStudy> listStudies(SQLite::Database &sql, const std::string &s
               fmt::format("SELECT {}, {} AS kind, s.default_trial, "
                           "(SELECT count(*) FROM trials WHERE study = s.id), s.valid "
                           "FROM studies AS s "
-                          "WHERE ? IN ('', s.space) AND kind IS NOT NULL "
+                          "WHERE ?1 IN ('', s.space) AND (s.source != 'group' OR ?1 = s.space) AND "
+                          "kind IS NOT NULL "
                           "ORDER BY kind, s.turn DESC, s.id DESC",
                           studyColumns, kindOfStudy),
               space);

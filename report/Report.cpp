@@ -61,7 +61,7 @@ private:
     SQLite::Statement query =
         prepare(sql,
                 "SELECT sum((SELECT count(*) FROM trials WHERE study = s.id)) "
-                "FROM studies AS s WHERE ? IN ('', space)",
+                "FROM studies AS s WHERE ?1 IN ('', space) AND (source != 'group' OR ?1 = space)",
                 request.space);
     query.executeStep();
     std::int64_t earlier = report.storedTrials = RowReader(query).integer();

@@ -20,6 +20,9 @@ constexpr std::string_view studyCondition =
     "AND ?5 IN ('', s.key) AND (?6 IN ('', s.device) OR instr(lower(s.device), lower(?6)) AND "
     "NOT EXISTS (SELECT 1 FROM studies WHERE device = ?6))";
 
+/// The studies of fusion groups are parts of others, and are listed only by name.
+constexpr std::string_view isListed = "(s.source != 'group' OR ?1 = s.space)";
+
 void bindStudyFilter(SQLite::Statement &query, const Filter &filter) {
   SQLite::bind(query, filter.space, filter.target, filter.cache, filter.threads, filter.studyKey,
                filter.device);
@@ -34,9 +37,9 @@ std::size_t visitRows(Database &database, std::string_view tables, std::string_v
         database.sql(),
         fmt::format("SELECT {}, {}, r.started_at, r.version, r.command, r.git_commit, t.date "
                     "FROM {} CROSS JOIN runs AS r ON r.id = t.run "
-                    "WHERE {} AND ?7 IN ('', t.status) AND ?8 {} ORDER BY {}",
+                    "WHERE {} AND {} AND ?7 IN ('', t.status) AND ?8 {} ORDER BY {}",
                     trialColumns, studyColumns, tables, studyCondition,
-                    filter.id == 0 ? "= 0" : "= t.id", order));
+                    filter.id == 0 ? isListed : "1", filter.id == 0 ? "= 0" : "= t.id", order));
     bindStudyFilter(query, filter);
     query.bind(7, filter.status);
     query.bind(8, filter.id);
@@ -64,8 +67,8 @@ std::string currentTable(const Filter &filter) {
 std::vector<Study> studiesIn(Database &database, std::string_view table, const Filter &filter) {
   return database.read([&] {
     SQLite::Statement query(database.sql(),
-                            fmt::format("SELECT {} FROM {} WHERE {} ORDER BY s.space, s.id",
-                                        studyColumns, table, studyCondition));
+                            fmt::format("SELECT {} FROM {} WHERE {} AND {} ORDER BY s.space, s.id",
+                                        studyColumns, table, studyCondition, isListed));
     bindStudyFilter(query, filter);
     std::vector<Study> studies;
     while (query.executeStep()) {
@@ -249,9 +252,10 @@ std::vector<double> decidingSamples(Database &database, RowId trial) {
 
 std::vector<std::string> spaceNames(Database &database) {
   return database.read([&] {
-    SQLite::Statement query(database.sql(),
-                            "SELECT DISTINCT space FROM studies AS s WHERE EXISTS "
-                            "(SELECT 1 FROM trials WHERE study = s.id) ORDER BY space");
+    SQLite::Statement query(
+        database.sql(),
+        "SELECT DISTINCT space FROM studies AS s WHERE source != 'group' AND EXISTS "
+        "(SELECT 1 FROM trials WHERE study = s.id) ORDER BY space");
     std::vector<std::string> names;
     while (query.executeStep())
       names.push_back(RowReader(query).text());

@@ -157,7 +157,8 @@ SELECT t.id, s.space, s.problem, s.target, s.device, s.cache, s.threads, t.confi
        t.low_us, t.high_us, s.bytes / t.time_us / 1e3 AS gb_per_s,
        s.flops / t.time_us / 1e3 AS gflop_per_s, s.arch, s.driver, s.toolchain, t.date,
        r.git_commit, s.space_digest, coalesce(t.verification, 'earlier') AS verification, t.gaps
-FROM current_studies AS s CROSS JOIN trials AS t ON t.id = s.winner JOIN runs AS r ON r.id = t.run;
+FROM current_studies AS s CROSS JOIN trials AS t ON t.id = s.winner JOIN runs AS r ON r.id = t.run
+WHERE s.source != 'group';
 )sql";
 
 constexpr std::array steps = {version1, version2, version3, version4, version5};

@@ -1,11 +1,14 @@
 #include "transforms/Compiler.h"
 
+#include "core/TargetTable.h"
 #include "core/Version.h"
 #include "transforms/Registration.h"
+#include "transforms/fusion/Outline.h"
 #include "transforms/instrument/Instrument.h"
 #include "transforms/lowering/CallingConvention.h"
+#include "transforms/lowering/InlineMath.h"
 #include "transforms/lowering/Unsupported.h"
-#include "transforms/payload/Outline.h"
+#include "transforms/ops/Extension.h"
 #include "transforms/payload/ReferenceLoops.h"
 #include "transforms/schedule/Interpreter.h"
 #include "transforms/schedule/ScheduleAdvice.h"
@@ -16,6 +19,7 @@
 #include "llvm/Config/llvm-config.h"
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/IR/Module.h"
+#include "mlir/Parser/Parser.h"
 
 namespace tiletune::inline transforms {
 namespace {
@@ -47,6 +51,14 @@ bool needsOurOps(mlir::ModuleOp module) {
   return module && module->walk(findOp).wasInterrupted();
 }
 
+bool fuses(mlir::ModuleOp schedule) {
+  const auto find = [](mlir::Operation *op) {
+    return op->getName().getStringRef() == "transform.tiletune.fuse" ? mlir::WalkResult::interrupt()
+                                                                     : mlir::WalkResult::advance();
+  };
+  return schedule.walk(find).wasInterrupted();
+}
+
 /// One request's way through the stages. A stage that fails leaves its reason in the log.
 class Compilation {
 public:
@@ -68,7 +80,7 @@ public:
       return CompileFailure{status, stage, std::move(error)};
     }
     if (request.mode == Compile::Mode::Outline)
-      return Compiled{.facts = dumpOutline(outlinePayload(payload, passRunner))};
+      return std::move(result);
     result.cpuFeatures = backends(request.machine).cpuFeatures();
     result.warnings = log.warnings();
     return std::move(result);
@@ -97,7 +109,9 @@ private:
       offer({.stage = Stage::Payload,
              .needsOurOps = needsOurOps(*payload.module) || needsOurOps(*payload.schedule)},
             *payload.module->getOperation());
-    if (isReference() || request.mode == Compile::Mode::Outline)
+    if (request.mode == Compile::Mode::Outline)
+      return describePayload();
+    if (isReference())
       return true;
     if (request.snapshots) {
       const mlir::OwningOpRef<mlir::ModuleOp> whole = withSchedule(payload);
@@ -107,12 +121,24 @@ private:
     begin("transform");
     if (payload.schedule)
       backends(request.machine).annotateSchedule(*payload.schedule);
+    if (payload.schedule && fuses(*payload.schedule))
+      fusion::specializeForFusion(payload);
     if (const Status verdict = applySchedule(payload); verdict != Status::Ok) {
       status = verdict;
       return false;
     }
+    if (payload.schedule && failed(lowerRemainingGroups(*payload.module, *payload.schedule)))
+      return false;
     offer({Stage::Scheduled}, *payload.module->getOperation());
     return true;
+  }
+
+  bool describePayload() {
+    const std::optional<PayloadOutline> outline =
+        fusion::outlinePayload(payload, request.arguments, passRunner);
+    if (outline)
+      result.facts = dumpOutline(*outline);
+    return outline.has_value();
   }
 
   bool isReference() const {
@@ -152,6 +178,9 @@ private:
     offer({Stage::Bufferized}, *payload.module->getOperation());
     if (isReference() && !prepareReference())
       return false;
+    // The reference keeps the C library's functions, so that it checks ours.
+    if (!isReference() && !infoOf(request.machine.target).isGpu)
+      inlineMathFunctions(*payload.module);
     llvm::LLVMContext llvmContext;
     const std::unique_ptr<llvm::Module> module =
         backend.lower(*payload.module, passRunner, llvmContext, result.kernel);
@@ -226,6 +255,16 @@ Message Compiler::compile(const Compile &request, const Notify &notify) {
     return state->backendFor(machine);
   };
   return Compilation(request, notify, *state->passRunner, backendFor).run();
+}
+
+bool printBytecode(const std::string &file) {
+  mlir::MLIRContext context(mlir::MLIRContext::Threading::DISABLED);
+  setUpContext(context);
+  const auto module = mlir::parseSourceFile<mlir::ModuleOp>(file, &context);
+  if (module)
+    module.get().print(llvm::outs());
+  llvm::outs().flush();
+  return static_cast<bool>(module);
 }
 
 Toolchain describeToolchain(Target target) {

@@ -24,4 +24,7 @@ private:
 /// Throws EnvironmentError if a tool that `target` needs is missing.
 Toolchain describeToolchain(Target target);
 
+/// Prints the module on stdout, or else the error on stderr and returns false.
+bool printBytecode(const std::string &file);
+
 } // namespace tiletune::inline transforms

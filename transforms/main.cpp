@@ -132,6 +132,9 @@ int run(int argc, char **argv) {
   std::string emit;
   app.add_flag_callback("--worker", serve, "Serve requests on stdin and stdout");
   app.add_flag_callback("--relay", serveAsRelay, "The same, behind a launcher");
+  app.add_option_function<std::string>(
+      "--print-bytecode", [](const std::string &file) { std::exit(printBytecode(file) ? 0 : 2); },
+      "Print a file of MLIR bytecode as text, and do nothing else");
   app.add_option("files", files, "PAYLOAD [SCHEDULE [LIBRARY...]], with no ${...} left in them");
   app.add_option("--target", target, "cpu, unless given")->check(CLI::IsMember(targetNames()));
   app.add_option("--arch", arch, "This CPU or sm_90, unless given");

@@ -6,6 +6,7 @@
 #include "runtime/inprocess/InProcessKernel.h"
 #include "tuner/Tuner.h"
 #include "tuner/export/Exporter.h"
+#include "tuner/init/Derive.h"
 #include "tuner/run/Regression.h"
 
 #include <fmt/format.h>
@@ -54,8 +55,8 @@ struct Results::State {
   /// Where the filter names no space, the space's file does.
   Filter complete(Filter filter) const {
     if (filter.space.empty() && !options.spaceFile.empty())
-      filter.space = readSpaceFile(findSpaceFile(options.spaceFile),
-                                   filter.target.empty() ? Target::Cpu : parseTarget(filter.target))
+      filter.space = loadSpace(findSpaceFile(options.spaceFile))
+                         .read({filter.target.empty() ? Target::Cpu : parseTarget(filter.target)})
                          .name;
     return filter;
   }

@@ -1,6 +1,7 @@
 #include "tuner/Tuner.h"
 
 #include "core/io/JsonReader.h"
+#include "tuner/init/Derive.h"
 #include "tuner/run/Regression.h"
 #include "tuner/run/TuningRun.h"
 
@@ -11,7 +12,7 @@ struct SearchSpace::Source : SpaceSource {};
 SearchSpace SearchSpace::load(const std::filesystem::path &name) {
   const std::filesystem::path path = findSpaceFile(name);
   SearchSpace space;
-  space.contents = std::make_shared<Source>(Source{{path, readSpaceJson(path)}});
+  space.contents = std::make_shared<Source>(Source{loadSpace(path)});
   return space;
 }
 

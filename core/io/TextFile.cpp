@@ -75,9 +75,7 @@ std::string readTextFile(const std::filesystem::path &path, std::size_t maxBytes
   while (std::string_view(text).substr(start).starts_with("\xef\xbb\xbf"))
     start += 3;
   if (text.find('\0') != std::string::npos)
-    throw InputError(
-        name + ": not a text file" +
-        (text.starts_with("ML\xefR") ? "; mlir-opt turns MLIR bytecode into text" : ""));
+    throw InputError(name + ": not a text file");
   std::size_t length = 0;
   for (std::size_t i = start; i < text.size(); ++i)
     if (text[i] != '\r' || text[i + 1] != '\n')

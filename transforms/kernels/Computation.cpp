@@ -9,6 +9,7 @@ SmallVector<Linear *> formsOf(Computation &computation) {
     forms.push_back(&access->offset);
     for (Bound &bound : access->bounds)
       forms.push_back(&bound.position);
+    llvm::append_range(forms, llvm::make_pointer_range(access->coordinates));
   }
   return forms;
 }

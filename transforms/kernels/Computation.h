@@ -24,6 +24,14 @@ struct Bound {
   std::int64_t size = 0;
 };
 
+/// Where a vector lies among the coordinates of an access.
+struct FusedPlace {
+  Point coordinates;
+  std::optional<std::size_t> along; ///< The coordinate that the lanes follow, if any does.
+  std::int64_t width = 1;
+  Value condition; ///< A scalar or a mask, outside which nothing may be accessed; may be null.
+};
+
 /// How the loops reach one operand.
 struct Access {
   Value source; ///< A flat buffer or a scalar. Until the op is replaced, the op's own operand.
@@ -33,6 +41,10 @@ struct Access {
   /// Outside these, a read gives `padding`, or zero without one, and a write does nothing.
   SmallVector<Bound, 1> bounds;
   Value padding;
+  /// If set, this computes the vector that is read, or takes the one that is written. The offset
+  /// then only says how the data lies.
+  std::function<Value(const FusedPlace &, Value written)> fused;
+  SmallVector<Linear, 0> coordinates; ///< What `fused` needs to know of the loops.
 
   std::int64_t stride(unsigned loop) const { return offset.factors[loop]; }
 };

@@ -38,6 +38,9 @@ bool matchBody(Block &body, Contraction &contraction) {
 }
 
 bool follows(const Access &access, unsigned loop) {
+  if (access.fused)
+    return llvm::any_of(access.coordinates,
+                        [&](const Linear &coordinate) { return coordinate.factors[loop] != 0; });
   return access.stride(loop) != 0 || llvm::any_of(access.bounds, [&](const Bound &bound) {
            return bound.position.factors[loop] != 0;
          });

@@ -16,14 +16,6 @@ llvm::MaybeAlign alignmentOf(VectorType type, bool aligned) {
   return llvm::MaybeAlign(aligned ? type.getNumElements() * bytesOf(type.getElementType()) : 0);
 }
 
-/// 0, step, 2 * step, ...
-Value ramp(ImplicitLocOpBuilder &builder, std::int64_t step, std::int64_t width) {
-  Sizes values;
-  for (std::int64_t lane = 0; lane < width; ++lane)
-    values.push_back(lane * step);
-  return arith::ConstantOp::create(builder, builder.getI64VectorAttr(values));
-}
-
 } // namespace
 
 Value Emitter::load(Value buffer, const Point &position, std::int64_t width, bool aligned) {
@@ -46,7 +38,7 @@ Value Emitter::loadLanes(Value buffer, const Index &first, std::int64_t stride, 
   if (stride == 1)
     return vector::MaskedLoadOp::create(builder, type, buffer, start, mask, others)->getResult(0);
   return vector::GatherOp::create(builder, type, buffer, start,
-                                  ramp(builder, stride, widthOf(mask)), mask, others)
+                                  ramp(builder.getI64Type(), stride, widthOf(mask)), mask, others)
       ->getResult(0);
 }
 
@@ -56,8 +48,8 @@ void Emitter::storeLanes(Value vector, Value buffer, const Index &first, std::in
   if (stride == 1)
     vector::MaskedStoreOp::create(builder, buffer, start, mask, vector);
   else
-    vector::ScatterOp::create(builder, Type(), buffer, start, ramp(builder, stride, widthOf(mask)),
-                              mask, vector);
+    vector::ScatterOp::create(builder, Type(), buffer, start,
+                              ramp(builder.getI64Type(), stride, widthOf(mask)), mask, vector);
 }
 
 Value Emitter::constant(TypedAttr value, std::int64_t width) {
@@ -77,7 +69,7 @@ Value Emitter::lanesWithin(const Index &first, std::int64_t step, std::int64_t s
                            std::int64_t width) {
   const Value start = splat(
       builder.createOrFold<arith::IndexCastOp>(builder.getI64Type(), first.emit(builder)), width);
-  const Value positions = add(start, ramp(builder, step, width));
+  const Value positions = add(start, ramp(builder.getI64Type(), step, width));
   return builder.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::ult, positions,
                                              constant(builder.getI64IntegerAttr(size), width));
 }
@@ -124,28 +116,8 @@ Value Emitter::add(Value a, Value b) {
 }
 
 Value Emitter::apply(Operation *op, Values operands) {
-  // A lane beyond an edge holds any value, and must not trap. Where it would, it divides by one.
-  const bool isSigned =
-      isa<arith::DivSIOp, arith::RemSIOp, arith::CeilDivSIOp, arith::FloorDivSIOp>(op);
-  if (isSigned || isa<arith::DivUIOp, arith::RemUIOp, arith::CeilDivUIOp>(op)) {
-    const Type element = op->getResult(0).getType();
-    const auto all = [&](std::int64_t value) {
-      return constant(builder.getIntegerAttr(element, value), widthOf(operands[0]));
-    };
-    const auto equals = [&](Value vector, std::int64_t value) {
-      return builder.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::eq, vector, all(value));
-    };
-    Value traps = equals(operands[1], 0);
-    if (isSigned && !element.isIndex()) {
-      const Value least = equals(operands[0], llvm::minIntN(element.getIntOrFloatBitWidth()));
-      traps = builder.createOrFold<arith::OrIOp>(traps, both(least, equals(operands[1], -1)));
-    }
-    operands[1] = select(traps, all(1), operands[1]);
-  }
-  const Type type = VectorType::get(widthOf(operands.front()), op->getResult(0).getType());
-  return static_cast<OpBuilder &>(builder)
-      .create(op->getLoc(), op->getName().getIdentifier(), operands, type, op->getAttrs())
-      ->getResult(0);
+  return compute(op->getName().getStringRef(), std::move(operands), op->getResult(0).getType(),
+                 op->getAttrDictionary());
 }
 
 Value Emitter::evaluate(Block &body, Value result, std::int64_t width,

@@ -12,6 +12,10 @@ inline std::int64_t widthOf(Value vector) {
   return mlir::cast<mlir::VectorType>(vector.getType()).getNumElements();
 }
 
+inline bool isVector(Value value) { return mlir::isa<mlir::VectorType>(value.getType()); }
+/// The value of a constant condition, or of a mask whose lanes are all the same constant.
+std::optional<bool> knownTruth(Value condition);
+
 /// Emits loops over one-dimensional vectors. It keeps MLIR's dialect headers, which are slow to
 /// compile, out of the generators. A null condition is true, and known conditions emit no branch.
 class Emitter {
@@ -80,6 +84,39 @@ public:
   /// asked for once.
   Value evaluate(mlir::Block &body, Value result, std::int64_t width,
                  Callback<Value(unsigned)> argument);
+
+  // These take scalars as well as vectors, and spread a scalar over the lanes where both meet.
+  Value constant(mlir::TypedAttr value);
+  Value integer(Type type, std::int64_t value) {
+    return constant(builder.getIntegerAttr(type, value));
+  }
+  Value truth(bool value) { return constant(builder.getBoolAttr(value)); }
+  Value valueOf(const Index &index) { return index.emit(builder); }
+  Index indexOf(Value value) { return {builder, value}; }
+  /// The first lane.
+  Value scalarOf(Value value);
+  /// Applies the elementwise op `name`. Without an `element`, the result has that of the last
+  /// operand.
+  Value compute(llvm::StringRef name, Values operands, Type element = {},
+                mlir::DictionaryAttr attributes = {});
+  /// Between floats, or between signed integers, booleans and indices.
+  Value convert(Value value, Type element);
+  Value isBelow(Value a, Value b);   ///< Unsigned.
+  Value isGreater(Value a, Value b); ///< Of floats, like the rest.
+  Value equals(Value a, double b);
+  Value orZero(Value value, Value isZero);
+  /// Of a value that is not positive. A result that is too small for a normal float may be zero.
+  Value exponential(Value value);
+
+  /// 0, step, 2 * step, ...
+  Value ramp(Type integer, std::int64_t step, std::int64_t width);
+  Value firstLanes(std::int64_t count, std::int64_t width);
+  Value shuffle(Value a, Value b, ArrayRef<std::int64_t> lanes);
+  /// A flat buffer of booleans as one of bytes; any other as it is.
+  Value asBytes(Value buffer);
+  /// The lanes outside `mask` are zero.
+  Value gather(Value buffer, const Index &first, Value offsets, Value mask);
+  void scatter(Value vector, Value buffer, const Index &first, Value offsets, Value mask);
 
   void barrier();
   /// The vector of the lane whose number differs from this one's by the bits of `distance`.

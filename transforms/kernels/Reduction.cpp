@@ -53,6 +53,8 @@ llvm::Expected<Reduction> Reduction::create(Computation computation) {
 Reduction Reduction::ofParts(Emitter &emit, Computation &computation, unsigned part) {
   mlir::Operation *combiner = resultOf(*computation.body).getDefiningOp();
   Access partials = computation.output;
+  partials.fused = nullptr;
+  partials.coordinates.clear();
   partials.element = combiner->getResult(0).getType();
   partials.offset.factors[part] = roundUp(partials.size, 64);
   partials.size = partials.stride(part) * computation.extents[part];

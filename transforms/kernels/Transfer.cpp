@@ -70,6 +70,19 @@ bool isPromisedAligned(const Access &access, const Lanes &lanes) {
   return lanes.alignedTo && congruent(access.offset, *lanes.alignedTo, lanes.width);
 }
 
+FusedPlace fusedPlaceOf(Emitter &emit, const Access &access, const Point &point, const Lanes &lanes,
+                        const Edges &edges) {
+  const Guard guard(emit, point, lanes, edges, {});
+  FusedPlace place{.width = lanes.width,
+                   .condition = guard.isPartial() ? guard.mask() : guard.anyLane()};
+  for (const Linear &coordinate : access.coordinates) {
+    if (coordinate.factors[lanes.loop] != 0)
+      place.along = place.coordinates.size();
+    place.coordinates.push_back(coordinate.at(point));
+  }
+  return place;
+}
+
 /// Reads the two aligned vectors that hold the one wanted.
 Value readRealigned(Emitter &emit, Access access, const Point &point, Lanes lanes, Edges edges) {
   const std::int64_t off = llvm::mod(access.offset.constant, lanes.width);
@@ -88,6 +101,8 @@ Value readRealigned(Emitter &emit, Access access, const Point &point, Lanes lane
 
 Value read(Emitter &emit, const Access &access, const Point &point, const Lanes &lanes,
            const Edges &edges) {
+  if (access.fused)
+    return access.fused(fusedPlaceOf(emit, access, point, lanes, edges), nullptr);
   if (!mlir::isa<mlir::MemRefType>(access.source.getType()))
     return emit.splat(access.source, lanes.width);
   const std::int64_t stride = lanes.width == 1 ? 1 : access.stride(lanes.loop);
@@ -121,6 +136,10 @@ Value read(Emitter &emit, const Access &access, const Point &point, const Lanes 
 
 void write(Emitter &emit, Value vector, const Access &access, const Point &point,
            const Lanes &lanes, const Edges &edges) {
+  if (access.fused) {
+    access.fused(fusedPlaceOf(emit, access, point, lanes, edges), vector);
+    return;
+  }
   const std::int64_t stride = lanes.width == 1 ? 1 : access.stride(lanes.loop);
   const Guard guard(emit, point, lanes, edges, ownBounds(access, edges));
   const Index offset = access.offset.at(point);

@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/Bufferization/IR/DstBufferizableOpInterfaceImpl.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Transforms/InliningUtils.h"
 
 #include "BuffersDialect.cpp.inc"
 #define GET_OP_CLASSES
@@ -20,12 +21,14 @@ struct Bufferization
                                  const bufferization::BufferizationOptions &options,
                                  bufferization::BufferizationState &state) {
     SmallVector<Value> flat;
-    Value given;
-    Value dense;
-    for (const Value tensor : op->getOperands()) {
-      dense = given = bufferization::getBuffer(rewriter, tensor, options, state).value_or(nullptr);
+    SmallVector<Value> outputs;
+    SmallVector<std::pair<Value, Value>> copiesBack;
+    for (OpOperand &tensor : op->getOpOperands()) {
+      const Value given =
+          bufferization::getBuffer(rewriter, tensor.get(), options, state).value_or(nullptr);
       if (!given)
         return failure();
+      Value dense = given;
       auto type = cast<MemRefType>(given.getType());
       if (!type.getLayout().isIdentity() || type.getMemorySpace()) {
         dense = memref::AllocOp::create(rewriter, op->getLoc(),
@@ -33,19 +36,32 @@ struct Bufferization
         memref::CopyOp::create(rewriter, op->getLoc(), given, dense);
       }
       flat.push_back(flatten(rewriter, dense));
+      if (!cast<BuffersOp>(op).isDpsInit(&tensor))
+        continue;
+      outputs.push_back(given);
+      if (dense != given)
+        copiesBack.emplace_back(dense, given);
     }
     rewriter.inlineBlockBefore(cast<BuffersOp>(op).getBody(), op, flat);
-    if (dense != given)
+    for (auto [dense, given] : copiesBack)
       memref::CopyOp::create(rewriter, op->getLoc(), dense, given);
-    bufferization::replaceOpWithBufferizedValues(rewriter, op, given);
+    bufferization::replaceOpWithBufferizedValues(rewriter, op, outputs);
     return success();
   }
+};
+
+/// The function of a fusion group is inlined with its kernel.
+struct Inliner : DialectInlinerInterface {
+  using DialectInlinerInterface::DialectInlinerInterface;
+
+  bool isLegalToInline(Operation *, Region *, bool, IRMapping &) const override { return true; }
 };
 
 } // namespace
 
 void TiletuneDialect::initialize() {
   addOperations<BuffersOp>();
+  addInterfaces<Inliner>();
   BuffersOp::attachInterface<Bufferization>(*getContext());
 }
 

@@ -15,21 +15,22 @@ def Tiletune_Dialect : Dialect {
 }
 
 def BuffersOp : Op<Tiletune_Dialect, "buffers",
-                   [DestinationStyleOpInterface, NoTerminator, SingleBlock]> {
+                   [AttrSizedOperandSegments, DestinationStyleOpInterface, NoTerminator, SingleBlock]> {
   let summary = "Embeds a region on flat memrefs in a function on tensors";
   let description = [{
     The region receives each operand as a one-dimensional memref. It reads the inputs, and reads and
-    writes the output, which is the last. Bufferizing inlines it. Unlike a pair of `to_buffer` and
-    `to_tensor`, the op tells the analysis that the accesses are interleaved. It has no attributes.
+    writes the outputs, which come last. Bufferizing inlines it. Unlike a pair of `to_buffer` and
+    `to_tensor`, the op tells the analysis that the accesses are interleaved.
   }];
-  let arguments = (ins Variadic<AnyStaticShapeTensor>:$inputs, AnyStaticShapeTensor:$output);
-  let results = (outs AnyStaticShapeTensor:$result);
+  let arguments = (ins Variadic<AnyStaticShapeTensor>:$inputs, 
+                       Variadic<AnyStaticShapeTensor>:$outputs);
+  let results = (outs Variadic<AnyStaticShapeTensor>:$results);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
-    `(` $inputs `)` `into` $output attr-dict `:` functional-type(operands, results) $region
+    `(` $inputs `)` `into` $outputs attr-dict `:` functional-type(operands, results) $region
   }];
   let extraClassDeclaration = [{
-    ::mlir::MutableOperandRange getDpsInitsMutable() { return getOutputMutable(); }
+    ::mlir::MutableOperandRange getDpsInitsMutable() { return getOutputsMutable(); }
   }];
   let hasVerifier = 1;
 }

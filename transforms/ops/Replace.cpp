@@ -33,7 +33,8 @@ SmallVector<Value> bindArguments(kernels::Computation &computation, Block &body,
   return operands;
 }
 
-/// Erases `op`, and then the producers of tensors that only it used.
+} // namespace
+
 void eraseWithProducers(RewriterBase &rewriter, Operation *op) {
   llvm::SmallSetVector<Operation *, 4> producers;
   for (const Value operand : op->getOperands())
@@ -46,10 +47,8 @@ void eraseWithProducers(RewriterBase &rewriter, Operation *op) {
     eraseWithProducers(rewriter, producer);
 }
 
-} // namespace
-
-llvm::Error replaceWithKernel(RewriterBase &rewriter, Operation *target, kernels::Fusion fusion,
-                              Generator generate) {
+llvm::Expected<Operation *> replaceWithKernel(RewriterBase &rewriter, Operation *target,
+                                              kernels::Fusion fusion, Generator generate) {
   llvm::Expected<kernels::Described> described = kernels::describe(target, fusion);
   if (!described)
     return described.takeError();
@@ -72,13 +71,15 @@ llvm::Error replaceWithKernel(RewriterBase &rewriter, Operation *target, kernels
     return error;
 
   rewriter.setInsertionPoint(last);
+  Operation *made = body.empty() ? nullptr : &body.back();
   if (onTensors) {
     Value output = operands.pop_back_val();
     if (!output)
       output = tensor::EmptyOp::create(rewriter, location, outputType, ValueRange());
     auto kernel = BuffersOp::create(rewriter, location, outputType, operands, output);
     kernel.getRegion().takeBody(aside->getRegion());
-    rewriter.replaceAllUsesWith(last->getResult(0), kernel);
+    rewriter.replaceAllUsesWith(last->getResult(0), kernel.getResult(0));
+    made = kernel;
   } else {
     for (Value &operand : operands)
       operand = flatten(rewriter, operand);
@@ -87,7 +88,7 @@ llvm::Error replaceWithKernel(RewriterBase &rewriter, Operation *target, kernels
       argument.replaceAllUsesWith(operand);
   }
   eraseWithProducers(rewriter, last);
-  return llvm::Error::success();
+  return made;
 }
 
 } // namespace tiletune::ops

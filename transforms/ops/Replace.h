@@ -12,8 +12,13 @@ namespace tiletune::ops {
 using Generator = llvm::function_ref<llvm::Error(kernels::Emitter &, kernels::Computation)>;
 
 /// Replaces `target`, and the neighbours that fuse with it, with the code that `generate` emits.
-/// After an error the payload is as it was.
-llvm::Error replaceWithKernel(mlir::RewriterBase &rewriter, mlir::Operation *target,
-                              kernels::Fusion fusion, Generator generate);
+/// Returns the op that holds that code; on memrefs, its last loop. After an error the payload is as
+/// it was.
+llvm::Expected<mlir::Operation *> replaceWithKernel(mlir::RewriterBase &rewriter,
+                                                    mlir::Operation *target, kernels::Fusion fusion,
+                                                    Generator generate);
+
+/// Erases `op`, and then the producers of tensors that only it used.
+void eraseWithProducers(mlir::RewriterBase &rewriter, mlir::Operation *op);
 
 } // namespace tiletune::ops

@@ -4,24 +4,44 @@ include "mlir/Dialect/Transform/IR/TransformDialect.td"
 include "mlir/Dialect/Transform/Interfaces/TransformInterfaces.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
-class TiletuneOp<string mnemonic, list<Trait> traits>
+class TiletuneOp<string mnemonic>
     : Op<Transform_Dialect, "tiletune." # mnemonic,
-         [TransformOpInterface, TransformEachOpTrait] # traits> {
+         [DeclareOpInterfaceMethods<TransformOpInterface>,
+          DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
   let cppNamespace = "::tiletune::ops";
-  let assemblyFormat = "$target attr-dict `:` type($target)";
-  let extraClassDeclaration = [{
-    ::mlir::DiagnosedSilenceableFailure applyToOne(
-        ::mlir::transform::TransformRewriter &rewriter, ::mlir::Operation *target,
-        ::mlir::transform::ApplyToEachResultList &results,
-        ::mlir::transform::TransformState &state);
-  }];
 }
 
 // Replaces its target with finished loops. Values are checked when it is applied, so that a bad
-// one rejects a candidate, and is no error in the schedule.
-class KernelOp<string mnemonic, dag attributes>
-    : TiletuneOp<mnemonic, [FunctionalStyleTransformOpTrait, MemoryEffectsOpInterface]> {
-  let arguments = !con((ins TransformHandleTypeInterface:$target), attributes);
+// one rejects a candidate, and is no error in the schedule. Each of `params` gives the value of the
+// attribute, or of the entry of a list, that `param_names` has in the same place.
+class KernelOp<string mnemonic, dag attributes> : TiletuneOp<mnemonic> {
+  let arguments = !con((ins TransformHandleTypeInterface:$target,
+                            Variadic<TransformParamTypeInterface>:$params,
+                            OptionalAttr<StrArrayAttr>:$param_names), attributes);
+  let results = (outs Optional<TransformHandleTypeInterface>:$kernel);
+  let assemblyFormat = [{
+    $target (`with` $param_names `=` `(` $params^ `:` type($params) `)`)? attr-dict
+    `:` type($target) (`->` type($kernel)^)?
+  }];
+  let extraClassDeclaration = [{
+    ::llvm::Expected<::mlir::Operation *> lower(::mlir::RewriterBase &rewriter,
+                                                ::mlir::Operation *target,
+                                                ::mlir::Operation *schedule);
+  }];
+  let extraClassDefinition = [{
+    ::mlir::DiagnosedSilenceableFailure $cppClass::apply(
+        ::mlir::transform::TransformRewriter &rewriter,
+        ::mlir::transform::TransformResults &results, ::mlir::transform::TransformState &state) {
+      return applyKernelOp(*this, results, state,
+          [&](::mlir::Operation *settled, ::mlir::Operation *target, ::mlir::Operation *schedule) {
+        return ::llvm::cast<$cppClass>(settled).lower(rewriter, target, schedule);
+      });
+    }
+    void $cppClass::getEffects(
+        ::llvm::SmallVectorImpl<::mlir::MemoryEffects::EffectInstance> &effects) {
+      getKernelOpEffects(*this, effects);
+    }
+  }];
 }
 
 class SizesAttr<int count> : ConfinedAttr<I64ArrayAttr, [ArrayCount<count>]>;
@@ -137,14 +157,15 @@ def CpuContractOp : KernelOp<"cpu.contract", (ins
 def GpuContractOp : KernelOp<"gpu.contract", (ins
     SizesAttr<3>:$tile_sizes, SizesAttr<2>:$warp_tile_sizes,
     NumberAttr<128>:$desired_bit_alignment, NumberAttr<1>:$splits, NumberAttr<1>:$group_m,
-    NumberAttr<1>:$blocks_per_sm)> {
+    NumberAttr<1>:$blocks_per_sm, OptionalAttr<I64Attr>:$stages)> {
   let summary = "Lowers a contraction to a GPU kernel, on tensor cores where the types allow";
   let description = [{
     Replaces a sum of products of two inputs, such as a matmul or a convolution, and fuses one
     elementwise epilogue. The loops are grouped into m, n and k, with n along the output's rows.
     The operands pass through shared memory, and the accumulators stay in registers. From sm_80 on,
     f16 and bf16 with f32 accumulators use `ldmatrix` and `mma.sync`; all else uses fused
-    multiply-adds.
+    multiply-adds. The target may also be the function of a fusion group, with any prologue and
+    epilogue.
 
     Consumes the handle, and fails silenceably on what it cannot lower. Attributes, with defaults:
 
@@ -157,11 +178,106 @@ def GpuContractOp : KernelOp<"gpu.contract", (ins
       reuse in L2.
     - `blocks_per_sm` (1): limits each thread's registers so that this many blocks fit on a
       multiprocessor.
+    - `stages` (none): swizzles the shared buffers and pipelines their copies over this many stages,
+      up to 16, in place of deferred passes.
   }];
 }
 
-def DeferPassesOp
-    : TiletuneOp<"defer_passes", [DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+def FuseOp : TiletuneOp<"fuse"> {
+  let summary = "Normalizes the payload, and moves each fusion group into a function";
+  let description = [{
+    Gives the payload the shapes of the problem, and decides which of its tensors are stored. The ops
+    that compute each become the private function `@group0`, `@group1` and so on, whose attribute
+    `tiletune.group` names its rule: `attention`, `contraction` or `rows`. The result is a handle to
+    those functions. A group that the schedule leaves alone gets its rule's op with the defaults.
+
+    Only reads the handle, which must be the whole payload. Attributes, with defaults:
+
+    - `shares_functions` (true): equal groups call the same function.
+  }];
+  let arguments = (ins TransformHandleTypeInterface:$target, FlagAttr<"true">:$shares_functions);
+  let results = (outs TransformHandleTypeInterface:$groups);
+  let assemblyFormat = "$target attr-dict `:` functional-type($target, $groups)";
+}
+
+def CpuRowsOp : KernelOp<"cpu.rows", (ins
+    NumberAttr<4>:$vectors, NumberAttr<1>:$streams, NumberAttr<0>:$splits,
+    NumberAttr<0>:$prefetch_bytes)> {
+  let summary = "Lowers a fused map, reduction or row-wise chain to vectorized CPU loops";
+  let description = [{
+    Replaces any fusion group, or one op on tensors. A row is read from memory once.
+
+    Consumes the handle, and fails silenceably on what it cannot lower. Attributes, with defaults:
+
+    - `vectors` (4): the registers that each value fills in one iteration; a power of two up to 16.
+    - `streams` (1): the rows that are reduced side by side, up to 16.
+    - `splits` (0): the parts into which a single pass of reductions is cut; 0 for as many as few
+      rows need.
+    - `prefetch_bytes` (0): how far ahead each input is prefetched; 0 for not at all.
+  }];
+}
+
+def GpuRowsOp : KernelOp<"gpu.rows", (ins
+    NumberAttr<256>:$total_num_threads, NumberAttr<128>:$desired_bit_alignment,
+    NumberAttr<16>:$elements_per_thread, NumberAttr<0>:$splits)> {
+  let summary = "Lowers a fused map, reduction or row-wise chain to a GPU kernel";
+  let description = [{
+    Replaces any fusion group, or one op on tensors. A row stays in registers where it fits.
+
+    Consumes the handle, and fails silenceably on what it cannot lower. Attributes, with defaults:
+
+    - `total_num_threads` (256): the threads of a block, unless one row needs more; a power of two.
+    - `desired_bit_alignment` (128): the bits of a vector of the narrowest elements.
+    - `elements_per_thread` (16): about how much of a row each thread takes.
+    - `splits` (0): the parts into which a single pass of reductions is cut, with a second launch;
+      0 for as many as few rows need.
+  }];
+}
+
+def CpuGemmOp : KernelOp<"cpu.gemm", (ins
+    OptionalAttr<SizesAttr<3>>:$tile_sizes, NumberAttr<0>:$vectors,
+    FlagAttr<"false">:$swap)> {
+  let summary = "Lowers a fused contraction to cache-blocked CPU loops around a register tile";
+  let description = [{
+    Replaces a fusion group, or one op on tensors, that sums products: a matmul in any layout or a
+    convolution, with any prologue and epilogue. n is the side along which the output is contiguous.
+
+    Consumes the handle, and fails silenceably on what it cannot lower. Attributes, with defaults:
+
+    - `tile_sizes` ([192, 128, 512]): m, n and k of a cache block; 0 for the largest that fits.
+    - `vectors` (0): the vectors in a row of the register tile, up to 6; 0 to suit the registers.
+    - `swap` (false): exchanges m and n first. The weights of a layer are then read in place, and
+      the output is transposed in registers.
+  }];
+}
+
+def CpuAttentionOp : KernelOp<"cpu.attention", (ins NumberAttr<0>:$vectors, NumberAttr<64>:$keys)> {
+  let summary = "Lowers fused attention to CPU loops with an online softmax";
+  let description = [{
+    Replaces a fusion group that multiplies the softmax of scores by values. It skips the tiles that
+    a causal mask or a window leaves out.
+
+    Consumes the handle, and fails silenceably on what it cannot lower. Attributes, with defaults:
+
+    - `vectors` (0): the vectors of queries in a tile: 1, 2 or 4; 0 to suit the registers.
+    - `keys` (64): about how many keys a tile has, up to 256.
+  }];
+}
+
+def GpuAttentionOp : KernelOp<"gpu.attention", (ins NumberAttr<64>:$queries, NumberAttr<32>:$keys)> {
+  let summary = "Lowers fused attention to a GPU kernel with an online softmax";
+  let description = [{
+    Replaces a fusion group that multiplies the softmax of scores by values, on tensor cores for f16
+    and bf16. It skips the tiles that a causal mask or a window leaves out.
+
+    Consumes the handle, and fails silenceably on what it cannot lower. Attributes, with defaults:
+
+    - `queries` (64): those of a block, 16 for each warp.
+    - `keys` (32): those of a tile; a multiple of 16.
+  }];
+}
+
+def DeferPassesOp : TiletuneOp<"defer_passes"> {
   let summary = "Names passes to run after bufferization and GPU mapping";
   let description = [{
     The passes run on the whole payload once it is bufferized, is mapped to launches and threads,

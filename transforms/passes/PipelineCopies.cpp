@@ -277,13 +277,18 @@ struct PipelineCopies : PassWrapper<PipelineCopies, OperationPass<>> {
     }
     getOperation()->walk<WalkOrder::PreOrder>([&](scf::ForOp loop) {
       const auto waits = [](Operation &op) { return isa<gpu::BarrierOp>(op); };
-      if (stages == 1 || !loop->getParentOfType<gpu::LaunchOp>() ||
-          llvm::none_of(*loop.getBody(), waits))
+      auto launch = loop->getParentOfType<gpu::LaunchOp>();
+      const auto own = launch ? launch->getAttrOfType<IntegerAttr>(stagesAttribute) : nullptr;
+      const int count = own ? static_cast<int>(own.getInt()) : stages.getValue();
+      if (count == 1 || !launch || llvm::none_of(*loop.getBody(), waits))
         return WalkResult::advance();
-      Pipeliner pipeliner(loop, stages);
+      Pipeliner pipeliner(loop, count);
       if (!pipeliner.match()) {
-        emitWarning(loop.getLoc()) << "a loop is not pipelined: it must have constant bounds, and "
-                                      "fill shared buffers, wait at a barrier, and then use them";
+        // A fused contraction asks for stages whatever its prologue is.
+        if (!own)
+          emitWarning(loop.getLoc())
+              << "a loop is not pipelined: it must have constant bounds, and "
+                 "fill shared buffers, wait at a barrier, and then use them";
         return WalkResult::advance();
       }
       pipeliner.rewrite();

@@ -13,6 +13,7 @@ namespace tiletune::inline transforms_passes {
 namespace {
 
 constexpr std::uint64_t narrowestBytes = 16;
+constexpr std::uint64_t lineBytes = 64;
 
 void stream(FunctionOpInterface function) {
   // What is read again is better kept in the cache.
@@ -29,7 +30,7 @@ void stream(FunctionOpInterface function) {
       return;
     const std::uint64_t bytes =
         store.getVectorType().getNumElements() * store.getVectorType().getElementTypeBitWidth() / 8;
-    if (bytes >= narrowestBytes && store.getAlignment().value_or(1) >= bytes)
+    if (bytes >= narrowestBytes && store.getAlignment().value_or(1) >= std::min(bytes, lineBytes))
       store.setNontemporal(true);
   });
 }

@@ -38,6 +38,25 @@ constexpr auto renames = std::to_array<Rename>({
     {R"(!pdl\.operation)", "handles now have the type !transform.any_op"},
 });
 
+/// What lowers the dialects of front ends to linalg.
+constexpr auto lowerings = std::to_array<Rename>({
+    {R"((^|[ "!=])(stablehlo|chlo|mhlo)\.)",
+     "lower it with `torch-mlir-opt --stablehlo-legalize-to-linalg --inline --canonicalize`"},
+    {R"("onnx\.|torch\.onnx_meta)",
+     "lower it with `torch-mlir-opt "
+     "--pass-pipeline='builtin.module(torch-onnx-to-torch-backend-pipeline,torch-backend-to-linalg-"
+     "on-tensors-backend-pipeline)'`"},
+    {R"((^|[ "!=])tm_tensor\.)",
+     "lower it with `torch-mlir-opt "
+     "--pass-pipeline='builtin.module(func.func(tm-tensor-bufferize,tm-tensor-to-loops))'`"},
+    {R"((^|[ "!=])torch\.)",
+     "export it with output_type=\"linalg-on-tensors\", or lower it with `torch-mlir-opt "
+     "--pass-pipeline='builtin.module(torchdynamo-export-to-torch-backend-pipeline,torch-backend-"
+     "to-linalg-on-tensors-backend-pipeline)'`"},
+    {R"((^|[ "!=])(util|hal|flow)\.)",
+     "export the function with torch-mlir and not with IREE, or pass its weights as arguments"},
+});
+
 std::string adviceFor(Operation *op, StringRef attribute) {
   if (attribute == "pack_paddings")
     return "; it is now nofold_flags";
@@ -73,8 +92,16 @@ void adviseOnRenames(Diagnostic &error, const std::vector<Source> &sources) {
   StringRef rest = source->text;
   for (int line = 1; line < error.line; ++line)
     rest = rest.split('\n').second;
+  const StringRef line = rest.split('\n').first.take_front(4096);
+  const auto *lowering = llvm::find_if(
+      lowerings, [&](const Rename &foreign) { return llvm::Regex(foreign.pattern).match(line); });
+  if (lowering != lowerings.end() && StringRef(error.message).contains_insensitive("dialect")) {
+    error.message = error.message.substr(0, error.message.find('\n')) +
+                    "; tiletune takes linalg, so " + lowering->advice;
+    return;
+  }
   for (const Rename &rename : renames) {
-    if (llvm::Regex(rename.pattern).match(rest.split('\n').first)) {
+    if (llvm::Regex(rename.pattern).match(line)) {
       error.message += std::string("; in MLIR 22 ") + rename.advice;
       return;
     }

@@ -17,6 +17,15 @@ inline constexpr const char *beforeAmpereAttribute = "tiletune.before_sm_80";
 /// must suffice for. An i32; 1 if absent.
 inline constexpr const char *blocksPerSmAttribute = "tiletune.blocks_per_sm";
 
+/// In the same two places: the stages of tiletune-pipeline-copies for this launch. An i32.
+inline constexpr const char *stagesAttribute = "tiletune.stages";
+
+/// On the function of a fusion group that is still to be lowered: the name of its rule.
+inline constexpr const char *groupAttribute = "tiletune.group";
+
+/// On a math.exp: its operand is not positive, and a subnormal result may be flushed to zero.
+inline constexpr const char *nonPositiveAttribute = "tiletune.non_positive";
+
 /// On the load of a scalar from a buffer that is written only once.
 inline constexpr const char *handedOnAttribute = "tiletune.handed_on";
 

@@ -1,5 +1,7 @@
 #include "tuner/init/Plan.h"
 
+#include "core/TargetTable.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -19,8 +21,9 @@ std::vector<NestPlan> planNests(const PayloadOutline &outline) {
       plans.push_back({i, nest});
   }
   for (NestPlan &plan : plans) {
-    const std::string prefix =
-        plans.size() == 1 ? "" : fmt::format("{}{}_", plan.nest.name, plan.index);
+    const std::string prefix = plans.size() == 1 && outline.groups.empty()
+                                   ? ""
+                                   : fmt::format("{}{}_", plan.nest.name, plan.index);
     for (std::size_t loop = plan.nest.extents.size(); loop-- > 0;) {
       const std::int64_t extent = plan.nest.extents[loop];
       std::vector<TunedLoop> &group = plan.nest.reduces[loop] ? plan.reducing : plan.parallel;
@@ -31,6 +34,11 @@ std::vector<NestPlan> planNests(const PayloadOutline &outline) {
     }
   }
   return plans;
+}
+
+bool SpacePlan::mayStream(Target target) const {
+  return !infoOf(target).isGpu && hasOneKernel() && nests.empty() &&
+         outline.groups[0].rule == FusionRule::Rows && !outline.groups[0].canSplit;
 }
 
 } // namespace tiletune::inline tuner_init

@@ -92,42 +92,67 @@ private:
   std::string text;
 };
 
+std::string writeSequence(const FusionGroup &group, const GroupPlan &plan) {
+  return fmt::format(R"(  // {}{}
+  transform.named_sequence @{}(%group: !op {{transform.consumed}}) {{
+    transform.tiletune.{} %group {{
+      {}
+    }} : !op
+    transform.yield
+  }}
+
+)",
+                     group.description,
+                     group.count > 1 ? fmt::format(", {} times", group.count) : "", group.name,
+                     plan.op, fmt::join(plan.attributes, ",\n      "));
+}
+
+std::string writeNests(const SpacePlan &plan, Target target) {
+  if (plan.nests.empty())
+    return "";
+  const std::size_t count = plan.outline.nests.size();
+  std::string text = fmt::format(R"(
+    // These ops belong to no group. Each is cut into tiles, and each tile into vectors.
+    %functions = transform.structured.match ops{{["func.func"]}} attributes {{sym_name = "{}"}} in %root : (!op) -> !op
+    %all = transform.structured.match interface{{LinalgOp}} in %functions : (!op) -> !op
+    %ops:{} = transform.split_handle %all : (!op) -> {}
+)",
+                                 plan.outline.entry, count, typesOf(count));
+  for (const NestPlan &nest : plan.nests)
+    text += NestWriter(nest, target).write();
+  return text;
+}
+
 } // namespace
 
-std::string writeSchedule(const PayloadOutline &outline, Target target) {
-  std::string body;
-  for (const NestPlan &plan : planNests(outline))
-    body += NestWriter(plan, target).write();
-  if (!body.empty())
-    body = fmt::format(
-        "    %all = transform.structured.match interface{{LinalgOp}} in %root : (!op) -> !op\n"
-        "    %ops:{} = transform.split_handle %all : (!op) -> {}\n{}",
-        outline.nests.size(), typesOf(outline.nests.size()), body);
-  if (outline.hasTensorArithmetic)
-    body.insert(
-        0,
-        "    %functions = transform.structured.match ops{[\"func.func\"]} in %root : (!op) -> !op\n"
-        "    transform.apply_registered_pass \"convert-elementwise-to-linalg\" to %functions\n"
-        "      : (!op) -> !op\n");
-  if (outline.hasSoftmax)
-    body.insert(0, "    %softmax = transform.structured.match ops{[\"linalg.softmax\"]} in %root : "
-                   "(!op) -> !op\n"
-                   "    transform.structured.decompose_interface %softmax : (!op) -> !op\n");
+std::string writeSchedule(const SpacePlan &plan, Target target) {
+  std::string sequences;
+  // Other sizes might make other groups equal.
+  std::string body = fmt::format("    %groups = transform.tiletune.fuse %root{} : (!op) -> !op\n",
+                                 plan.outline.names.empty() ? "" : " {shares_functions = false}");
+  for (const FusionGroup &group : plan.outline.groups) {
+    sequences += writeSequence(group, plan.planOf(group, target));
+    body += fmt::format(R"(    %{0} = transform.structured.match ops{{["func.func"]}}
+      attributes {{sym_name = "{0}", tiletune.group = "{1}"}} in %root : (!op) -> !op
+    transform.include @{0} failures(propagate) (%{0}) : (!op) -> ()
+)",
+                        group.name, nameOf(group.rule));
+  }
+  if (plan.mayStream(target))
+    body += "    transform.tiletune.defer_passes \"${'tiletune-stream-stores' if streaming else "
+            "''}\"\n      for %root : !op\n";
   return fmt::format(
-      R"(// {}
-// tiletune bufferizes and lowers what is left.
+      R"(// transform.tiletune.fuse moves each fusion group of the payload into a function, and the sequence
+// of the same name turns that into one kernel. tiletune bufferizes and lowers what is left.
 !op = !transform.any_op
 
 module attributes {{transform.with_named_sequence}} {{
-  transform.named_sequence @__transform_main(%root: !op {{transform.readonly}}) {{
-{}    transform.yield
+{}  transform.named_sequence @__transform_main(%root: !op {{transform.readonly}}) {{
+{}{}    transform.yield
   }}
 }}
 )",
-      infoOf(target).isGpu
-          ? "Each op is a launch, with a block for each tile and a thread for each vector in it."
-          : "Each op is cut into tiles, which the threads share, and each tile into vectors.",
-      body);
+      sequences, body, writeNests(plan, target));
 }
 
 } // namespace tiletune::inline tuner_init

@@ -37,7 +37,23 @@ std::string block(const char *key, const char *brackets, const Lines &lines,
 /// One target's parameters, constraints and default.
 class TargetWriter {
 public:
-  explicit TargetWriter(Target target) : isGpu(infoOf(target).isGpu) {}
+  TargetWriter(const SpacePlan &plan, Target target) : isGpu(infoOf(target).isGpu) {
+    for (const FusionGroup &group : plan.outline.groups)
+      add(plan.planOf(group, target));
+    for (const NestPlan &nest : plan.nests)
+      add(nest);
+    if (plan.mayStream(target))
+      add(GroupPlan{.parameters = {{"streaming", "[false, true]", "false"}}});
+  }
+
+  void add(const GroupPlan &plan) {
+    for (const auto &[name, values, usual] : plan.parameters) {
+      parameters.push_back(fmt::format(R"("{}": {})", name, values));
+      defaults.push_back(fmt::format(R"("{}": {})", name, usual));
+    }
+    for (const std::string &constraint : plan.constraints)
+      constraints.push_back(dumpJson(constraint));
+  }
 
   void add(const NestPlan &plan) {
     Lines threads;
@@ -103,38 +119,47 @@ private:
 
 std::string writeArguments(const PayloadOutline &outline) {
   Lines lines;
-  for (std::size_t i = 0; i < outline.shapes.size(); ++i) {
-    std::vector<std::int64_t> shape = outline.shapes[i];
-    std::ranges::replace(shape, 0, proposedSize);
-    if (shape == std::vector<std::int64_t>{-1})
-      lines.push_back(fmt::format(R"("{}": {{"value": 1}})", i));
-    else if (shape != outline.shapes[i])
-      lines.push_back(fmt::format(R"("{}": {{"shape": [{}]}})", i, fmt::join(shape, ", ")));
+  for (auto [position, shape] : outline.openArguments) {
+    for (std::string &size : shape)
+      size = size.find_first_not_of("0123456789") == std::string::npos ? size : dumpJson(size);
+    lines.push_back(shape.empty() ? fmt::format(R"("{}": {{"value": 1}})", position)
+                                  : fmt::format(R"("{}": {{"shape": [{}]}})", position,
+                                                fmt::join(shape, ", ")));
   }
-  return lines.empty() ? ""
-                       : "  // The payload leaves these open. They are guesses: put in the values "
-                         "to tune for.\n" +
-                             block("arguments", "{}", lines, "  ") + ",\n";
+  if (lines.empty())
+    return "";
+  Lines sizes;
+  for (const auto &[name, guess] : outline.names)
+    sizes.push_back(fmt::format(R"("{}": {})", name, guess));
+  return fmt::format(
+      "  // The payload leaves these open. They are guesses: put in the values to tune "
+      "for.\n{}{},\n",
+      sizes.empty() ? "" : fmt::format("  \"problems\": [{{{}}}],\n", fmt::join(sizes, ", ")),
+      block("arguments", "{}", lines, "  "));
+}
+
+std::string writeGroups(const SpacePlan &plan) {
+  if (!plan.tunesGroupsApart)
+    return "";
+  Lines names;
+  for (const FusionGroup &group : plan.outline.groups)
+    names.push_back(dumpJson(group.name));
+  return fmt::format("  // Each of these is tuned by itself, with the parameters that start with "
+                     "its name.\n  \"groups\": [{}],\n",
+                     fmt::join(names, ", "));
 }
 
 } // namespace
 
-std::string writeSpace(const PayloadOutline &outline, const std::string &payloadName,
+std::string writeSpace(const SpacePlan &plan, const std::string &payloadName,
                        const std::string &stem, const std::string &entry) {
-  TargetWriter cpu(Target::Cpu);
-  TargetWriter cuda(Target::Cuda);
-  for (const NestPlan &plan : planNests(outline)) {
-    cpu.add(plan);
-    cuda.add(plan);
-  }
   return fmt::format(
-      R"(// tile_N and vector_N are sizes along an op's loop N. A tile is one block's share on a GPU, and one
-// chunk of work on the CPU. A vector is what one thread handles at a time.
+      R"(// The parameters are the attributes of the kernel ops in the schedules, which the manual's page on
+// automatic scheduling describes.
 {{
   "payload": {},
-{}{}
-  // For CUDA. The constraints keep vectors whole and in registers, and blocks within 1024 threads.
-  // The default runs first, and gains are measured from it.
+{}{}{}
+  // For CUDA. The default runs first, and gains are measured from it.
 {},
 
   // On the CPU these take the place of the keys above.
@@ -146,8 +171,9 @@ std::string writeSpace(const PayloadOutline &outline, const std::string &payload
 }}
 )",
       dumpJson(payloadName), entry.empty() ? "" : "  \"entry\": " + dumpJson(entry) + ",\n",
-      writeArguments(outline), cuda.write(stem + ".cuda.mlir", "  "),
-      cpu.write(stem + ".cpu.mlir", "      "));
+      writeArguments(plan.outline), writeGroups(plan),
+      TargetWriter(plan, Target::Cuda).write(stem + ".cuda.mlir", "  "),
+      TargetWriter(plan, Target::Cpu).write(stem + ".cpu.mlir", "      "));
 }
 
 } // namespace tiletune::inline tuner_init

@@ -118,13 +118,8 @@ std::string CandidateCompiler::referenceDigest() const {
   return digest({encodeFrame(anonymous)});
 }
 
-Prepare CandidateCompiler::buildReference(const Machine &host) {
-  Prepare request =
-      host == referenceHost
-          ? reference
-          : toReference(compile({referenceValues}, Compile::Mode::Reference, host)[0]);
-  problem.data.addTo(request);
-  // Without it the runner keeps to plain data, and says so.
+/// Without it the runner keeps to plain data, and says so.
+void CandidateCompiler::instrument(Prepare &request, const Machine &host) {
   Results instrumented = compile({referenceValues}, Compile::Mode::Instrumented, host);
   if (auto *compiled = std::get_if<Compiled>(instrumented.data())) {
     request.instrumented = std::move(compiled->kernel);
@@ -133,6 +128,19 @@ Prepare CandidateCompiler::buildReference(const Machine &host) {
     warn("the reference could not be instrumented: " +
          describe(std::get<CompileFailure>(instrumented[0]), referenceValues).reason);
   }
+}
+
+Prepare CandidateCompiler::buildReference(const Machine &host) {
+  Prepare request =
+      host == referenceHost
+          ? reference
+          : toReference(compile({referenceValues}, Compile::Mode::Reference, host)[0]);
+  problem.data.addTo(request);
+  // A group's winner is verified in full as part of its payload. But an index needs its range.
+  if (!file.isGroup || std::ranges::any_of(request.signature.operands, [](const Operand &operand) {
+        return !isFloat(operand.type);
+      }))
+    instrument(request, host);
   if (infoOf(machine.target).isGpu && !emulatorHost)
     request.comparison = buildComparison();
   return request;

@@ -36,6 +36,7 @@ private:
   Results compile(const std::vector<Value::List> &variables, Compile::Mode mode,
                   const Machine &target, bool checksAccesses = false);
   Prepare toReference(CompilePool::Result result) const;
+  void instrument(Prepare &request, const Machine &host);
   std::optional<Kernel> buildComparison();
   Config findUnbroken(const ValidSet &valid, const Config &first);
   std::string describe(Diagnostic diagnostic, const Value::List &variables) const;

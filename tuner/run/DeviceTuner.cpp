@@ -5,6 +5,7 @@
 #include "tuner/loop/EarlierResults.h"
 #include "tuner/loop/TuningLoop.h"
 #include "tuner/loop/WorkerEvaluator.h"
+#include "tuner/run/GroupTuning.h"
 #include "tuner/run/WarmStart.h"
 
 #include <fmt/format.h>
@@ -22,6 +23,33 @@ std::size_t jobsFor(const TunerOptions &options) {
 bool compilingWouldDisturb(const RunnerPool &runners) {
   return runners.size() > 1 && !infoOf(runners.device().machine.target).isGpu;
 }
+
+std::optional<Config> chooseDefault(const Problem &problem, const ValidSet &valid,
+                                    EventSink &events) {
+  if (!problem.preferred)
+    return std::nullopt;
+  Config config = valid.nearest(*problem.preferred);
+  const Bindings chosen = problem.space.bindings(config);
+  if (std::ranges::any_of(*problem.preferred, [&](const Binding &wanted) {
+        return *lookup(chosen, wanted.name) != wanted.value;
+      }))
+    events.warn("the default is not valid here; the nearest valid configuration, " +
+                describe(chosen) + ", takes its place");
+  return config;
+}
+
+class ListedConfigs final : public Strategy {
+public:
+  ListedConfigs(const ValidSet &valid, const std::vector<Bindings> &wanted) {
+    for (const Bindings &bindings : wanted)
+      configs.push_back(valid.nearest(bindings));
+  }
+  std::vector<Config> ask(std::size_t) override { return std::exchange(configs, {}); }
+  void tell(std::span<const Observation>) override {}
+
+private:
+  std::vector<Config> configs;
+};
 
 } // namespace
 
@@ -49,20 +77,8 @@ void DeviceTuner::announceDevice(bool isFallback) {
         fmt::format("the runner may use only {0} CPUs, so --threads is {0}", device.threads));
 }
 
-std::optional<Config> DeviceTuner::chooseDefault(const Problem &problem, const ValidSet &valid) {
-  if (!problem.preferred)
-    return std::nullopt;
-  Config config = valid.nearest(*problem.preferred);
-  const Bindings chosen = problem.space.bindings(config);
-  if (std::ranges::any_of(*problem.preferred, [&](const Binding &wanted) {
-        return *lookup(chosen, wanted.name) != wanted.value;
-      }))
-    events.warn("the default is not valid here; the nearest valid configuration, " +
-                describe(chosen) + ", takes its place");
-  return config;
-}
-
-std::map<std::string, Trial> DeviceTuner::findRuledOut(const Problem &problem,
+std::map<std::string, Trial> DeviceTuner::findRuledOut(const SpaceFile &space,
+                                                       const Problem &problem,
                                                        const Value::List &reference,
                                                        const std::string &referenceDigest,
                                                        Database &database) const {
@@ -73,9 +89,9 @@ std::map<std::string, Trial> DeviceTuner::findRuledOut(const Problem &problem,
   Conditions emulator = conditions;
   emulator.device = {.machine = conditions.machine, .isEmulated = true};
   // The study's key also holds where the check ran on a CPU with other code for the reference.
-  const std::string studyKey = describeStudy(file, problem, reference, emulator).key;
+  const std::string studyKey = describeStudy(space, problem, reference, emulator).key;
   const std::string measurementKey = measurementKeyOf(deviceDigest(emulator), referenceDigest);
-  forEachTrial(database, {.space = file.name, .status = std::string(nameOf(Status::WrongResult))},
+  forEachTrial(database, {.space = space.name, .status = std::string(nameOf(Status::WrongResult))},
                [&](const TrialReport &report) {
                  if (report.study.key == studyKey || report.study.measurementKey == measurementKey)
                    wrong[report.trial.kernel] = report.trial;
@@ -83,16 +99,16 @@ std::map<std::string, Trial> DeviceTuner::findRuledOut(const Problem &problem,
   return wrong;
 }
 
-StrategyKind DeviceTuner::chooseStrategy(const ValidSet &valid) const {
-  const auto *trials = std::get_if<std::size_t>(&request.tuning.budget);
+StrategyKind DeviceTuner::chooseStrategy(const SearchTask &task, const ValidSet &valid) const {
+  const auto *trials = std::get_if<std::size_t>(&task.budget);
   const StrategyKind kind = resolveStrategy(request.tuning.strategy, valid,
                                             trials ? std::optional(*trials) : std::nullopt);
   // A check has no times to learn from.
   return request.check && learnsFromHistory(kind) ? StrategyKind::Random : kind;
 }
 
-LoopOptions DeviceTuner::describeLoop(const Problem &problem, const ValidSet &valid,
-                                      StrategyKind strategy) {
+LoopOptions DeviceTuner::describeLoop(const SearchTask &task, const Problem &problem,
+                                      const ValidSet &valid, StrategyKind strategy) {
   // A strategy that learns gains more from early results than the workers lose by waiting.
   const std::size_t perWorker = learnsFromHistory(strategy) ? 1 : 2;
   const bool allBlocks = request.tuning.allBlocks && conditions.device.isEmulated;
@@ -101,7 +117,7 @@ LoopOptions DeviceTuner::describeLoop(const Problem &problem, const ValidSet &va
   if (allBlocks)
     retry.insert(Status::TimedOut);
   return {.mode = request.check ? LoopMode::Check : LoopMode::Tune,
-          .budget = request.tuning.budget,
+          .budget = task.budget,
           .batchSize = std::max<std::size_t>(4, perWorker * jobsFor(request.tuner)),
           .pipelined = runners.size() > 1,
           .compileWorkers = jobsFor(request.tuner),
@@ -109,7 +125,7 @@ LoopOptions DeviceTuner::describeLoop(const Problem &problem, const ValidSet &va
           .retry = std::move(retry),
           .allBlocks = allBlocks,
           .seed = request.tuning.seed,
-          .defaultConfig = chooseDefault(problem, valid),
+          .defaultConfig = chooseDefault(problem, valid, task.events),
           .inSpace =
               [&problem](const Bindings &config) {
                 return problem.fileSpace.find(config) || problem.space.find(config);
@@ -118,38 +134,73 @@ LoopOptions DeviceTuner::describeLoop(const Problem &problem, const ValidSet &va
 }
 
 Summary DeviceTuner::tune(const Bindings &bindings, Database &database, RowId run) {
-  const Problem problem = instantiate(file, bindings, request.tuning.set);
+  const SearchTask task{file,     bindings, request.tuning.set, request.tuning.budget, events,
+                        database, run};
+  // A shard has only a part of the whole's configurations, which the groups' winners would miss.
+  const bool isInGroups = !file.groups.empty() && !request.check && request.tuning.shard.isWhole();
+  Summary summary = isInGroups ? tuneInGroups(*this, task) : search(task);
+  warnOfImpossibleRate(summary);
+  return summary;
+}
+
+PayloadOutline DeviceTuner::outline(const SpaceFile &space, const Problem &problem) {
+  const Source payload = space.sources.at(0).render(referenceVariables(problem));
+  const std::vector<CompilePool::Result> results = compilers.compile(1, [&](std::size_t) {
+    return Compile{
+        Compile::Mode::Outline, {payload}, space.entry, problem.arguments, conditions.machine};
+  });
+  if (const auto *compiled = std::get_if<Compiled>(results.data()))
+    return parseOutline(compiled->facts);
+  const auto *failure = std::get_if<CompileFailure>(results.data());
+  events.warn("no group is tuned, since the payload could not be fused: " +
+              (failure ? failure->diagnostics.at(0).message : std::get<Lost>(results[0]).reason));
+  return {};
+}
+
+std::size_t DeviceTuner::countStored(const SpaceFile &space, Database &database) const {
+  const Problem problem = instantiate(space, space.problems.at(0), {});
+  const Study study = describeStudy(space, problem, referenceVariables(problem), conditions);
+  std::size_t count = 0;
+  forEachTrial(database, {.space = space.name, .studyKey = study.key},
+               [&](const TrialReport &) { ++count; });
+  return count;
+}
+
+Summary DeviceTuner::search(const SearchTask &task) {
+  const SpaceFile &space = task.file;
+  Database &database = task.database;
+  const Problem problem = instantiate(space, task.problem, task.set);
   const ValidSet whole(problem.space);
   const ValidSet valid(whole, request.tuning.shard);
   const Value::List reference = referenceVariables(problem);
-  const StrategyKind kind = chooseStrategy(valid);
-  LoopOptions loop = describeLoop(problem, valid, kind);
+  const StrategyKind kind = chooseStrategy(task, valid);
+  LoopOptions loop = describeLoop(task, problem, valid, kind);
   loop.findRuledOut = [&](const std::string &referenceDigest) {
-    return findRuledOut(problem, reference, referenceDigest, database);
+    return findRuledOut(space, problem, reference, referenceDigest, database);
   };
   const DeviceInfo &device = conditions.device;
-  CandidateCompiler compiler(file, problem, reference, compilers, conditions.machine,
+  CandidateCompiler compiler(space, problem, reference, compilers, conditions.machine,
                              device.isEmulated ? std::optional(device.host) : std::nullopt,
-                             std::bind_front(&EventSink::warnOnce, &events));
+                             std::bind_front(&EventSink::warnOnce, &task.events));
   WorkerEvaluator evaluator(compiler, runners, problem, whole,
                             loop.defaultConfig ? *loop.defaultConfig : valid.nearest({}),
                             request.check ? WorkerEvaluator::FullVerification::Always
                                           : WorkerEvaluator::FullVerification::IfCheap);
-  Study study = describeStudy(file, problem, reference, conditions);
+  Study study = describeStudy(space, problem, reference, conditions);
   const bool isPinned = problem.space.declared() != problem.fileSpace.declared();
   study.validCount = whole.isCounted() && !isPinned ? whole.size() : 0;
-  StudyStore store(database, run, study, describeRecipe(file, problem, conditions.machine));
+  StudyStore store(database, task.run, study, describeRecipe(space, problem, conditions.machine));
   WarmStart warm;
-  if (request.tuning.warmStart && learnsFromHistory(kind))
+  if (request.tuning.warmStart && !task.only && learnsFromHistory(kind))
     warm = findWarmStart(database, store.study(), problem.space);
   if (!warm.sources.empty())
-    events.say("warm start: " + describe(warm.sources) + "; --no-warm-start turns it off");
+    task.events.say("warm start: " + describe(warm.sources) + "; --no-warm-start turns it off");
   const std::unique_ptr<Strategy> strategy =
-      makeStrategy(kind, valid, request.tuning.seed, warm.runs);
-  Summary summary = runTuningLoop({valid, *strategy, evaluator, store, events}, loop);
+      task.only ? std::make_unique<ListedConfigs>(valid, *task.only)
+                : makeStrategy(kind, valid, request.tuning.seed, warm.runs);
+  Summary summary = runTuningLoop({valid, *strategy, evaluator, store, task.events}, loop);
   summary.strategy = kind;
   summary.warmStart = std::move(warm.sources);
-  warnOfImpossibleRate(summary);
   return summary;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/PayloadOutline.h"
 #include "tuner/loop/LoopOptions.h"
 #include "tuner/run/DeviceSelection.h"
 #include "tuner/run/StudyKey.h"
@@ -13,6 +14,19 @@ struct RunRequest {
   std::optional<CheckMode> check; ///< Given if nothing is timed.
 };
 
+/// One search of one problem.
+struct SearchTask {
+  const SpaceFile &file;
+  Bindings problem;
+  Bindings set;
+  Budget budget;
+  EventSink &events;
+  Database &database;
+  RowId run = 0;
+  /// If given, these are tried after the default, in place of a strategy's choices.
+  std::optional<std::vector<Bindings>> only;
+};
+
 /// Tunes or checks a space's problems on one model of device.
 class DeviceTuner {
 public:
@@ -22,14 +36,24 @@ public:
 
   Summary tune(const Bindings &bindings, Database &database, RowId run);
 
+  // For a space whose groups are tuned apart.
+  Summary search(const SearchTask &task);
+  PayloadOutline outline(const SpaceFile &space, const Problem &problem);
+  /// The trials that the database has for the one problem of `space`.
+  std::size_t countStored(const SpaceFile &space, Database &database) const;
+  const Machine &machine() const { return conditions.machine; }
+  /// A clock that stands still while the run waits for a device.
+  Seconds now() const { return steadyNow() - runners.waited(); }
+
 private:
   void announceDevice(bool isFallback);
-  std::optional<Config> chooseDefault(const Problem &problem, const ValidSet &valid);
-  std::map<std::string, Trial> findRuledOut(const Problem &problem, const Value::List &reference,
+  std::map<std::string, Trial> findRuledOut(const SpaceFile &space, const Problem &problem,
+                                            const Value::List &reference,
                                             const std::string &referenceDigest,
                                             Database &database) const;
-  StrategyKind chooseStrategy(const ValidSet &valid) const;
-  LoopOptions describeLoop(const Problem &problem, const ValidSet &valid, StrategyKind strategy);
+  StrategyKind chooseStrategy(const SearchTask &task, const ValidSet &valid) const;
+  LoopOptions describeLoop(const SearchTask &task, const Problem &problem, const ValidSet &valid,
+                           StrategyKind strategy);
   void warnOfImpossibleRate(const Summary &summary);
 
   const RunRequest &request;

@@ -3,6 +3,7 @@
 #include "core/Error.h"
 #include "core/TargetTable.h"
 #include "results/Queries.h"
+#include "tuner/init/Derive.h"
 
 #include <fmt/format.h>
 
@@ -23,7 +24,7 @@ const Staleness::Version &Staleness::currentVersionOf(const Study &study) {
   std::string otherName;
   if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored)) {
     try {
-      SpaceFile file = readSpaceFile(path, Machine{parseTarget(study.target), study.arch});
+      SpaceFile file = loadSpace(path).read({parseTarget(study.target), study.arch});
       if (file.name == study.space) {
         current.digest = file.digest;
         current.file = std::move(file);

@@ -70,6 +70,8 @@ Study describeStudy(const SpaceFile &file, const Problem &problem, const Value::
               .source = device.isEmulated ? "emulated" : "measured",
               .extraPins = findExtraPins(problem),
               .multiprocessors = device.multiprocessors};
+  if (file.isGroup)
+    study.source = "group";
   if (!file.isInMemory)
     study.spaceFile = std::filesystem::absolute(file.path).lexically_normal();
   // Where the payload has parameters, they decide what the reference is.

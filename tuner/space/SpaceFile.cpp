@@ -8,11 +8,13 @@
 #include "core/io/JsonReader.h"
 #include "core/io/TextFile.h"
 #include "core/process/Process.h"
+#include "tuner/space/SpaceSource.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <charconv>
+#include <fstream>
 
 namespace tiletune::inline tuner_space {
 namespace {
@@ -20,15 +22,15 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t maxSpaceBytes = std::size_t{4} << 20;
-constexpr std::size_t maxMlirBytes = std::size_t{8} << 20;
+constexpr std::size_t maxMlirBytes = std::size_t{448} << 20;
 constexpr std::size_t maxFiles = 32;
 constexpr std::size_t maxProblems = 10'000;
 constexpr std::size_t maxArguments = 1000;
 
 std::vector<std::string> keysWith(std::vector<std::string> keys) {
-  keys.insert(keys.end(),
-              {"name", "payload", "schedule", "libraries", "problems", "parameters", "constraints",
-               "default", "entry", "arguments", "expected", "tolerance", "bytes", "flops"});
+  keys.insert(keys.end(), {"name", "payload", "schedule", "libraries", "problems", "parameters",
+                           "constraints", "default", "entry", "arguments", "expected", "tolerance",
+                           "bytes", "flops", "groups"});
   return keys;
 }
 
@@ -38,7 +40,7 @@ public:
               const MlirTexts *texts)
       : root(json, path.string()), texts(texts) {
     space.path = path;
-    space.isInMemory = texts != nullptr;
+    space.isInMemory = texts != nullptr && !isPayloadName(path);
     space.limits = limitsOf(machine);
     root.allowOnly(keysWith({"targets", "$schema"}));
     if (const std::optional<JsonField> targets = root.find("targets")) {
@@ -62,6 +64,7 @@ public:
     readParameters(sources);
     readConstraints();
     readDefault();
+    readGroups();
     for (const Source &source : sources)
       space.sources.emplace_back(source, space.names, space.limits);
     readArguments();
@@ -199,6 +202,15 @@ private:
         parameter.preferred.emplace(field->place(), field->value());
   }
 
+  void readGroups() {
+    const std::optional<JsonField> list = find("groups");
+    for (const JsonField &field : list ? list->items() : std::vector<JsonField>()) {
+      if (!isName(field.string()))
+        field.fail("expected the name of a fusion group, such as group0");
+      space.groups.push_back(field.string());
+    }
+  }
+
   Source readSource(const JsonField &field) const {
     if (texts && !texts->contains(field.string()))
       field.fail(field.string() + " is not among the texts that were given with the space");
@@ -325,7 +337,24 @@ private:
 } // namespace
 
 Source readMlirFile(const fs::path &path) {
-  return {path.string(), readTextFile(path, maxMlirBytes)};
+  std::string magic(4, ' ');
+  if (std::error_code ignored; fs::is_regular_file(path, ignored))
+    std::ifstream(path, std::ios::binary).read(magic.data(), std::ssize(magic));
+  if (magic != "ML\xefR")
+    return {path.string(), readTextFile(path, maxMlirBytes)};
+  ProcessResult printed = runCommand(
+      {programFolder() / "tune-compile", "--print-bytecode", fs::absolute(path)}, Seconds(300));
+  if (!printed.status.succeeded())
+    throw InputError(
+        fmt::format("{}: cannot read this MLIR bytecode: {}", path.string(), trim(printed.output)));
+  if (printed.output.size() > maxMlirBytes)
+    throw InputError(fmt::format("{}: as text, the file is over the limit of {}", path.string(),
+                                 formatBytes(maxMlirBytes)));
+  return {path.string(), std::move(printed.output)};
+}
+
+bool isPayloadName(const fs::path &path) {
+  return path.extension() == ".mlir" || path.extension() == ".mlirbc";
 }
 
 fs::path findSpaceFile(const std::string &given) {
@@ -350,9 +379,6 @@ fs::path findSpaceFile(const std::string &given) {
 }
 
 Json readSpaceJson(const fs::path &path) {
-  if (path.extension() == ".mlir")
-    throw InputError(fmt::format(R"({}: this is MLIR; `tune init {}` writes a space file for it)",
-                                 path.string(), path.string()));
   return parseSpaceJson(readTextFile(path, maxSpaceBytes), path.string());
 }
 

@@ -8,6 +8,36 @@ namespace {
 /// The rows of a block lie too far apart for the hardware to see the next ones coming.
 constexpr std::int64_t rowsAhead = 8;
 
+/// For a right operand that is contiguous along k, as the weights of a layer are: squares of it are
+/// read along k, and transposed in registers.
+void packTransposed(Emitter &emit, const CpuContraction &plan, const CpuBlock &block,
+                    const Point &start, const Index &firstDepth, const Span &columns) {
+  const Access &right = plan.accessOf(plan.right);
+  const std::int64_t width = plan.lanes.width;
+  const Lanes along{plan.k.loops.back(), width};
+  const Index panel = (columns.first - block.firstColumn) * plan.blockDepth();
+  const auto packSquares = [&](const Index &inner, std::int64_t rows, const Edges &edges) {
+    for (std::int64_t first = 0; first < columns.count; first += width) {
+      Values square(width, emit.zeros(plan.accumulatorType(), width));
+      for (std::int64_t i = 0; i < std::min(width, columns.count - first); ++i) {
+        const Point point =
+            shifted(shifted(start, along.loop, inner), plan.lanes.loop, columns.first + first + i);
+        square[i] = plan.widen(emit, plan.right, read(emit, right, point, along, edges));
+      }
+      square = emit.transpose(square);
+      for (std::int64_t i = 0; i < rows; ++i)
+        emit.store(square[i], block.packedRight,
+                   {panel + ((firstDepth + inner + i) * plan.packColumns) + first});
+    }
+  };
+  const Index whole = block.innerIterations / width * width;
+  emit.loop(0, whole, width, [&](Index inner) { packSquares(inner, width, {}); });
+  const Bound limit = plan.computation.boundOf(along.loop);
+  if (const std::int64_t rest = plan.k.extents.back() % width)
+    emit.when(emit.within(0, block.innerIterations - whole),
+              [&] { packSquares(whole, rest, {limit}); });
+}
+
 } // namespace
 
 void packLeft(Emitter &emit, const CpuContraction &plan, const CpuBlock &block, const Span &rows) {
@@ -49,6 +79,14 @@ void packRight(Emitter &emit, const CpuContraction &plan, const CpuBlock &block)
   };
   emit.loop(0, block.outerIterations, 1, [&](Index outer) {
     const Point start = plan.outerK.at(block.origin, block.firstOuter + outer);
+    if (right.stride(innerLoop) == 1 && right.stride(lanes.loop) > 1 && lanes.width > 1 &&
+        lanes.width <= 16 && plan.k.extents.back() >= lanes.width) {
+      forSpans(emit, block.firstColumn, plan.tileColumns, plan.packColumns, plan.n.size(),
+               [&](const Span &columns) {
+                 packTransposed(emit, plan, block, start, outer * plan.blockInner, columns);
+               });
+      return;
+    }
     emit.loop(0, block.innerIterations, 1, [&](Index inner) {
       forSpans(emit, block.firstColumn, plan.tileColumns, plan.packColumns, plan.n.size(),
                [&](const Span &columns) {

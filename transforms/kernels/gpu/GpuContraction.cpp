@@ -55,7 +55,7 @@ public:
       const Index row = warp / warps[1] * options.warpTiles[0];
       const Index column = warp % warps[1] * options.warpTiles[1];
       const std::unique_ptr<WarpProduct> product = makeWarpProduct(
-          emit, contraction,
+          emit, factorTypes(),
           {options.warpTiles[0], options.warpTiles[1], options.tiles[2], thread[0] % warpSize,
            left.seenFrom(row), right.seenFrom(column), parts.size > options.tiles[2],
            std::min(maxRegisters, registersPerSm / (threads * options.blocksPerSm))},
@@ -76,6 +76,13 @@ public:
   }
 
 private:
+  FactorTypes factorTypes() const {
+    return {contraction.accessOf(contraction.left).element,
+            contraction.accessOf(contraction.right).element, contraction.accumulatorType(),
+            [this](Value vector) { return contraction.widen(emit, contraction.left, vector); },
+            [this](Value vector) { return contraction.widen(emit, contraction.right, vector); }};
+  }
+
   StagedOperand stage(const Contraction::Factor &factor, const LoopGroup &side,
                       std::int64_t tile) const {
     return {emit,

@@ -14,7 +14,7 @@ bool walksAsOne(const Access &access, const LoopGroup &group) {
       return form.factors[group.loops[i - 1]] == form.factors[group.loops[i]] * group.extents[i];
     });
   };
-  return continues(access.offset) &&
+  return continues(access.offset) && llvm::all_of(access.coordinates, continues) &&
          llvm::all_of(access.bounds, [&](const Bound &bound) { return continues(bound.position); });
 }
 

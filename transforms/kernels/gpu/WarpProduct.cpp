@@ -10,23 +10,26 @@ namespace {
 /// cores have work while the first loads after the barrier are under way.
 class TensorCores final : public WarpProduct {
 public:
-  TensorCores(Emitter &emit, const Contraction &contraction, const WarpTile &tile)
-      : emit(emit), contraction(contraction), tile(tile) {}
+  TensorCores(Emitter &emit, FactorTypes given, const WarpTile &tile)
+      : emit(emit), types(std::move(given)), tile(tile) {}
 
   SmallVector<Place> places() const override {
     SmallVector<Place> all;
     for (std::int64_t row = 0; row < tile.rows; row += 16)
       for (std::int64_t column = 0; column < tile.columns; column += 8)
         for (const std::int64_t half : {0, 8})
-          all.push_back({(tile.lane / 4) + row + half, (tile.lane % 4 * 2) + column, 2});
+          all.push_back(
+              {(tile.lane / 4) + row + half, (tile.lane % 4 * 2) + column, 2, (row + half) / 8});
     return all;
   }
 
+  std::int64_t lanesPerRow() const override { return 4; }
+
   /// The first iteration has no fragments from an earlier one, and multiplies zeros.
   Values start() override {
-    Values carried(accumulatorCount(), emit.zeros(contraction.accumulatorType(), 2));
+    Values carried(accumulatorCount(), emit.zeros(types.accumulator, 2));
     if (carriesFragments())
-      carried.append(pairsInStep(), emit.zeros(contraction.accessOf(contraction.left).element, 2));
+      carried.append(pairsInStep(), emit.zeros(types.left, 2));
     return carried;
   }
 
@@ -90,7 +93,7 @@ private:
   }
 
   Emitter &emit;
-  const Contraction &contraction;
+  FactorTypes types;
   WarpTile tile;
 };
 
@@ -98,31 +101,32 @@ private:
 /// same vector or 128 bytes in a row, so no bank is asked twice.
 class MultiplyAdds final : public WarpProduct {
 public:
-  MultiplyAdds(Emitter &emit, const Contraction &contraction, const WarpTile &tile)
-      : emit(emit), contraction(contraction), tile(tile),
-        width(std::gcd(tile.columns / 8, widest(contraction.right))) {}
+  MultiplyAdds(Emitter &emit, FactorTypes given, const WarpTile &tile)
+      : emit(emit), types(std::move(given)), tile(tile),
+        width(std::gcd(tile.columns / 8, widest(types.right))) {}
 
   SmallVector<Place> places() const override {
     SmallVector<Place> all;
     for (std::int64_t row = 0; row < tile.rows; row += 4)
       for (std::int64_t column = 0; column < tile.columns; column += 8 * width)
-        all.push_back({(tile.lane / 8) + row, (tile.lane % 8 * width) + column, width});
+        all.push_back({(tile.lane / 8) + row, (tile.lane % 8 * width) + column, width, row / 4});
     return all;
   }
 
+  std::int64_t lanesPerRow() const override { return 8; }
+
   Values start() override {
-    Values accumulators(places().size(), emit.zeros(contraction.accumulatorType(), width));
+    Values accumulators(places().size(), emit.zeros(types.accumulator, width));
     return accumulators;
   }
 
   Values multiply(Values accumulators) override {
-    const std::int64_t step = tile.left.alongK ? widest(contraction.left) : 1;
+    const std::int64_t step = tile.left.alongK ? widest(types.left) : 1;
     // Unrolled, the loads of one step overlap with the multiply-adds of another.
     return emit.unrollableLoop(0, tile.depth, step, accumulators, [&](Index depth, Values carried) {
       Values left;
       for (std::int64_t row = 0; row < tile.rows; row += 4)
-        left.push_back(contraction.widen(
-            emit, contraction.left,
+        left.push_back(types.widenLeft(
             emit.load(tile.left.buffer, tile.left.at((tile.lane / 8) + row, depth), step)));
       for (std::int64_t i = 0; i < step; ++i) {
         const Values right = loadRight(depth + i);
@@ -138,8 +142,8 @@ public:
   }
 
 private:
-  std::int64_t widest(const Contraction::Factor &factor) const {
-    return std::min<std::int64_t>(4, 16 / bytesOf(contraction.accessOf(factor).element));
+  static std::int64_t widest(Type element) {
+    return std::min<std::int64_t>(4, 16 / bytesOf(element));
   }
 
   /// `count` columns from `column` on.
@@ -153,24 +157,24 @@ private:
   Values loadRight(const Index &depth) {
     Values vectors;
     for (std::int64_t column = 0; column < tile.columns; column += 8 * width)
-      vectors.push_back(contraction.widen(
-          emit, contraction.right, loadColumns((tile.lane % 8 * width) + column, depth, width)));
+      vectors.push_back(
+          types.widenRight(loadColumns((tile.lane % 8 * width) + column, depth, width)));
     return vectors;
   }
 
   Emitter &emit;
-  const Contraction &contraction;
+  FactorTypes types;
   WarpTile tile;
   std::int64_t width;
 };
 
 } // namespace
 
-std::unique_ptr<WarpProduct> makeWarpProduct(Emitter &emit, const Contraction &contraction,
+std::unique_ptr<WarpProduct> makeWarpProduct(Emitter &emit, const FactorTypes &types,
                                              const WarpTile &tile, bool tensorCores) {
   if (tensorCores)
-    return std::make_unique<TensorCores>(emit, contraction, tile);
-  return std::make_unique<MultiplyAdds>(emit, contraction, tile);
+    return std::make_unique<TensorCores>(emit, types, tile);
+  return std::make_unique<MultiplyAdds>(emit, types, tile);
 }
 
 bool suitsTensorCores(const Contraction &contraction) {

@@ -29,6 +29,16 @@ struct WarpTile {
   std::int64_t registers = 0; ///< The most that a thread may have.
 };
 
+/// The elements of the staged tiles, and how a vector of them becomes one of the accumulators'
+/// type.
+struct FactorTypes {
+  Type left;
+  Type right;
+  Type accumulator;
+  std::function<Value(Value)> widenLeft;
+  std::function<Value(Value)> widenRight;
+};
+
 /// How the lanes of a warp share its tile of the output, and multiply into it.
 class WarpProduct {
 public:
@@ -37,10 +47,13 @@ public:
     Index row;
     Index column;
     std::int64_t width = 1;
+    std::int64_t rowNumber = 0; ///< Among the rows of this lane.
   };
 
   virtual ~WarpProduct() = default;
   virtual SmallVector<Place> places() const = 0;
+  /// So many neighbouring lanes share each row.
+  virtual std::int64_t lanesPerRow() const = 0;
   /// What the loop along k carries at first: an accumulator for each of `places`, and then any
   /// fragments that have been loaded but not yet multiplied.
   virtual Values start() = 0;
@@ -54,7 +67,7 @@ bool suitsTensorCores(const Contraction &contraction);
 
 /// Tensor cores, or else fused multiply-adds. The tile's rows and columns must be multiples of 16,
 /// and its depth a multiple of 16 for the former and of 4 for the latter.
-std::unique_ptr<WarpProduct> makeWarpProduct(Emitter &emit, const Contraction &contraction,
+std::unique_ptr<WarpProduct> makeWarpProduct(Emitter &emit, const FactorTypes &types,
                                              const WarpTile &tile, bool tensorCores);
 
 } // namespace tiletune::kernels

@@ -4,6 +4,7 @@
 #include "transforms/lowering/MathOps.h"
 #include "transforms/lowering/ParallelLoops.h"
 #include "transforms/support/PassRunner.h"
+#include "transforms/targets/cpu/BfloatArithmetic.h"
 #include "transforms/targets/cpu/CpuGlue.h"
 #include "transforms/targets/cpu/NarrowFloatMoves.h"
 
@@ -175,6 +176,7 @@ std::unique_ptr<llvm::Module> lowerForCpu(ModuleOp module, PassRunner &passRunne
     return nullptr;
   for (llvm::Function &function : *result)
     retypeStreamingStores(function);
+  llvm::for_each(*result, computeBfloatsInF32);
   llvm::for_each(*result, moveNarrowFloatsAsIntegers);
   for (const std::string &name : chunks)
     defineDispatch(*result->getFunction(name + ".dispatch"), *result->getFunction(name));

@@ -82,8 +82,9 @@ LogicalResult launchBlocks(IRRewriter &rewriter, scf::ForallOp forall) {
     grid.at(linear ? 0 : mappings[i].getRelativeIndex()) *= (*counts)[i];
 
   const gpu::LaunchOp launch = createLaunch(rewriter, location, grid, 1);
-  if (const Attribute blocksPerSm = forall->getAttr(blocksPerSmAttribute))
-    launch->setAttr(blocksPerSmAttribute, blocksPerSm);
+  for (const char *name : {blocksPerSmAttribute, stagesAttribute})
+    if (const Attribute value = forall->getAttr(name))
+      launch->setAttr(name, value);
   const auto blockId = [&](std::int64_t axis) {
     return gpu::BlockIdOp::create(rewriter, location, static_cast<gpu::Dimension>(axis))
         .getResult();

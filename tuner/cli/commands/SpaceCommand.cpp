@@ -6,6 +6,7 @@
 #include "tuner/cli/output/Console.h"
 #include "tuner/cli/output/JsonOutput.h"
 #include "tuner/formats/T1.h"
+#include "tuner/init/Derive.h"
 #include "tuner/run/DeviceSelection.h"
 #include "tuner/search/Order.h"
 #include "tuner/space/Problem.h"
@@ -19,19 +20,18 @@ namespace {
 constexpr std::uint64_t countingEffort = 100'000'000;
 
 SpaceFile readForTarget(const std::string &name, const TunerOptions &options) {
-  const std::filesystem::path path = findSpaceFile(name);
-  const Json json = readSpaceJson(path);
-  if (isT1(json))
-    return readT1(json, path);
+  const SpaceSource space = loadSpace(findSpaceFile(name));
+  if (isT1(space.json))
+    return readT1(space.json, space.path);
   Console console;
   EventSink events(console.handler());
   const DeviceSelection devices(options, std::nullopt, events);
   if (const std::optional<Machine> machine = devices.knownMachine())
-    return readSpace(json, path, *machine);
-  if (!json.contains("targets"))
-    return readSpace(json, path, anyMachine());
+    return space.read(*machine);
+  if (!space.dependsOnTarget())
+    return space.read(anyMachine());
   const Machine machine = devices.startRunners()->device().machine;
-  SpaceFile file = readSpace(json, path, machine);
+  SpaceFile file = space.read(machine);
   console.say(fmt::format("target {}; --target chooses another", nameOf(machine.target)));
   return file;
 }

@@ -2,6 +2,7 @@
 
 #include "results/TrialJson.h"
 #include "tuner/cli/output/JsonOutput.h"
+#include "tuner/cli/output/SummaryText.h"
 
 namespace tiletune::inline tuner_cli {
 namespace {
@@ -42,6 +43,15 @@ Json summaryJson(const Summary &summary) {
       {"screened", summary.screened}};
   if (!summary.shard.isWhole())
     result["in_shard"] = countToJson(summary.inShard);
+  for (const GroupSummary &group : summary.groups)
+    result["groups"].push_back(
+        {{"name", group.name},
+         {"description", group.description},
+         {"count", group.count},
+         {"tried", group.tried},
+         {"trial", group.best ? Json(group.best->id) : Json()},
+         {"time_us", group.best ? Json(group.best->median().count()) : Json()},
+         {"share", shareOf(group, summary)}});
   for (const TrialReport &verdict : summary.verdicts)
     result["trials"].push_back(toJson(verdict));
   return result;

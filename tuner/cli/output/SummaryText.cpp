@@ -46,6 +46,7 @@ public:
     writeVerification();
     if (summary.defaultOriginal)
       writeDefault(*summary.defaultOriginal);
+    writeGroups();
     writeCounts();
     if (!summary.isCheck)
       line("search",
@@ -135,6 +136,18 @@ private:
     }
   }
 
+  void writeGroups() {
+    for (const GroupSummary &group : summary.groups) {
+      const std::string speed =
+          group.best ? fmt::format("{:3.0f}%, {}{}", 100 * shareOf(group, summary),
+                                   group.count > 1 ? fmt::format("{} x ", group.count) : "",
+                                   formatTime(group.best->median()))
+                     : "not timed";
+      line(&group == summary.groups.data() ? "groups" : "",
+           fmt::format("{} {}: {}; {} tried", group.name, speed, group.description, group.tried));
+    }
+  }
+
   void writeCounts() {
     const char *about = summary.validIsEstimate ? "about " : "";
     line("space",
@@ -174,6 +187,16 @@ private:
 };
 
 } // namespace
+
+double shareOf(const GroupSummary &group, const Summary &summary) {
+  const auto timeOf = [](const GroupSummary &one) {
+    return one.best ? one.best->median().count() * static_cast<double>(one.count) : 0;
+  };
+  double total = 0;
+  for (const GroupSummary &other : summary.groups)
+    total += timeOf(other);
+  return total > 0 ? timeOf(group) / total : 0;
+}
 
 std::string describe(const Summary &summary) { return SummaryWriter(summary).write(); }
 

@@ -1,0 +1,150 @@
+#include "tuner/init/GroupPlan.h"
+
+#include "core/TargetTable.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace tiletune::inline tuner_init {
+namespace {
+
+using Sizes = std::vector<std::int64_t>;
+
+class Planner {
+public:
+  Planner(const FusionGroup &group, std::string prefix, bool hasFixedSizes)
+      : group(group), prefix(std::move(prefix)), hasFixedSizes(hasFixedSizes) {}
+
+  GroupPlan onCpu() {
+    if (group.rule == FusionRule::Attention) {
+      plan.op = "cpu.attention";
+      tuneAttribute("vectors", {0, 1, 2}, 0);
+      tuneAttribute("keys", {32, 64, 128, 256}, 64, group.sizes[2]);
+    } else if (group.rule == FusionRule::Contraction) {
+      planCpuContraction();
+    } else {
+      planCpuRows();
+    }
+    return plan;
+  }
+
+  GroupPlan onGpu() {
+    if (group.rule == FusionRule::Attention) {
+      plan.op = "gpu.attention";
+      tuneAttribute("queries", {16, 32, 64, 128}, group.sizes[3] <= 128 ? 64 : 32, group.sizes[1]);
+      tuneAttribute("keys", {16, 32, 64, 128},
+                    group.hasHalfFactors && group.sizes[3] <= 128 ? 64 : 32, group.sizes[2]);
+    } else if (group.rule == FusionRule::Contraction) {
+      planGpuContraction();
+    } else {
+      planGpuRows();
+    }
+    return plan;
+  }
+
+private:
+  /// Returns its place in the schedule. Of the values that cover `extent`, only the first is kept.
+  std::string addParameter(const std::string &name, Sizes values, std::int64_t usual,
+                           std::int64_t extent = INT64_MAX) {
+    const auto covering =
+        std::ranges::find_if(values, [&](std::int64_t value) { return value >= extent; });
+    if (hasFixedSizes && covering != values.end()) {
+      usual = std::min(usual, *covering);
+      values.erase(covering + 1, values.end());
+    }
+    plan.parameters.push_back(
+        {prefix + name, fmt::format("[{}]", fmt::join(values, ", ")), std::to_string(usual)});
+    return "${" + prefix + name + "}";
+  }
+
+  void tuneAttribute(const std::string &name, Sizes values, std::int64_t usual,
+                     std::int64_t extent = INT64_MAX) {
+    plan.attributes.push_back(name + " = " + addParameter(name, std::move(values), usual, extent));
+  }
+
+  void planCpuRows() {
+    plan.op = "cpu.rows";
+    tuneAttribute("vectors", {1, 2, 4, 8}, group.canSplit && !group.acrossRows ? 2 : 4);
+    if (!group.acrossRows)
+      tuneAttribute("streams", {1, 2, 4, 8}, group.canSplit ? 4 : 1, group.sizes[0]);
+    if (!group.acrossRows || !group.reduces)
+      tuneAttribute("prefetch_bytes", {0, 512, 2048}, 2048);
+    if (group.canSplit && (group.acrossRows || group.sizes[0] < 64))
+      tuneAttribute("splits", {0, 1, 4, 16}, 0);
+  }
+
+  /// With few rows, the weights of a layer are better read in place than packed.
+  void planCpuContraction() {
+    plan.op = "cpu.gemm";
+    const std::int64_t m = group.sizes[1];
+    const std::int64_t n = group.sizes[2];
+    const std::int64_t k = group.sizes[3];
+    const bool swaps = group.isContiguousInK && m <= 256 && m <= n;
+    const bool isPackedOnce = group.sizes[0] * (swaps ? m : n) * k <= (1 << 20);
+    const std::string tileM =
+        addParameter("tile_m", {48, 96, 192, 384, 1024}, isPackedOnce ? 192 : 384, std::max(m, n));
+    const std::string tileN =
+        addParameter("tile_n", {64, 128, 256, 512}, k <= 256 ? 256 : 128, std::max(m, n));
+    const std::string tileK = addParameter("tile_k", {128, 256, 512, 1024}, 1024, k);
+    plan.attributes.push_back(fmt::format("tile_sizes = [{}, {}, {}]", tileM, tileN, tileK));
+    tuneAttribute("vectors", {0, 2, 3}, 0);
+    plan.parameters.push_back({prefix + "swap", "[false, true]", swaps ? "true" : "false"});
+    plan.attributes.push_back("swap = ${" + prefix + "swap}");
+  }
+
+  void planGpuRows() {
+    plan.op = "gpu.rows";
+    tuneAttribute("total_num_threads", {64, 128, 256, 512}, 256);
+    tuneAttribute("desired_bit_alignment", {32, 64, 128}, 128);
+    if (!group.acrossRows)
+      tuneAttribute("elements_per_thread", {4, 8, 16, 32, 64}, 16, group.sizes[1]);
+    if (group.canSplit)
+      tuneAttribute("splits", {0, 1, 4, 16, 64}, 0);
+  }
+
+  /// The default uses large tiles if they give enough blocks to fill a GPU.
+  void planGpuContraction() {
+    plan.op = "gpu.contract";
+    const std::int64_t m = group.sizes[1];
+    const std::int64_t n = group.sizes[2];
+    const std::int64_t k = group.sizes[3];
+    const bool isLarge =
+        group.sizes[0] * m * n >= (1 << 21) && std::min(m, n) >= 128 && group.elementBits < 64;
+    const std::string tileM = addParameter("tile_m", {16, 32, 64, 128, 256}, isLarge ? 128 : 64, m);
+    const std::string tileN = addParameter("tile_n", {32, 64, 128, 256}, isLarge ? 128 : 64, n);
+    const std::string tileK = group.hasHalfFactors
+                                  ? addParameter("tile_k", {16, 32, 64, 128}, 32, k)
+                                  : addParameter("tile_k", {8, 16, 32}, 16, k);
+    plan.attributes.push_back(fmt::format("tile_sizes = [{}, {}, {}]", tileM, tileN, tileK));
+    const std::string warpM =
+        addParameter("warp_m", {16, 32, 64}, isLarge && group.hasHalfFactors ? 64 : 32, m);
+    const std::string warpN = addParameter("warp_n", {32, 64}, isLarge ? 64 : 32, n);
+    plan.attributes.push_back(fmt::format("warp_tile_sizes = [{}, {}]", warpM, warpN));
+    tuneAttribute("stages", {1, 2, 3, 4}, 3);
+    if (k >= 512 && (!hasFixedSizes || group.sizes[0] * m * n < (1 << 21)))
+      tuneAttribute("splits", {1, 2, 4, 8, 16}, 1, (k / 256) + 1);
+    for (const char *constraint :
+         {"{0}warp_m <= {0}tile_m and {0}warp_n <= {0}tile_n",
+          "{0}tile_m // {0}warp_m * ({0}tile_n // {0}warp_n) <= 16 and {0}tile_m * {0}tile_n <= "
+          "32768",
+          "{0}stages * ({0}tile_m + {0}tile_n) * {0}tile_k * {1} <= 200 * 1024"})
+      plan.constraints.push_back(
+          fmt::format(fmt::runtime(constraint), prefix, group.elementBits / 8));
+  }
+
+  const FusionGroup &group;
+  std::string prefix;
+  bool hasFixedSizes;
+  GroupPlan plan;
+};
+
+} // namespace
+
+GroupPlan planGroup(const FusionGroup &group, Target target, const std::string &prefix,
+                    bool hasFixedSizes) {
+  Planner planner(group, prefix, hasFixedSizes);
+  return infoOf(target).isGpu ? planner.onGpu() : planner.onCpu();
+}
+
+} // namespace tiletune::inline tuner_init
