@@ -1,6 +1,7 @@
 #!/bin/bash
 # setup.sh [GROUP...]: installs what building needs, and what each group needs: test, lint, peers
-# (OpenBLAS and oneDNN), package (the .deb, the bundle and their check), slurm.
+# (OpenBLAS and oneDNN), frameworks (PyTorch, JAX, IREE and ONNX),
+# package (the .deb, the bundle and their check), slurm.
 # It takes Debian's packages where it can, else conda-forge's, into the user's cache;
 # $TILETUNE_TOOLCHAIN (system or conda) decides instead.
 # It does nothing where all is there, and asks nothing but sudo's password, on a terminal.
@@ -18,15 +19,16 @@ test_packages=(chromium chromium-driver git libbenchmark-dev libgmock-dev libgte
   python3-selenium python3-venv)
 # but not of these.
 debian_only=()
-lint=false peers=false tests=false
+frameworks=false lint=false peers=false tests=false
 for group; do
   case $group in
     test) tests=true ;;
     lint) debian_only+=(clang-format-22 clang-tidy-22 eslint python3-venv shellcheck) lint=true ;;
     peers) peers=true ;;
+    frameworks) frameworks=true ;;
     package) debian_only+=(debootstrap dpkg-dev file) ;;
     slurm) debian_only+=(iproute2 munge slurm-client slurmctld slurmd) ;;
-    *) say "usage: setup.sh [test] [lint] [peers] [package] [slurm]" && exit 2 ;;
+    *) say "usage: setup.sh [test] [lint] [peers] [frameworks] [package] [slurm]" && exit 2 ;;
   esac
 done
 
@@ -150,6 +152,17 @@ install_python_linters() {
   "$cache/lint/bin/pip" install --quiet 'ruff==0.14.*' 'mypy==1.18.*' >&2
 }
 
+# For the tests of the front ends, and for benchmarks/framework. PyPI's PyTorch would bring CUDA.
+install_frameworks() {
+  local prefix=$cache/frameworks
+  [[ -x $prefix/bin/python ]] ||
+    from_conda frameworks PyTorch "the tests of the front ends will be skipped" \
+      python=3.13 pip numpy 'pytorch-cpu=2.14.1=cpu_mkl*'
+  [[ ! -x $prefix/bin/python || -x $prefix/bin/torch-mlir-opt ]] ||
+    "$prefix/bin/pip" install --quiet --root-user-action ignore torch-mlir==20261001 'jax==0.12.*' \
+      'iree-base-compiler==3.14.*' 'iree-base-runtime==3.14.*' 'onnx==1.24.*' >&2
+}
+
 # The tests of the machine code read it with nvdisasm. That of CUDA 13 reads CUDA 12's cubins too.
 install_nvdisasm() {
   local prefix=$cache/nvdisasm
@@ -181,4 +194,5 @@ if $peers && [[ ! -e $cache/peers/lib/libdnnl.so ]]; then
     'openblas>=0.3.30=pthreads*' 'onednn>=3.9=omp*' libgomp
 fi
 if $tests && has_cuda; then install_nvdisasm; fi
+if $frameworks; then install_frameworks; fi
 if $lint; then install_python_linters; fi

@@ -458,7 +458,7 @@ def test_a_kernel_may_skip_what_the_payload_masks_by_adding_minus_infinity(bench
     }
     body = (
         constants("f32", z="0.0", low="0xFF800000")
-        + " %at = linalg.index 0 : index %odd = arith.index_cast %at : index to i1 "
+        + " %odd = arith.index_cast %i : index to i1 "
         + choice(variants)
         + " %y = math.exp %s : f32"
     )

@@ -2,7 +2,9 @@
 
 #include "transforms/fusion/Reductions.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -33,7 +35,7 @@ struct Importer::Scope {
   Exprs loops;
   Block *body = nullptr;
   std::function<Expr(unsigned)> argument;
-  DenseMap<Value, Expr> values;
+  DenseMap<Value, Expr> values = DenseMap<Value, Expr>();
 };
 
 Expr importAffine(Graph &graph, AffineExpr expression, ArrayRef<Expr> operands,

@@ -3,6 +3,7 @@
 #include "transforms/fusion/Importer.h"
 
 #include "llvm/ADT/SetVector.h"
+#include "mlir/IR/BuiltinTypes.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 #include <cmath>

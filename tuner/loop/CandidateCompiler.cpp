@@ -11,6 +11,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace tiletune::inline tuner_loop {
 
 std::vector<Value::List> CandidateCompiler::variablesOf(std::span<const Config> configs) const {

@@ -346,7 +346,7 @@ Source readMlirFile(const fs::path &path) {
       {programFolder() / "tune-compile", "--print-bytecode", fs::absolute(path)}, Seconds(300));
   if (!printed.status.succeeded())
     throw InputError(
-        fmt::format("{}: cannot read this MLIR bytecode: {}", path.string(), trim(printed.output)));
+        fmt::format("{}: cannot read this MLIR bytecode: {}", path.string(), trim(printed.errors)));
   if (printed.output.size() > maxMlirBytes)
     throw InputError(fmt::format("{}: as text, the file is over the limit of {}", path.string(),
                                  formatBytes(maxMlirBytes)));

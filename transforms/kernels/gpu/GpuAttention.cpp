@@ -171,7 +171,7 @@ private:
     emit.barrier();
     const Places places = scores.places();
     Values tile = scores.multiply(scores.start());
-    Values maxima(ArrayRef(state).take_front(rowCount));
+    Values maxima(state.begin(), state.begin() + rowCount);
     const auto larger = [&](Value a, Value b) { return softmax.larger(a, b); };
     for (auto [place, score] : llvm::zip_equal(places, tile)) {
       Frame vector(&frame);
