@@ -1,6 +1,7 @@
 """Each contender as a call without arguments, on inputs that it already holds."""
 
 import ctypes
+import os
 import subprocess
 import sys
 from collections.abc import Callable
@@ -11,8 +12,23 @@ import iree.runtime
 import jax
 import torch
 from functions import Function
+from torch._inductor import cpu_vec_isa
 
 Call = Callable[[], Any]
+
+
+def set_up(threads: int) -> None:
+    torch.set_num_threads(threads)
+    torch.set_grad_enabled(False)
+    jax.config.update("jax_cpu_enable_async_dispatch", False)
+    os.environ["XLA_FLAGS"] = f"--xla_cpu_multi_thread_eigen={str(threads > 1).lower()}"
+    iree.runtime.flags.parse_flags(f"--task_topology_group_count={threads}")
+    # conda-forge's PyTorch leaves this library out of inductor's code, which then stays scalar.
+    for library in Path(sys.prefix).glob("lib/libsleef.so"):
+        os.environ["LD_PRELOAD"] = str(library)
+        ctypes.CDLL(str(library), ctypes.RTLD_GLOBAL)
+    if not cpu_vec_isa.pick_vec_isa():
+        raise SystemExit("inductor cannot compile vector code here, so it would be no fair peer")
 
 
 def eager(function: Function, inputs: list[Any]) -> Call:

@@ -18,7 +18,6 @@ import torch
 from functions import FUNCTIONS
 from payloads import payload_of
 
-BUILD = Path(__file__).resolve().parents[2] / "build"
 PEERS = ["eager", "inductor", "IREE", "XLA"]
 ROUNDS = 15
 CALLS_IN_A_ROUND = 3
@@ -109,10 +108,10 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("names", nargs="*", metavar="FUNCTION", help="the functions to run (default: all)")
-    add("--tune", type=Path, default=BUILD / "bin/tune", help="the program")
+    add("--tune", type=Path, required=True, help="the program")
     add("--threads", type=int, default=1, help="of every contender")
     add("--budget", default="30s", help="for each function; empty for the default alone")
-    add("--output", type=Path, default=BUILD / "framework", help="for payloads, logs and exports")
+    add("--output", type=Path, required=True, help="for payloads, logs and exports")
     add("--reuse", action="store_true", help="time the exports that are there again")
     options = parser.parse_args()
     if unknown := set(options.names) - FUNCTIONS.keys():
@@ -125,8 +124,7 @@ def parse_options() -> argparse.Namespace:
 def main() -> None:
     options = parse_options()
     options.output.mkdir(parents=True, exist_ok=True)
-    torch.set_num_threads(options.threads)
-    torch.set_grad_enabled(False)
+    contenders.set_up(options.threads)
     print_row("Function", "tiletune, ms", *PEERS, "Fastest peer", "Default, against inductor")
     print_row("---", *7 * ["--:"])
     rows = []

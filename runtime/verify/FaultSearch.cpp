@@ -56,6 +56,7 @@ public:
     // Counted in runs, not in time, so that the datasets are the same on every machine.
     const double work = maker.signature().flops + (16 * bytesOf(maker.signature()));
     spareRuns = static_cast<std::size_t>(std::clamp(0x1p33 / work, 32.0, 1500.0));
+    lastRun = program.runs() + static_cast<std::size_t>(std::max(24.0, 0x1p35 / work));
     // Small integers are the strictest.
     for (std::size_t i = 0; i < maker.kept.size(); ++i)
       order.insert(maker.kept[i].distribution.kind == Kind::Ternary ? order.begin() : order.end(),
@@ -64,10 +65,11 @@ public:
 
   std::vector<std::string> run() {
     for (std::size_t site = 0; site < facts.sites.size(); ++site)
-      if (facts.sites[site].kind == Site::Kind::Drop)
+      if (facts.sites[site].kind == Site::Kind::Drop && hasTimeForAnother())
         exposeDrops(site);
     for (const TypicalFault &fault : otherFaults())
-      if (!isExposed(fault, order.size()))
+      if ((fault.cause == Cause::ZeroOutput || hasTimeForAnother()) &&
+          !isExposed(fault, order.size()))
         hidden.push_back(fault);
     for (const Distribution &distribution : otherDistributions(maker, facts))
       if (!hidden.empty() && tryToExpose(distribution, hidden))
@@ -78,10 +80,23 @@ public:
     for (const TypicalFault &fault : hidden)
       if (const std::string gap = describe(fault); std::ranges::count(gaps, gap) == 0)
         gaps.push_back(gap);
+    if (untried > 0)
+      gaps.push_back(fmt::format("the test data was not shown to expose {} of the typical faults, "
+                                 "because the reference is too slow to try them all",
+                                 untried));
     return gaps;
   }
 
 private:
+  /// A whole model has hundreds of faults, and each takes a run of the reference or more.
+  bool hasTimeForAnother() {
+    if (isCheap || program.runs() < lastRun)
+      return true;
+    spareRuns = 0;
+    ++untried;
+    return false;
+  }
+
   std::vector<TypicalFault> otherFaults() const {
     std::vector<TypicalFault> faults;
     for (const DataRules &rules : maker.rules()) {
@@ -280,7 +295,9 @@ private:
   const PayloadFacts &facts;
   const std::vector<Operand> &operands;
   bool isCheap;
-  std::size_t spareRuns = 0;    ///< For trying other data.
+  std::size_t spareRuns = 0; ///< For trying other data.
+  std::size_t lastRun = 0;   ///< After this many runs of the reference, no further fault is tried.
+  std::size_t untried = 0;
   std::list<std::size_t> order; ///< Of the kept datasets.
   std::vector<TypicalFault> hidden;
 };

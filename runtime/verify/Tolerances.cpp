@@ -24,12 +24,16 @@ Tolerance derivedTolerance(const Signature &signature, const Dataset &dataset,
   double scale = typicalMagnitude(type, *dataset.operands[i].after);
   double error = arithmetic.integerError;
   if (kind != Kind::Ternary) {
+    const auto length = static_cast<double>(arithmetic.reductionLength);
+    const double positiveScale =
+        positive ? typicalMagnitude(type, *positive->operands[i].after) : 0;
+    // Squares or exponentials have one sign whatever the data has, and then the result is no
+    // smaller than on positive data. The errors of a long sum of them do not cancel.
+    const bool cancels = kind == Kind::Mixed && (length <= 1024 || scale < positiveScale / 8);
+    error = cancels ? arithmetic.typicalError : arithmetic.worstError;
     // A result that cancels to nearly nothing still carries the rounding of its terms. The sum of
     // positive terms tells how large those are, even if there is only one result.
-    if (positive)
-      scale = std::max(scale, typicalMagnitude(type, *positive->operands[i].after) /
-                                  std::sqrt(static_cast<double>(arithmetic.reductionLength)));
-    error = kind == Kind::Mixed ? arithmetic.typicalError : arithmetic.worstError;
+    scale = std::max(scale, positiveScale / std::sqrt(length));
   }
   return {error, (error * scale) + smallestOf(type)};
 }

@@ -90,3 +90,10 @@ def test_a_row_is_read_once_in_whole_vectors(bench, length):
     assert (launch["load_bits"], launch["store_bits"], launch["spill_bytes"]) == ([128], [128], 0)
     ptx = bench.run("show", 1, "--emit", "ptx").stdout
     assert ptx.count("ld.global") == ptx.count("st.global")
+
+
+def test_a_long_sum_of_squares_may_be_reordered(bench):
+    graph = Graph()
+    x = graph.input(1 << 20)
+    payload = graph.text(graph.reduce("addf", graph.op("arith.mulf", x, x), 0))
+    assert_passes(bench, payload, 1, ["cpu"])

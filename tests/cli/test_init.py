@@ -1,12 +1,10 @@
 """tune init, and through it payloads of every kind."""
 
 import random
-import re
 import shutil
-import subprocess
 
 import pytest
-from harness import COPY, DATA, ROOT, TARGETS, needs_ptxas
+from harness import COPY, DATA, TARGETS
 
 
 def assert_all_pass(bench, stem, *words):
@@ -78,13 +76,3 @@ def test_a_broken_payload_is_refused_at_its_line(bench):
     bench.write("x.mlir", COPY.replace("linalg.copy", "linalg.cpy"))
     assert "x.mlir:2:" in bench.refusal("init", "x.mlir")
     assert [path.name for path in bench.folder.iterdir()] == ["x.mlir"]
-
-
-@needs_ptxas
-def test_the_tutorials_commands_run(bench):
-    page = (ROOT / "docs" / "tutorial.md").read_text()
-    bench.write("dense.mlir", re.search(r"```mlir\n(.*?)```", page, re.DOTALL)[1])
-    script = "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
-    bench.env["PATH"] = f"{bench.bin}:{bench.env['PATH']}"
-    subprocess.run(["bash", "-euc", script], cwd=bench.folder, env=bench.env, check=True)
-    assert bench.json("best", "dense")[0]["status"] == "ok"

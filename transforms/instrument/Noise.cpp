@@ -59,7 +59,7 @@ public:
                                             editor.make<arith::SubFOp>(result, mirrored));
     const mlir::Value moves =
         both(compare(Float::OLT, size, number(INFINITY)), isInexact(step, seed));
-    return convert(markFragile(editor.select(moves, moved, result)), original.getType());
+    return convert(markFragile(editor.select(moves, moved, result), isBiased), original.getType());
   }
 
 private:
@@ -162,7 +162,7 @@ private:
 
   /// Changes the results on which right kernels may disagree altogether: one at or near overflow,
   /// and a NaN from a product with zero, which a kernel that skips masked elements never computes.
-  mlir::Value markFragile(mlir::Value noisy) {
+  mlir::Value markFragile(mlir::Value noisy, mlir::Value isBiased) {
     if (op->getName().getDialectNamespace() == "vector")
       return noisy;
     const mlir::Value high = number(limit(APFloat::getLargest) / 8);
@@ -181,7 +181,9 @@ private:
         either(compare(Float::OEQ, a, number(0)), compare(Float::OEQ, b, number(0)));
     const mlir::Value grows =
         compare(Float::OGT, size, pick(Float::OGT, high, pick(Float::OGT, a, b)));
-    noisy = editor.select(hasZero, noisy, editor.select(grows, number(NAN), noisy));
+    // An overflow may end in a NaN by itself, so one run makes it finite.
+    const mlir::Value other = editor.select(isBiased, number(1), number(NAN));
+    noisy = editor.select(hasZero, noisy, editor.select(grows, other, noisy));
     if (!isa<arith::MulFOp>(op))
       return noisy;
     return editor.select(both(hasZero, compare(Float::UNO, result, result)), number(0), noisy);

@@ -4,7 +4,6 @@
 
 #include "mlir/Dialect/Bufferization/IR/DstBufferizableOpInterfaceImpl.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Transforms/InliningUtils.h"
 
 #include "BuffersDialect.cpp.inc"
 #define GET_OP_CLASSES
@@ -50,18 +49,10 @@ struct Bufferization
   }
 };
 
-/// The function of a fusion group is inlined with its kernel.
-struct Inliner : DialectInlinerInterface {
-  using DialectInlinerInterface::DialectInlinerInterface;
-
-  bool isLegalToInline(Operation *, Region *, bool, IRMapping &) const override { return true; }
-};
-
 } // namespace
 
 void TiletuneDialect::initialize() {
   addOperations<BuffersOp>();
-  addInterfaces<Inliner>();
   BuffersOp::attachInterface<Bufferization>(*getContext());
 }
 

@@ -14,7 +14,8 @@ namespace tiletune::inline transforms_ops {
 /// Registers the transform.tiletune ops, and the dialect that they emit.
 void registerTransformOps(mlir::DialectRegistry &registry);
 
-/// Gives each fusion group of `payload` that has no kernel yet its rule's, with the defaults.
+/// Gives each fusion group of `payload` that has no kernel yet its rule's, with the defaults. Then
+/// puts the kernels in the places of their calls.
 llvm::LogicalResult lowerRemainingGroups(mlir::Operation *payload, mlir::Operation *schedule);
 
 } // namespace tiletune::inline transforms_ops

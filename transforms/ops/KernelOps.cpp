@@ -256,6 +256,7 @@ LogicalResult lowerRemainingGroups(Operation *payload, Operation *schedule) {
       return function.emitError() << "cannot lower this group: "
                                   << llvm::toString(kernel.takeError());
   }
+  ops::inlineKernels(rewriter, payload);
   return success();
 }
 

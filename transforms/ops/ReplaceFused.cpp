@@ -9,6 +9,7 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/IRMapping.h"
 #include "mlir/IR/PatternMatch.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -122,6 +123,28 @@ llvm::Expected<Operation *> replaceWithFusedKernel(RewriterBase &rewriter, Opera
       rewriter.eraseOp(&op);
   function->removeAttr(groupAttribute);
   return replacement.getOperation();
+}
+
+void inlineKernels(RewriterBase &rewriter, Operation *payload) {
+  SymbolTable symbols(payload);
+  llvm::SetVector<Operation *> inlined;
+  payload->walk([&](func::CallOp call) {
+    auto function = symbols.lookup<func::FuncOp>(call.getCallee());
+    if (!function || !function.isPrivate() || !function.getBody().hasOneBlock() ||
+        function.getOps<BuffersOp>().empty())
+      return;
+    rewriter.setInsertionPoint(call);
+    IRMapping copies;
+    copies.map(function.getArguments(), call.getOperands());
+    for (Operation &op : function.front().without_terminator())
+      rewriter.clone(op, copies);
+    rewriter.replaceOp(call,
+                       llvm::map_to_vector(function.front().getTerminator()->getOperands(),
+                                           [&](Value result) { return copies.lookup(result); }));
+    inlined.insert(function);
+  });
+  for (Operation *function : inlined)
+    rewriter.eraseOp(function);
 }
 
 } // namespace tiletune::ops

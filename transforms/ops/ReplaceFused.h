@@ -21,4 +21,8 @@ llvm::Expected<mlir::Operation *> replaceWithFusedKernel(mlir::RewriterBase &rew
                                                          mlir::Operation *schedule,
                                                          FusedGenerator generate);
 
+/// Replaces the calls of the functions that hold kernels with their bodies. MLIR's inliner would
+/// refuse, since it does not know the instructions of tensor cores.
+void inlineKernels(mlir::RewriterBase &rewriter, mlir::Operation *payload);
+
 } // namespace tiletune::ops

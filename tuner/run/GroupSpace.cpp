@@ -44,14 +44,13 @@ std::optional<std::pair<std::size_t, std::size_t>> findSequence(const std::strin
 
 /// Without comments, blank lines and the sequences of the other groups.
 std::string scheduleOf(const SpaceFile &file, const std::string &group) {
-  Source source = file.sources.back().source();
-  if (file.sources.size() > 1)
-    source = file.sources[1].source();
+  Source source = file.sources.size() > 1 ? file.sources[1].source() : Source();
   const std::string original = maskOf(source);
-  if (file.sources.size() == 1 || !findSequence(original, group))
-    throw InputError(fmt::format(
-        R"({}: "groups" names {}, but the schedule's file has no transform.named_sequence @{})",
-        file.path.string(), group, group));
+  for (const std::string &name : file.groups)
+    if (!findSequence(original, name))
+      throw InputError(fmt::format(
+          R"({}: "groups" names {}, but the schedule's file has no transform.named_sequence @{})",
+          file.path.string(), name, name));
   for (std::size_t at = 0; at < original.size(); ++at)
     source.text[at] = original[at] == ' ' ? ' ' : source.text[at];
   std::vector<std::string> others = file.groups;

@@ -4,18 +4,21 @@
 #include "transforms/lowering/MathOps.h"
 #include "transforms/lowering/ParallelLoops.h"
 #include "transforms/support/PassRunner.h"
-#include "transforms/targets/cpu/BfloatArithmetic.h"
+#include "transforms/targets/BfloatArithmetic.h"
+#include "transforms/targets/NarrowFloatMoves.h"
 #include "transforms/targets/cpu/CpuGlue.h"
-#include "transforms/targets/cpu/NarrowFloatMoves.h"
 
 #include "llvm/IR/Module.h"
+#include "mlir/Conversion/MathToLibm/MathToLibm.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMAttrs.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Target/LLVMIR/Export.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
@@ -144,6 +147,22 @@ void annotateVectorLoops(ModuleOp module) {
   });
 }
 
+/// convert-math-to-llvm would compute these from exp and log, which loses small arguments.
+void callLibraryNearZero(ModuleOp module) {
+  SmallVector<Operation *> ops;
+  module.walk([&](Operation *op) {
+    if (isa<math::ExpM1Op, math::Log1pOp>(op))
+      ops.push_back(op);
+  });
+  if (ops.empty())
+    return;
+  RewritePatternSet patterns(module.getContext());
+  populateMathToLibmConversionPatterns(patterns);
+  (void)applyOpPatternsGreedily(
+      ops, std::move(patterns),
+      GreedyRewriteConfig().setStrictness(GreedyRewriteStrictness::ExistingAndNewOps));
+}
+
 LogicalResult refuseGpuOperations(ModuleOp module) {
   const WalkResult walk = module.walk<WalkOrder::PreOrder>([](Operation *op) {
     if (!llvm::is_contained({"gpu", "nvgpu", "nvvm"}, op->getName().getDialectNamespace()))
@@ -164,6 +183,7 @@ std::unique_ptr<llvm::Module> lowerForCpu(ModuleOp module, PassRunner &passRunne
   auto kernel = module.lookupSymbol<func::FuncOp>(kernelName);
   kernel->setAttr(barePointers, UnitAttr::get(module.getContext()));
   const std::vector<std::string> chunks = outlineChunks(kernel);
+  callLibraryNearZero(module);
   if (failed(passRunner.run(module, "scf-forall-to-for")) ||
       failed(placeAllocations(module, passRunner)) ||
       failed(lowerMath(module, passRunner, mathConversions)) ||

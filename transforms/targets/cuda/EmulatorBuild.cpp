@@ -1,7 +1,9 @@
 #include "transforms/targets/cuda/EmulatorBuild.h"
 
 #include "core/HostBuild.h"
+#include "transforms/targets/BfloatArithmetic.h"
 #include "transforms/targets/LlvmBackend.h"
+#include "transforms/targets/NarrowFloatMoves.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -305,6 +307,9 @@ private:
 Expected<std::string> buildForEmulator(const Module &device, LlvmBackend &host) {
   const std::unique_ptr<Module> module = CloneModule(device);
   Instrumenter(*module).run();
+  // A GPU keeps the subnormal values of bf16, which the host's own instructions would flush.
+  for_each(*module, computeBfloatsInF32);
+  for_each(*module, moveNarrowFloatsAsIntegers);
   if (Error error = host.adopt(*module))
     return error;
   return host.emit(*module, /*asText=*/false);

@@ -1,4 +1,4 @@
-#include "transforms/targets/cpu/BfloatArithmetic.h"
+#include "transforms/targets/BfloatArithmetic.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
@@ -6,7 +6,7 @@
 
 using namespace llvm;
 
-namespace tiletune::inline transforms_targets_cpu {
+namespace tiletune::inline transforms_targets {
 namespace {
 
 bool isBfloat(const Value *value) { return value->getType()->getScalarType()->isBFloatTy(); }
@@ -107,4 +107,4 @@ void computeBfloatsInF32(Function &function) {
   }
 }
 
-} // namespace tiletune::inline transforms_targets_cpu
+} // namespace tiletune::inline transforms_targets

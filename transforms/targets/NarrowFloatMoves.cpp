@@ -1,4 +1,4 @@
-#include "transforms/targets/cpu/NarrowFloatMoves.h"
+#include "transforms/targets/NarrowFloatMoves.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
@@ -6,7 +6,7 @@
 
 using namespace llvm;
 
-namespace tiletune::inline transforms_targets_cpu {
+namespace tiletune::inline transforms_targets {
 namespace {
 
 bool isNarrow(const llvm::Value *value) { return value->getType()->getScalarType()->isBFloatTy(); }
@@ -62,7 +62,6 @@ void moveNarrowFloatsAsIntegers(Function &function) {
         (isNarrow(&instruction) || any_of(instruction.operand_values(), isNarrow)))
       moves.push_back(&instruction);
   IRBuilder<> builder(function.getContext());
-  // The optimizer removes the casts between one move and the next.
   for (Instruction *move : moves) {
     Instruction *copy = retype(builder, *move);
     if (isa<PHINode>(move))
@@ -71,6 +70,13 @@ void moveNarrowFloatsAsIntegers(Function &function) {
       move->replaceAllUsesWith(builder.CreateBitCast(copy, move->getType()));
     move->eraseFromParent();
   }
+  // The casts between one move and the next cancel out.
+  for (Instruction &instruction : instructions(function)) {
+    auto *inner =
+        isa<BitCastInst>(instruction) ? dyn_cast<BitCastInst>(instruction.getOperand(0)) : nullptr;
+    if (inner && isNarrow(inner) && inner->getSrcTy() == instruction.getType())
+      instruction.replaceAllUsesWith(inner->getOperand(0));
+  }
 }
 
-} // namespace tiletune::inline transforms_targets_cpu
+} // namespace tiletune::inline transforms_targets

@@ -1,0 +1,13 @@
+#!/bin/bash
+# framework-peers.sh [OPTION...] [FUNCTION...]: tunes PyTorch functions for the CPU, and times the
+# winners beside eager PyTorch, torch.compile, IREE and XLA. See --help and docs/benchmarks.md.
+set -euo pipefail
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+
+"$root/scripts/setup.sh" frameworks
+# The peers' results then cost no page faults.
+export MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHOLD_=4000000000
+export PYTHONDONTWRITEBYTECODE=1
+exec "$cache/frameworks/bin/python" "$root/benchmarks/framework/run.py" \
+  --tune "$build/bin/tune" --output "$build/framework" "$@"
