@@ -9,5 +9,5 @@ source "$(dirname "$0")/common.sh"
 # The peers' results then cost no page faults.
 export MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHOLD_=4000000000
 export PYTHONDONTWRITEBYTECODE=1
-exec "$cache/frameworks/bin/python" "$root/benchmarks/framework/run.py" \
+exec "$cache/frameworks/bin/python" "$root/benchmarks/framework/compare.py" \
   --tune "$build/bin/tune" --output "$build/framework" "$@"

@@ -138,8 +138,18 @@ def jax_pool(x: Array, start: float, combine: Any, size: int, padding: int) -> A
 
 jax_gelu = partial(jax.nn.gelu, approximate=False)
 attention = nnf.scaled_dot_product_attention
-TORCH_OPS = {"linear": nnf.linear, "norm": torch_layer_norm, "gelu": nnf.gelu, "attention": attention}
-JAX_OPS = {"linear": jax_linear, "norm": jax_normalize, "gelu": jax_gelu, "attention": jax_attention}
+TORCH_OPS = {
+    "linear": nnf.linear,
+    "norm": torch_layer_norm,
+    "gelu": nnf.gelu,
+    "attention": attention,
+}
+JAX_OPS = {
+    "linear": jax_linear,
+    "norm": jax_normalize,
+    "gelu": jax_gelu,
+    "attention": jax_attention,
+}
 NORM = data(768) + data(768)
 HALF = torch.bfloat16
 
@@ -149,37 +159,54 @@ FUNCTIONS = {
     "gelu_tanh": Function(partial(nnf.gelu, approximate="tanh"), jax.nn.gelu, data(512, 3072)),
     "mish": Function(nnf.mish, jax.nn.mish, data(256, 4096)),
     "silu_mul_bf16": Function(
-        lambda gate, up: nnf.silu(gate) * up, lambda gate, up: jax.nn.silu(gate) * up,
-        2 * data(128, 11008), HALF),
+        lambda gate, up: nnf.silu(gate) * up,
+        lambda gate, up: jax.nn.silu(gate) * up,
+        2 * data(128, 11008),
+        HALF,
+    ),
     "rope": Function(
-        partial(rotate_halves, torch.cat), partial(rotate_halves, jnp.concatenate),
-        data(1, 32, 256, 128) + 2 * data(256, 128)),
+        partial(rotate_halves, torch.cat),
+        partial(rotate_halves, jnp.concatenate),
+        data(1, 32, 256, 128) + 2 * data(256, 128),
+    ),
     "to_channels_last": Function(
-        lambda x: x.permute(0, 2, 3, 1).contiguous(), lambda x: x.transpose(0, 2, 3, 1),
-        data(4, 64, 56, 56)),
+        lambda x: x.permute(0, 2, 3, 1).contiguous(),
+        lambda x: x.transpose(0, 2, 3, 1),
+        data(4, 64, 56, 56),
+    ),
     "concat_relu": Function(
-        lambda a, b: torch.cat([a, b], 1).relu(), lambda a, b: jax.nn.relu(jnp.hstack([a, b])),
-        data(4, 96, 28, 28) + data(4, 160, 28, 28)),
+        lambda a, b: torch.cat([a, b], 1).relu(),
+        lambda a, b: jax.nn.relu(jnp.hstack([a, b])),
+        data(4, 96, 28, 28) + data(4, 160, 28, 28),
+    ),
     "embedding": Function(
-        nnf.embedding, lambda rows, table: table[rows],
-        [Input((8, 128), "index", 30522), *data(30522, 768)]),
+        nnf.embedding,
+        lambda rows, table: table[rows],
+        [Input((8, 128), "index", 30522), *data(30522, 768)],
+    ),
     # Reductions and row-wise chains
     "softmax": Function(lambda x: x.softmax(-1), jax.nn.softmax, data(1024, 1024)),
     "log_softmax": Function(lambda x: x.log_softmax(-1), jax.nn.log_softmax, data(128, 10000)),
     "channel_softmax": Function(
-        lambda x: x.softmax(1), partial(jax.nn.softmax, axis=1), data(2, 21, 128, 128)),
+        lambda x: x.softmax(1), partial(jax.nn.softmax, axis=1), data(2, 21, 128, 128)
+    ),
     "layernorm": Function(torch_layer_norm, jax_normalize, data(1024, 768) + NORM),
     "add_layernorm": Function(
         lambda x, y, *norm: torch_layer_norm(x + y, *norm),
-        lambda x, y, *norm: jax_normalize(x + y, *norm), 2 * data(1024, 768) + NORM),
+        lambda x, y, *norm: jax_normalize(x + y, *norm),
+        2 * data(1024, 768) + NORM,
+    ),
     "rmsnorm_bf16": Function(torch_rms_norm, jax_rms_norm, data(512, 4096) + data(4096), HALF),
     "groupnorm_silu": Function(
         lambda x, gain, bias: nnf.silu(nnf.group_norm(x, 32, gain, bias)),
-        lambda *inputs: jax.nn.silu(jax_group_norm(*inputs)), data(2, 320, 32, 32) + 2 * data(320)),
+        lambda *inputs: jax.nn.silu(jax_group_norm(*inputs)),
+        data(2, 320, 32, 32) + 2 * data(320),
+    ),
     "cross_entropy": Function(
         nnf.cross_entropy,
         lambda x, labels: -jax.nn.log_softmax(x)[jnp.arange(64), labels].mean(),
-        [*data(64, 32000), Input((64,), "index", 32000)]),
+        [*data(64, 32000), Input((64,), "index", 32000)],
+    ),
     "argmax": Function(lambda x: x.argmax(-1), lambda x: x.argmax(-1), data(32, 32000)),
     "column_sum": Function(lambda x: x.sum(0), lambda x: x.sum(0), data(1024, 2048)),
     "mse_loss": Function(nnf.mse_loss, lambda a, b: jnp.square(a - b).mean(), 2 * data(256, 4096)),
@@ -190,50 +217,81 @@ FUNCTIONS = {
     "linear_batch8": Function(nnf.linear, jax_linear, data(8, 1024) + layer(4096, 1024)),
     "linear_gelu": Function(
         lambda *inputs: nnf.gelu(nnf.linear(*inputs)),
-        lambda *inputs: jax_gelu(jax_linear(*inputs)), data(128, 768) + layer(3072, 768)),
+        lambda *inputs: jax_gelu(jax_linear(*inputs)),
+        data(128, 768) + layer(3072, 768),
+    ),
     "linear_relu_dyn": Function(
         lambda *inputs: nnf.linear(*inputs).relu(),
-        lambda *inputs: jax.nn.relu(jax_linear(*inputs)), data(256, 1024) + layer(1024, 1024),
-        has_dynamic_batch=True),
+        lambda *inputs: jax.nn.relu(jax_linear(*inputs)),
+        data(256, 1024) + layer(1024, 1024),
+        has_dynamic_batch=True,
+    ),
     "swiglu": Function(
         lambda x, gate, up: nnf.silu(nnf.linear(x, gate)) * nnf.linear(x, up),
         lambda x, gate, up: jax.nn.silu(x @ gate.T) * (x @ up.T),
-        data(64, 512) + 2 * weight(1376, 512)),
+        data(64, 512) + 2 * weight(1376, 512),
+    ),
     # Convolutions and pooling
     "conv_bn_relu": Function(
-        lambda x, kernel, *statistics: nnf.batch_norm(nnf.conv2d(x, kernel, padding=1), *statistics).relu(),
+        lambda x, kernel, *statistics: nnf.batch_norm(
+            nnf.conv2d(x, kernel, padding=1), *statistics
+        ).relu(),
         jax_conv_bn_relu,
-        data(1, 64, 56, 56) + weight(64, 64, 3, 3) + data(64) + [Input((64,), "positive")] + 2 * data(64)),
+        data(1, 64, 56, 56)
+        + weight(64, 64, 3, 3)
+        + data(64)
+        + [Input((64,), "positive")]
+        + 2 * data(64),
+    ),
     "conv_strided": Function(
-        partial(nnf.conv2d, stride=2, padding=1), partial(jax_conv, stride=2),
-        data(1, 64, 56, 56) + weight(128, 64, 3, 3)),
+        partial(nnf.conv2d, stride=2, padding=1),
+        partial(jax_conv, stride=2),
+        data(1, 64, 56, 56) + weight(128, 64, 3, 3),
+    ),
     "conv_pointwise": Function(nnf.conv2d, jax_conv, data(1, 256, 28, 28) + weight(128, 256, 1, 1)),
     "conv_grouped": Function(
-        partial(nnf.conv2d, padding=1, groups=8), partial(jax_conv, groups=8),
-        data(1, 256, 28, 28) + weight(256, 32, 3, 3)),
+        partial(nnf.conv2d, padding=1, groups=8),
+        partial(jax_conv, groups=8),
+        data(1, 256, 28, 28) + weight(256, 32, 3, 3),
+    ),
     "conv1d_dilated": Function(
-        partial(nnf.conv1d, padding=2, dilation=2), partial(jax_conv, dilation=2),
-        data(2, 64, 1000) + weight(64, 64, 3)),
+        partial(nnf.conv1d, padding=2, dilation=2),
+        partial(jax_conv, dilation=2),
+        data(2, 64, 1000) + weight(64, 64, 3),
+    ),
     "conv3d": Function(
-        partial(nnf.conv3d, padding=1), jax_conv, data(1, 16, 8, 28, 28) + weight(32, 16, 3, 3, 3)),
+        partial(nnf.conv3d, padding=1), jax_conv, data(1, 16, 8, 28, 28) + weight(32, 16, 3, 3, 3)
+    ),
     "conv_transposed": Function(
-        partial(nnf.conv_transpose2d, stride=2, padding=1), jax_transposed_conv,
-        data(1, 32, 16, 16) + weight(32, 32, 4, 4)),
+        partial(nnf.conv_transpose2d, stride=2, padding=1),
+        jax_transposed_conv,
+        data(1, 32, 16, 16) + weight(32, 32, 4, 4),
+    ),
     "depthwise": Function(
-        partial(nnf.conv2d, padding=1, groups=144), partial(jax_conv, groups=144),
-        data(1, 144, 56, 56) + data(144, 1, 3, 3)),
+        partial(nnf.conv2d, padding=1, groups=144),
+        partial(jax_conv, groups=144),
+        data(1, 144, 56, 56) + data(144, 1, 3, 3),
+    ),
     "maxpool": Function(
-        lambda x: nnf.max_pool2d(x, 3, 2, 1), lambda x: jax_pool(x, -jnp.inf, lax.max, 3, 1),
-        data(1, 64, 112, 112)),
+        lambda x: nnf.max_pool2d(x, 3, 2, 1),
+        lambda x: jax_pool(x, -jnp.inf, lax.max, 3, 1),
+        data(1, 64, 112, 112),
+    ),
     "avgpool": Function(
-        lambda x: nnf.avg_pool2d(x, 2), lambda x: jax_pool(x, 0.0, lax.add, 2, 0) / 4,
-        data(2, 128, 56, 56)),
+        lambda x: nnf.avg_pool2d(x, 2),
+        lambda x: jax_pool(x, 0.0, lax.add, 2, 0) / 4,
+        data(2, 128, 56, 56),
+    ),
     # Attention
     "sdpa_causal": Function(
-        partial(attention, is_causal=True), jax_causal_attention, 3 * data(1, 12, 256, 64)),
+        partial(attention, is_causal=True), jax_causal_attention, 3 * data(1, 12, 256, 64)
+    ),
     "sdpa_masked": Function(
-        attention, jax_attention, [*3 * data(2, 8, 197, 64), Input((2, 1, 1, 197), "mask")]),
+        attention, jax_attention, [*3 * data(2, 8, 197, 64), Input((2, 1, 1, 197), "mask")]
+    ),
     "bert_layer": Function(
-        partial(encoder_layer, TORCH_OPS), partial(encoder_layer, JAX_OPS),
-        data(1, 128, 768) + 4 * layer(768, 768) + NORM + layer(3072, 768) + layer(768, 3072) + NORM),
+        partial(encoder_layer, TORCH_OPS),
+        partial(encoder_layer, JAX_OPS),
+        data(1, 128, 768) + 4 * layer(768, 768) + NORM + layer(3072, 768) + layer(768, 3072) + NORM,
+    ),
 }

@@ -151,7 +151,7 @@ private:
       if (isCheap && selects)
         maker.add({.kind = Kind::Mixed, .nonFinite = {NAN}, .nonFiniteShare = perResult / longest},
                   anyDataset, anyDataset);
-    const double inputs = static_cast<double>(maker.rules()[floats[0]].operand.elements());
+    const auto inputs = static_cast<double>(maker.rules()[floats[0]].operand.elements());
     if (inputs >= 8 * longest && addNonFinite({NAN, INFINITY, -INFINITY}, true))
       return;
     const std::size_t undefined = maker.timesUndefined();

@@ -232,6 +232,18 @@ private:
     }
   }
 
+  /// The largest magnitude that an output takes in any dataset.
+  std::optional<double> largestFiniteOf(std::size_t output) const {
+    std::optional<double> largest;
+    for (const Dataset &dataset : maker.kept)
+      allValues(operands[output].type, *dataset.operands[output].after, [&](double value) {
+        if (std::isfinite(value))
+          largest = std::max(largest.value_or(0), std::abs(value));
+        return true;
+      });
+    return largest;
+  }
+
   /// A payload that gives zeros whatever its inputs hold is verified by them.
   void refuseIfNothingShows() {
     const bool readsNothing = std::ranges::none_of(facts.operands, &OperandFacts::isRead);
@@ -242,29 +254,21 @@ private:
     for (const TypicalFault &fault : hidden) {
       if (fault.cause != Cause::ZeroOutput)
         continue;
-      double largest = 0;
-      bool hasFinite = false;
-      for (const Dataset &dataset : maker.kept)
-        allValues(operands[fault.index].type, *dataset.operands[fault.index].after,
-                  [&](double value) {
-                    hasFinite |= std::isfinite(value);
-                    largest = std::isfinite(value) ? std::max(largest, std::abs(value)) : largest;
-                    return true;
-                  });
+      const std::optional<double> largest = largestFiniteOf(fault.index);
       const std::string name = describeOperand(operands, fault.index);
       const bool isWritten = std::ranges::any_of(
           maker.kept, [&](const Dataset &data) { return data.operands[fault.index].isWritten(); });
-      if (largest > 0 && isWritten)
+      if (largest.value_or(0) > 0 && isWritten)
         throw InputError(fmt::format(
             R"(a kernel that writes only zeros to {} would pass, since its values, of up to {:.3g}, are all within the tolerance; give a smaller "tolerance", such as {{"relative": 0.01, "absolute": 0}})",
-            name, largest));
-      if (!readsNothing && (!hasFinite || std::cmp_equal(blank, outputs)))
+            name, largest.value_or(0)));
+      if (!readsNothing && (!largest || std::cmp_equal(blank, outputs)))
         throw InputError(fmt::format(
             R"({} is {} on all the test data, so a wrong kernel would pass; under "arguments", give the inputs a "range" or a "file" on which it is not)",
             name,
-            !isWritten  ? "unchanged"
-            : hasFinite ? "zero or NaN"
-                        : "NaN or infinite"));
+            !isWritten ? "unchanged"
+            : largest  ? "zero or NaN"
+                       : "NaN or infinite"));
     }
     if (readsNothing)
       std::erase_if(hidden,

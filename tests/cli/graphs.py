@@ -45,7 +45,9 @@ class Graph:
         out = self.emit(shape, element, "tensor.empty() : $")
         if start is not None:
             value = self.number(start, element)
-            out = self.emit(shape, element, f"linalg.fill ins({value} : {element}) outs({out.name} : $) -> $")
+            out = self.emit(
+                shape, element, f"linalg.fill ins({value} : {element}) outs({out.name} : $) -> $"
+            )
         maps = ", ".join(
             f"affine_map<({', '.join(dims(loops))}) -> ({', '.join(subscripts)})>"
             for subscripts in [*(subscripts for _, subscripts in operands), kept]
@@ -68,14 +70,22 @@ class Graph:
         padded = [(1,) * (rank - len(tensor.shape)) + tensor.shape for tensor in tensors]
         shape = [max(sizes) for sizes in zip(*padded, strict=True)]
         operands = [
-            (t, [f"d{i}" if sizes[i] == shape[i] else "0" for i in range(rank - len(t.shape), rank)])
+            (
+                t,
+                [
+                    f"d{i}" if sizes[i] == shape[i] else "0"
+                    for i in range(rank - len(t.shape), rank)
+                ],
+            )
             for t, sizes in zip(tensors, padded, strict=True)
         ]
         own = tensors[-1].element
         return self.generic(rank, operands, shape, element or own, body.replace("@", own))
 
     def op(self, name, *tensors):
-        return self.map(f"%y = {name} {', '.join(f'%x{i}' for i in range(len(tensors)))} : @", *tensors)
+        return self.map(
+            f"%y = {name} {', '.join(f'%x{i}' for i in range(len(tensors)))} : @", *tensors
+        )
 
     def scalar_op(self, name, x, value):
         return self.map(f"%k = arith.constant {value:e} : @ %y = {name} %x0, %k : @", x)
@@ -102,7 +112,9 @@ class Graph:
     def rms_norm(self, x, *axes):
         total = self.reduce("addf", self.op("arith.mulf", x, x), *axes)
         mean = self.scalar_op("arith.divf", total, math.prod(x.shape[axis] for axis in axes))
-        return self.op("arith.mulf", x, self.op("math.rsqrt", self.scalar_op("arith.addf", mean, 0.01)))
+        return self.op(
+            "arith.mulf", x, self.op("math.rsqrt", self.scalar_op("arith.addf", mean, 0.01))
+        )
 
     def transpose(self, x, *order):
         shape = [x.shape[i] for i in order]
@@ -160,11 +172,15 @@ class Graph:
         """`b` has all the batch dimensions of `a`, or none."""
         *batch, m, n, k = dims(len(a.shape) + 1)
         subscripts = [*batch[: len(b.shape) - 2], k, n]
-        return self.products(len(a.shape) + 1, a, [*batch, m, k], b, subscripts, [*a.shape[:-1], b.shape[-1]])
+        return self.products(
+            len(a.shape) + 1, a, [*batch, m, k], b, subscripts, [*a.shape[:-1], b.shape[-1]]
+        )
 
     def linear(self, x, outputs):
         weights = self.transpose(self.input(outputs, x.shape[-1], element=x.element), 1, 0)
-        return self.op("arith.addf", self.matmul(x, weights), self.input(outputs, element=x.element))
+        return self.op(
+            "arith.addf", self.matmul(x, weights), self.input(outputs, element=x.element)
+        )
 
     def window(self, x, axes, size, stride, dilation, first_loop, value):
         """Pads `x`. Returns it, with its subscripts and the output's shape."""
@@ -238,7 +254,9 @@ def random_step(graph, draw, x, earlier):
 
     def conv():
         filters, window = draw.choice([0, 2, 7, 19]), draw.choice([1, 2, 3])
-        return graph.conv(x, draw.choice([1, rank - 1]), filters, window, draw.randint(1, 2), draw.randint(1, 2))
+        return graph.conv(
+            x, draw.choice([1, rank - 1]), filters, window, draw.randint(1, 2), draw.randint(1, 2)
+        )
 
     twins = [tensor for tensor in earlier if tensor.shape == x.shape]
     steps = [
@@ -253,7 +271,9 @@ def random_step(graph, draw, x, earlier):
         lambda: graph.reshape(x, math.prod(x.shape[:axis]), math.prod(x.shape[axis:])),
         lambda: graph.slice(x, axis, size // 3, (size - size // 3 + 1) // 2, draw.randint(1, 2)),
         lambda: graph.flip(x, axis),
-        lambda: graph.concat(axis, x, like_x(lambda i, own: draw.choice(SIZES) if i == axis else own)),
+        lambda: graph.concat(
+            axis, x, like_x(lambda i, own: draw.choice(SIZES) if i == axis else own)
+        ),
         lambda: graph.pad(x, margins(), margins(), draw.choice([0.0, 0.5])),
         lambda: graph.max_pool(x, [axis], draw.randint(2, 3), draw.randint(1, 2)),
         *2 * [lambda: graph.linear(x, draw.choice(SIZES))],

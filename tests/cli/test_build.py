@@ -80,7 +80,14 @@ def test_each_folder_has_its_namespace():
     for path in library_sources():
         own = "::inline " + folder_of(path).replace("/", "_")
         for name in re.findall(r"^namespace tiletune(.*) {", (ROOT / path).read_text(), re.M):
-            assert name in {own, "::kernels", "::ops", "::hostbuild", "::accesshooks", "::fusion"}, path
+            assert name in {
+                own,
+                "::kernels",
+                "::ops",
+                "::hostbuild",
+                "::accesshooks",
+                "::fusion",
+            }, path
 
 
 def test_the_files_that_the_manual_names_exist():

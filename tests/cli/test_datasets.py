@@ -465,3 +465,19 @@ def test_a_kernel_may_skip_what_the_payload_masks_by_adding_minus_infinity(bench
     trials = check(bench, elementwise(["f32"], "f32", body), variants)
     assert [trial["status"] for trial in trials.values()] == 2 * ["checked"], trials
     assert any("adding minus infinity" in gap for gap in trials["right"]["gaps"])
+
+
+def test_faults_that_a_slow_reference_leaves_untried_are_a_gap(bench):
+    """The space's own count of operations makes the reference count as slow."""
+    steps = " ".join(
+        f"%c{i} = arith.constant {i / 32 - 0.5:.5f} : f32"
+        f" %p{i} = arith.cmpf ogt, %x0, %c{i} : f32"
+        f" %s{i + 1} = arith.select %p{i}, %c{i}, %s{i} : f32"
+        for i in range(32)
+    )
+    body = f"%s0 = arith.negf %x0 : f32 {steps} %y = arith.negf %s32 : f32"
+    payload = elementwise(["f32"], "f32", body)
+    assert check(bench, payload, ["right"])["right"]["gaps"] == []
+    (bench.folder / "tune.db").unlink(missing_ok=True)
+    gaps = check(bench, payload, ["slow"], flops=10**11)["slow"]["gaps"]
+    assert any("the reference is too slow to try them all" in gap for gap in gaps)

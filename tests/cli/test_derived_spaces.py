@@ -24,7 +24,11 @@ def test_groups_are_tuned_apart_and_the_whole_is_the_answer(bench):
     bench.write("f.mlir", two_layers())
     result = bench.tune("--space", "f.mlir", *CPU, "--budget", 9)
     groups = result["groups"]
-    assert [(group["name"], group["count"]) for group in groups] == [("group0", 2), ("group1", 1), ("group2", 1)]
+    assert [(group["name"], group["count"]) for group in groups] == [
+        ("group0", 2),
+        ("group1", 1),
+        ("group2", 1),
+    ]
     assert sum(group["share"] for group in groups) == pytest.approx(1)
     assert 3 <= sum(group["tried"] for group in groups) <= 8
     whole = [trial["config"] for trial in bench.json("trials")]
@@ -46,7 +50,9 @@ def test_groups_are_tuned_apart_and_the_whole_is_the_answer(bench):
 def test_equal_groups_of_two_payloads_share_their_trials(bench):
     bench.write("f.mlir", two_layers())
     bench.write("g.mlir", two_layers("math.erf"))
-    first, second = (bench.tune("--space", name, *CPU, "--budget", 3)["groups"] for name in ["f.mlir", "g.mlir"])
+    first, second = (
+        bench.tune("--space", name, *CPU, "--budget", 3)["groups"] for name in ["f.mlir", "g.mlir"]
+    )
     studies = [
         [bench.sql(f"SELECT study FROM trials WHERE id = {group['trial']}") for group in groups]
         for groups in (first, second)
@@ -82,7 +88,9 @@ def test_a_group_without_a_sequence_is_refused(bench):
     bench.run("init", "f.mlir")
     text = (bench.folder / "f.cpu.mlir").read_text()
     bench.write("f.cpu.mlir", text.replace("@group1", "@mine"))
-    assert "no transform.named_sequence @group1" in bench.refusal("--space", "f.json", *CPU, "--budget", 4)
+    assert "no transform.named_sequence @group1" in bench.refusal(
+        "--space", "f.json", *CPU, "--budget", 4
+    )
 
 
 CONVOLUTION = """!t = tensor<?xf32>
@@ -109,7 +117,9 @@ def test_open_sizes_get_names_and_fit_together(bench):
     bench.write("f.mlir", CONVOLUTION)
     bench.run("init", "f.mlir")
     assert shapes_of(bench) == ({"B": 3, "D1": 256}, [["B + D1 - 1"], ["B"], ["D1"]])
-    assert bench.tune("check", "--space", "f.json", *CPU, "--budget", 1)["statuses"] == {"checked": 1}
+    assert bench.tune("check", "--space", "f.json", *CPU, "--budget", 1)["statuses"] == {
+        "checked": 1
+    }
 
 
 @pytest.mark.parametrize("target", TARGETS)
@@ -157,7 +167,17 @@ def test_a_kernel_op_takes_parameters_and_returns_its_kernel(bench):
 
 def test_bytecode_is_read_as_text_is(bench):
     bench.write("text.mlir", COPY)
-    subprocess.run([shutil.which("mlir-opt-22") or "mlir-opt", "text.mlir", "--emit-bytecode", "-o", "f.mlirbc"], cwd=bench.folder, check=True)
+    subprocess.run(
+        [
+            shutil.which("mlir-opt-22") or "mlir-opt",
+            "text.mlir",
+            "--emit-bytecode",
+            "-o",
+            "f.mlirbc",
+        ],
+        cwd=bench.folder,
+        check=True,
+    )
     assert bench.tune("--space", "f.mlirbc", *CPU, "--budget", 1)["statuses"] == {"ok": 1}
     bench.write("f.mlirbc", (bench.folder / "f.mlirbc").read_bytes()[:40])
     assert "cannot read this MLIR bytecode" in bench.refusal("init", "f.mlirbc")

@@ -27,7 +27,9 @@ inputs = (torch.randn(4, 3, 16, 16),)
 def blocks_of(page, heading=""):
     text = (ROOT / "docs" / page).read_text()
     section = text.split(f"## {heading}\n")[1].split("\n## ")[0] if heading else text
-    return ("".join(re.findall(rf"```{kind}\n(.*?)```", section, re.S)) for kind in ("python", "sh"))
+    return (
+        "".join(re.findall(rf"```{kind}\n(.*?)```", section, re.S)) for kind in ("python", "sh")
+    )
 
 
 def follow(bench, program, script):
@@ -38,7 +40,9 @@ def follow(bench, program, script):
 
 def assert_passes(bench, launches, *options):
     for target in TARGETS:
-        result = bench.tune("check", "--space", "x.json", "--target", target, "--budget", 1, *options)
+        result = bench.tune(
+            "check", "--space", "x.json", "--target", target, "--budget", 1, *options
+        )
         assert result["statuses"] == {"checked": 1}
     assert "cuda" not in TARGETS or len(result["default"]["launches"]) == launches
 
@@ -46,7 +50,9 @@ def assert_passes(bench, launches, *options):
 def derive_with_expected_result(bench):
     """The front end's own result is in y.npy, for the inputs in 0.npy and so on."""
     bench.run("init", "x.mlir")
-    files = ", ".join(f'"{path.stem}": {{"file": "{path.name}"}}' for path in bench.folder.glob("[0-9].npy"))
+    files = ", ".join(
+        f'"{path.stem}": {{"file": "{path.name}"}}' for path in bench.folder.glob("[0-9].npy")
+    )
     keys = f'"arguments": {{{files}}}, "expected": {{"0": {{"file": "y.npy"}}}}, "payload"'
     bench.write("x.json", (bench.folder / "x.json").read_text().replace('"payload"', keys))
 
@@ -94,3 +100,14 @@ def test_the_tutorials_commands_run(bench):
     follow(bench, *blocks_of("tutorial.md"))
     assert bench.json("best", "dense")[0]["status"] == "ok"
     assert (bench.folder / "kernels" / "dense.c").exists()
+
+
+def test_the_gpu_checks_payloads_are_those_of_its_pytorch_functions(bench):
+    files = ROOT / "tests" / "gpu" / "files"
+    subprocess.run([TOOLS / "python", files / "torch_functions.py", bench.folder], check=True)
+    written, kept = (
+        {path.name: path.read_text() for path in folder.glob("*.mlir")}
+        for folder in (bench.folder, files / "framework")
+    )
+    assert len(kept) == 5
+    assert written == kept

@@ -33,14 +33,18 @@ def residual_and_norm(g):
 
 
 def scaled_weights(g):
-    weights = g.map("%y = arith.sitofp %x0 : i8 to f32", g.input(40, 70, element="i8"), element="f32")
+    weights = g.map(
+        "%y = arith.sitofp %x0 : i8 to f32", g.input(40, 70, element="i8"), element="f32"
+    )
     return [g.matmul(g.input(19, 70), g.transpose(g.op("arith.mulf", weights, g.input(70)), 1, 0))]
 
 
 ONE_KERNEL = {
     "softmax": lambda g: [g.softmax(g.input(7, 1000), 1)],
     "softmax of columns": lambda g: [g.softmax(g.input(2, 21, 100), 1)],
-    "group norm": lambda g: [g.reshape(g.rms_norm(g.reshape(g.input(2, 12, 35), 2, 3, 140), 2), 2, 12, 35)],
+    "group norm": lambda g: [
+        g.reshape(g.rms_norm(g.reshape(g.input(2, 12, 35), 2, 3, 140), 2), 2, 12, 35)
+    ],
     "two results": residual_and_norm,
     "linear with an epilogue": lambda g: [g.op("math.erf", g.linear(g.input(50, 72), 100))],
     "matrix times vector": lambda g: [g.linear(g.input(1, 333), 45)],
@@ -86,7 +90,9 @@ def test_halves_that_were_widened_first_use_tensor_cores(bench, name, element):
 @pytest.mark.parametrize("length", [128, 4096, 16384])
 def test_a_row_is_read_once_in_whole_vectors(bench, length):
     graph = Graph()
-    (launch,) = assert_passes(bench, graph.text(graph.softmax(graph.input(16, length), 1)), 1, ["cuda"])
+    (launch,) = assert_passes(
+        bench, graph.text(graph.softmax(graph.input(16, length), 1)), 1, ["cuda"]
+    )
     assert (launch["load_bits"], launch["store_bits"], launch["spill_bytes"]) == ([128], [128], 0)
     ptx = bench.run("show", 1, "--emit", "ptx").stdout
     assert ptx.count("ld.global") == ptx.count("st.global")

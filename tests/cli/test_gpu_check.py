@@ -196,3 +196,12 @@ def test_the_ptx_that_flushes_the_cache_in_gpu_peers_assembles(gpu):
     ptx = gpu.write("flush.ptx", source.split('R"(')[1].split(')";')[0])
     ptxas = [BUILD / "libexec/tiletune/ptxas", "-arch=sm_90", ptx, "-o", gpu.folder / "out.cubin"]
     subprocess.run(ptxas, check=True)
+
+
+@pytest.mark.parametrize(("microseconds", "verdict"), [("1e9", "passed"), ("1e-3", "MISSED")])
+def test_a_pytorch_function_is_held_to_torch_compiles_time(gpu, microseconds, verdict):
+    gpu.write("torch_softmax.mlir", (ROOT / "tests/gpu/files/payloads/softmax.mlir").read_text())
+    gpu.script("tools/python3", f"""echo '{{"1": {microseconds}}}'""")
+    plan = "framework torch_softmax 1"
+    summary = check(gpu, "--parts", "speed", plan=plan, status=0 if verdict == "passed" else 4)
+    assert verdicts(summary, "geometric mean against torch.compile") == [verdict]

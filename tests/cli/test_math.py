@@ -27,12 +27,17 @@ def run_export(bench, payload, inputs, result_type):
     bench.write("f.mlir", payload)
     bench.tune("--space", "f.mlir", "--target", "cpu", "--budget", 1)
     bench.run("export", "f", "--format", "library", "-o", ".")
-    subprocess.run(["cc", "-shared", "-fPIC", "f.c", "-o", "f.so", "-lm"], cwd=bench.folder, check=True)
+    subprocess.run(
+        ["cc", "-shared", "-fPIC", "f.c", "-o", "f.so", "-lm"], cwd=bench.folder, check=True
+    )
     library = ctypes.CDLL(str(bench.folder / "f.so"))
     library.f_tuned.restype = ctypes.c_void_p
     room = np.zeros(8 * COUNT + 64, np.uint8)
     room = room[-room.ctypes.data % 64 :]
-    given, result = room[: 4 * COUNT].view(inputs.dtype), room[4 * COUNT :][: 4 * COUNT].view(result_type)
+    given, result = (
+        room[: 4 * COUNT].view(inputs.dtype),
+        room[4 * COUNT :][: 4 * COUNT].view(result_type),
+    )
     given[:COUNT] = inputs
     operands = (ctypes.c_void_p * 2)(given.ctypes.data, result.ctypes.data)
     assert library.f_run(ctypes.c_void_p(library.f_tuned(0)), operands, None) == 0
@@ -46,7 +51,12 @@ def arguments():
     quarter = COUNT // 4
     zeros = random.integers(10000, size=quarter) * np.pi / 2
     parts = [random.uniform(-4, 4, quarter), random.uniform(-160, 160, quarter), zeros]
-    values = np.concatenate([random.integers(2**32, size=quarter, dtype=np.uint32).view(np.float32), *map(np.float32, parts)])
+    values = np.concatenate(
+        [
+            random.integers(2**32, size=quarter, dtype=np.uint32).view(np.float32),
+            *map(np.float32, parts),
+        ]
+    )
     values[: 2 * len(ends)] = [*np.float32(ends), *-np.float32(ends)]
     return values[np.argsort(np.abs(values))]
 
@@ -65,7 +75,9 @@ def test_a_function_is_within_its_stated_error(bench, name):
     np.testing.assert_array_equal(got[is_special], rounded[is_special])
     assert np.array_equal(np.signbit(got[exact == 0]), np.signbit(exact[exact == 0]))
     assert ulps[~is_special].max() <= most
-    assert name in {"sin", "cos"} or f"{name}f@PLT" not in bench.run("show", 1, "--emit", "asm").stdout
+    assert (
+        name in {"sin", "cos"} or f"{name}f@PLT" not in bench.run("show", 1, "--emit", "asm").stdout
+    )
 
 
 def test_bf16_is_rounded_inline_to_the_nearest_even(bench):

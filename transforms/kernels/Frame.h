@@ -14,7 +14,8 @@ using fusion::Store;
 /// What all the code of one kernel shares.
 struct Environment {
   Emitter &emit;
-  llvm::DenseMap<Value, Value> buffers = llvm::DenseMap<Value, Value>(); ///< The flat memref of each tensor.
+  /// The flat memref of each tensor.
+  llvm::DenseMap<Value, Value> buffers = llvm::DenseMap<Value, Value>();
   bool isGpu = false;
   std::int64_t registerBits = 128; ///< Of a CPU's vector registers,
   std::int64_t registers = 16;     ///< and their number.

@@ -56,6 +56,7 @@ struct Kind {
 const Kind &kindOf(const Case &subject) {
   static const std::map<std::string, Kind> kinds = {
       {"speed", {"speed", oneStep(checkSpeed, "tuning ")}},
+      {"framework", {"speed", oneStep(checkSpeed, "scheduling ")}},
       {"verify", {"kernels", oneStep(verifyOnGpu)}},
       {"emulator", {"emulator", oneStep(compareWithEmulator)}},
       {"export", {"export", oneStep(checkExport)}},
@@ -106,7 +107,7 @@ std::vector<Part> makeParts(const std::vector<Case> &cases) {
   }
   if (Steps &speed = stepsOf("speed"); !speed.empty()) {
     speed.push_back({"nvidia-smi -q after tuning", recordNvidiaSmi, 20s});
-    speed.push_back({"the winners against PyTorch", compareWithTorch});
+    speed.push_back({"the winners against PyTorch", compareWithTorch, 120s});
   }
   return parts;
 }

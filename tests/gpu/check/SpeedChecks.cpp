@@ -6,7 +6,9 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include <cmath>
 #include <map>
+#include <numeric>
 #include <regex>
 
 namespace tiletune {
@@ -72,7 +74,8 @@ void checkSpeed(StepContext &step, const Case &subject) {
   if (subject.file.stem() == "copy3d")
     step.report(trialRate(result));
   step.require({program("tune"), "merge", result.database, "--db", step.sharedDatabase()});
-  reportPeers(step, result.database);
+  if (subject.kind != "framework")
+    reportPeers(step, result.database);
   fs::remove(result.database);
 }
 
@@ -91,18 +94,30 @@ void compareWithTorch(StepContext &step) {
   const Json times = Json::parse(torch.output);
   if (times.empty())
     throw Line{Verdict::NoTool, "no winner has a peer in PyTorch"};
+  std::vector<double> logRatios;
   for (const Json &winner : Json::parse(winners)) {
     const std::string id = winner.at("id").dump();
     if (!times.contains(id))
       continue;
+    const auto space = winner.at("space").get<std::string>();
+    const bool isCompiled = space.starts_with("torch_");
     const Micros theirs(times.at(id).get<double>());
     const Micros ours(winner.at("time_us").get<double>());
+    if (isCompiled)
+      logRatios.push_back(std::log(theirs / ours));
     step.report(
         {Verdict::Measured,
          fmt::format("{:.3f} ({} over {})", theirs / ours, formatTime(theirs), formatTime(ours)),
-         fmt::format("{} {} against PyTorch", winner.at("space").get<std::string>(),
-                     describe(parseBindings(dumpJson(winner.at("problem")))))});
+         fmt::format("{} {} against {}", space,
+                     describe(parseBindings(dumpJson(winner.at("problem")))),
+                     isCompiled ? "torch.compile" : "PyTorch")});
   }
+  if (logRatios.empty())
+    return;
+  const double mean = std::exp(std::reduce(logRatios.begin(), logRatios.end()) /
+                               static_cast<double>(logRatios.size()));
+  step.report({metIf(mean >= 1), fmt::format("{:.3f}, target 1.0 or more", mean),
+               "geometric mean against torch.compile"});
 }
 
 void checkRepeatability(StepContext &step, const Case &subject) {

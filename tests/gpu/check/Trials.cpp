@@ -51,7 +51,8 @@ std::vector<TrialFacts> storedTrials(const fs::path &path) {
 
 Words tuneCommand(const StepContext &step, const Case &subject, const Words &mode) {
   fs::path space = subject.file;
-  if (space.extension() == ".mlir") {
+  // Any other payload is lowered as it stands.
+  if (space.extension() == ".mlir" && subject.kind != "framework") {
     space = step.folder / subject.file.filename().replace_extension(".json");
     writeFile(space, dumpJson({{"payload", subject.file.string()}}));
   }

@@ -1,6 +1,7 @@
 """Times PyTorch on the problems of the winners in a file of `tune best --json`.
 
 It prints JSON: for each winner's id, PyTorch's median time in microseconds from a cold L2 cache.
+The peer of a payload from framework/ is torch.compile, and that of a shipped space is eager PyTorch.
 It exits with status 77 if there is no PyTorch with a GPU.
 """
 
@@ -13,6 +14,7 @@ from typing import Any
 
 try:
     import torch
+    import torch_functions
 except ImportError:
     sys.exit(77)
 
@@ -24,6 +26,10 @@ def peer_of(space: str, problem: dict[str, Any]) -> Callable[[], object] | None:
         shape = [problem[name] for name in names]
         return torch.rand(shape, dtype=TYPES[problem["T"]], device="cuda") * 2 - 1
 
+    if space in torch_functions.FUNCTIONS:
+        compiled = torch.compile(torch_functions.FUNCTIONS[space][0], dynamic=False)
+        inputs = torch_functions.inputs_of(space, "cuda")
+        return lambda: compiled(*inputs)
     if problem.get("T") not in TYPES:
         return None
     if space == "copy3d":

@@ -22,5 +22,7 @@ def payload_of(name: str, function: Function) -> str:
     dynamic = torch.export.ShapesCollection()
     if function.has_dynamic_batch:
         dynamic[inputs[0]] = {0: torch.export.Dim("batch")}
-    program = torch.export.export(AsModule(function.in_torch), tuple(inputs), dynamic_shapes=dynamic)
+    program = torch.export.export(
+        AsModule(function.in_torch), tuple(inputs), dynamic_shapes=dynamic
+    )
     return str(fx.export_and_import(program, output_type="linalg-on-tensors", func_name=name))

@@ -16,7 +16,7 @@ import contenders
 import numpy as np
 import torch
 from functions import FUNCTIONS
-from payloads import payload_of
+from lowering import payload_of
 
 PEERS = ["eager", "inductor", "IREE", "XLA"]
 ROUNDS = 15
@@ -45,7 +45,9 @@ def export_winner(options: argparse.Namespace, payload: Path, label: str, budget
 def require_agreement(label: str, result: Any, expected: Any) -> None:
     if not torch.is_tensor(result):
         result = torch.from_numpy(np.array(result, dtype=np.float64))
-    limit = 0 if not expected.is_floating_point() else max(2e-5, 2 * torch.finfo(expected.dtype).eps)
+    limit = (
+        0 if not expected.is_floating_point() else max(2e-5, 2 * torch.finfo(expected.dtype).eps)
+    )
     error = (result.double() - expected.double()).abs().max() / expected.double().abs().max()
     if not error <= limit:
         raise SystemExit(f"{label} differs from eager PyTorch by {error:.1e} of the largest result")
@@ -87,7 +89,9 @@ def measure(options: argparse.Namespace, name: str) -> Times:
         require_agreement(f"{name}: {label}", call(), expected)
     calls["IREE"] = contenders.with_iree(payload, inputs, options.threads, tiles_data=False)
     if "matmul" in payload.read_text():
-        calls["IREE, tiled"] = contenders.with_iree(payload, inputs, options.threads, tiles_data=True)
+        calls["IREE, tiled"] = contenders.with_iree(
+            payload, inputs, options.threads, tiles_data=True
+        )
     times = time_in_rounds(calls, options.threads)
     os.sched_setaffinity(0, cores)
     times["IREE"] = min(times["IREE"], times.pop("IREE, tiled", times["IREE"]))
