@@ -15,6 +15,11 @@ inline constexpr const char *cpuEntrySymbol = "tiletune_entry";
 /// `void body(void *context, int64_t begin, int64_t end)` runs the chunks in [begin, end).
 inline constexpr const char *parallelForSymbol = "tiletune_parallel_for";
 
+/// CPU code that packs constant operands into its workspace imports `int tiletune_phase(void)`,
+/// which returns the Phase to run.
+inline constexpr const char *phaseSymbol = "tiletune_phase";
+enum class Phase : std::uint8_t { Both, Prepare, RunPrepared };
+
 /// Every buffer that a kernel receives starts at a multiple of this many bytes.
 inline constexpr std::int64_t bufferAlignment = 64;
 

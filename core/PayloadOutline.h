@@ -29,6 +29,7 @@ struct FusionGroup {
   bool hasHalfFactors = false; ///< Whether tensor cores can multiply them.
   // For a contraction.
   bool isContiguousInK = false; ///< Whether the right operand is, as the weights of a layer are.
+  bool hasConstantRight = false;
   // For rows.
   bool reduces = false;
   bool acrossRows = false; ///< Whether a vector holds consecutive rows.

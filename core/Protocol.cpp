@@ -27,24 +27,25 @@ struct nlohmann::adl_serializer<std::chrono::duration<double, Period>> {
 
 namespace tiletune::inline core {
 
-// Databases hold the STORED_FIELDS under these names. One that an old row lacks keeps its default.
+// Databases and exports hold the STORED_FIELDS under these names. One that an old one lacks keeps
+// its default.
 #define STORED_FIELDS NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT
 #define FIELDS NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE
 STORED_FIELDS(Machine, target, arch, triple, features)
 FIELDS(DeviceInfo, name, driver, machine, host, threads, cudaVersion, cacheBytes,
        peakBytesPerSecond, hostName, multiprocessors, isEmulated)
 FIELDS(GpuList, names)
-FIELDS(StridedView, shape, strides, offset)
-FIELDS(Operand, kind, type, shape, view)
+STORED_FIELDS(StridedView, shape, strides, offset)
+STORED_FIELDS(Operand, kind, type, shape, view, isReadOnly, isConstant, batchName)
 FIELDS(Arithmetic, kind, typicalError, worstError, exactIntegers, reductionLength, reducesByProduct,
        leadingTerms, leadingTermsCancel, integerError, shiftsByData, truncationError)
 FIELDS(Signature, operands, arithmetic, flops, results)
 STORED_FIELDS(ArrayFile, path, tensor, digest)
-STORED_FIELDS(ArgumentSpec, shape, low, high, file)
+STORED_FIELDS(ArgumentSpec, shape, low, high, file, isConstant, batchName)
 FIELDS(Tolerance, relative, absolute)
 STORED_FIELDS(Launch, function, grid, block, dynamicSharedBytes, operands, registers, spillBytes,
               staticSharedBytes, tiles, loadBits, storeBits)
-FIELDS(Kernel, code, launches, workspaceBytes, hostCode)
+STORED_FIELDS(Kernel, code, launches, workspaceBytes, hostCode)
 FIELDS(Failure, status, stage, reason)
 FIELDS(Measurement, samples, clockMhz)
 FIELDS(GlobalTraffic, requests, sectors, bytes)
@@ -63,6 +64,8 @@ FIELDS(Toolchain, versions, ptxasPath, cudaVersion)
 STORED_FIELDS(Source, name, text)
 FIELDS(Compile, mode, sources, entry, arguments, machine, host, snapshots, assemble, checksAccesses)
 STORED_FIELDS(Recipe, sources, entry, arguments, machine)
+STORED_FIELDS(PackagedKernel, kernel, operands, results, machine, cpuFeatures, threads, toolchain,
+              problem, time)
 FIELDS(Diagnostic, file, line, column, message)
 FIELDS(Compiled, kernel, signature, warnings, cpuFeatures, facts)
 FIELDS(CompileFailure, status, stage, diagnostics)
@@ -156,6 +159,16 @@ std::string dumpRecipe(const Recipe &recipe) {
 }
 
 Recipe parseRecipe(std::string_view text) { return json::parse(text).get<Recipe>(); }
+
+std::string dumpPackagedKernels(const std::vector<PackagedKernel> &kernels) {
+  std::string bytes;
+  json::to_msgpack(kernels, bytes);
+  return bytes;
+}
+
+std::vector<PackagedKernel> parsePackagedKernels(std::string_view bytes) {
+  return json::from_msgpack(bytes).get<std::vector<PackagedKernel>>();
+}
 
 std::string dumpLaunches(const std::vector<Launch> &launches) { return json(launches).dump(); }
 

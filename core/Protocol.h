@@ -281,6 +281,22 @@ struct Recipe {
 std::string dumpRecipe(const Recipe &recipe);
 Recipe parseRecipe(std::string_view text);
 
+/// A tuned kernel, with all that loading it takes.
+struct PackagedKernel {
+  Kernel kernel;
+  std::vector<Operand> operands;
+  std::vector<int> results; ///< As in Signature.
+  Machine machine;
+  std::vector<std::string> cpuFeatures; ///< See Compiled.
+  int threads = 0;
+  std::string toolchain;
+  std::string problem; ///< As JSON.
+  Micros time{};
+};
+
+std::string dumpPackagedKernels(const std::vector<PackagedKernel> &kernels);
+std::vector<PackagedKernel> parsePackagedKernels(std::string_view bytes);
+
 /// The JSON form in which a kernel's launches are stored.
 std::string dumpLaunches(const std::vector<Launch> &launches);
 std::vector<Launch> parseLaunches(std::string_view text);

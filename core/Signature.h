@@ -37,6 +37,11 @@ struct Operand {
   std::vector<std::int64_t> shape;
   /// For a strided memref. `shape` is then that of the contiguous buffer which holds the view.
   std::optional<StridedView> view;
+  bool isReadOnly = false; ///< A tensor argument that no result is tied to.
+  bool isConstant = false; ///< A read-only one that rarely changes, so that it may be packed once.
+  /// The problem's name for its leading size, if the payload treats each index of it alike and by
+  /// itself. Any batch can then be computed in pieces.
+  std::string batchName;
 
   std::size_t elements() const;
   std::size_t bytes() const { return elements() * sizeOf(type); }
@@ -94,6 +99,9 @@ struct ArgumentSpec {
   std::optional<double> low;
   std::optional<double> high;
   std::optional<ArrayFile> file; ///< The user's own data.
+  bool isConstant = false;
+  /// The problem's name that gives its leading size, if that name decides nothing but such sizes.
+  std::string batchName;
 };
 
 /// An element passes if |got - want| <= absolute + relative * |want|.

@@ -20,10 +20,11 @@ if [[ $(chosen_toolchain) == conda ]]; then
 fi
 [[ ! -x $cache/cuda/bin/ptxas ]] || options+=("-DCUDAToolkit_ROOT=$cache/cuda")
 [[ ! -d $cache/peers/lib ]] || options+=("-DTILETUNE_PEERS=$cache/peers")
+[[ ! -e $cache/frameworks/.complete ]] || options+=("-DTILETUNE_PYTHON=$cache/frameworks/bin/python")
 # Newly installed packages may bring the tests, the benchmarks or CUDA within reach.
 stamp=$build/.configured
 if [[ ! -f $stamp || -n ${CMAKE_OPTIONS:-} || /var/lib/dpkg/status -nt $stamp || $cache/cuda -nt $stamp ||
-  $cache/peers -nt $stamp || $cache/toolchain -nt $stamp ]]; then
+  $cache/peers -nt $stamp || $cache/frameworks/.complete -nt $stamp || $cache/toolchain -nt $stamp ]]; then
   cmake -S "$root" -B "$build" --log-level=WARNING -Wno-dev "${options[@]}" >&2 || fail "configuring failed"
   touch "$stamp"
 fi

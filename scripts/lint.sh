@@ -28,7 +28,7 @@ files '*.sh' '*.bash' '*.sbatch' .ci/run | xargs shellcheck --external-sources
 "$cache/lint/bin/ruff" check --quiet --no-cache
 "$cache/lint/bin/ruff" format --quiet --no-cache --diff
 # PyTorch and Triton are only there on a machine with a GPU.
-files '*.py' ':!tests/cli' ':!tests/lit' | xargs "$cache/lint/bin/mypy" --strict --no-error-summary \
+files '*.py' '*.pyi' ':!tests/cli' ':!tests/lit' ':!tests/python' | xargs "$cache/lint/bin/mypy" --strict --no-error-summary \
   --cache-dir=/dev/null --ignore-missing-imports --allow-untyped-decorators
 # The page's scripts share one scope, so they are checked as one.
 cat report/page/*.js | NODE_PATH=/usr/share/nodejs eslint -f unix --stdin -c report/page/.eslintrc.json

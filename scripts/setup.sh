@@ -152,15 +152,19 @@ install_python_linters() {
   "$cache/lint/bin/pip" install --quiet 'ruff==0.14.*' 'mypy==1.18.*' >&2
 }
 
-# For the tests of the front ends, and for benchmarks/framework. PyPI's PyTorch would bring CUDA.
+# For the Python package, the tests of the front ends, and the benchmarks against PyTorch. PyPI's
+# PyTorch would bring CUDA.
 install_frameworks() {
   local prefix=$cache/frameworks
+  local wheels=(torch-mlir==20261001 'jax==0.12.*' 'iree-base-compiler==3.14.*'
+    'iree-base-runtime==3.14.*' 'onnx==1.24.*' 'onnxruntime==1.32.*' 'nanobind==3.1.*'
+    'transformers==5.27.*' pytest pillow safetensors scikit-image tqdm)
   [[ -x $prefix/bin/python ]] ||
-    from_conda frameworks PyTorch "the tests of the front ends will be skipped" \
+    from_conda frameworks PyTorch "the tests of the front ends and of Python will be skipped" \
       python=3.13 pip numpy 'pytorch-cpu=2.14.1=cpu_mkl*'
-  [[ ! -x $prefix/bin/python || -x $prefix/bin/torch-mlir-opt ]] ||
-    "$prefix/bin/pip" install --quiet --root-user-action ignore torch-mlir==20261001 'jax==0.12.*' \
-      'iree-base-compiler==3.14.*' 'iree-base-runtime==3.14.*' 'onnx==1.24.*' >&2
+  [[ -x $prefix/bin/python && $(cat "$prefix/.complete" 2>/dev/null) != "${wheels[*]}" ]] || return 0
+  "$prefix/bin/pip" install --quiet --root-user-action ignore "${wheels[@]}" >&2
+  echo "${wheels[*]}" >"$prefix/.complete"
 }
 
 # The tests of the machine code read it with nvdisasm. That of CUDA 13 reads CUDA 12's cubins too.

@@ -13,7 +13,7 @@ add_folder(tuner/workers USES core/process)
 add_folder(tuner/init USES tuner/space)
 add_folder(tuner/loop USES tuner/search tuner/workers results runtime/host)
 add_folder(tuner/run USES tuner/loop tuner/init)
-add_folder(tuner/export USES tuner/formats tuner/run runtime/host)
+add_folder(tuner/export USES tuner/formats tuner/run runtime/host PRIVATE Boost::headers)
 target_include_directories(tiletune-tuner-export PRIVATE ${PROJECT_BINARY_DIR}/embedded)
 add_folder(tuner USES tuner/run tuner/export report runtime/inprocess)
 

@@ -1,9 +1,9 @@
-// The classes of Tuner.h that read a database.
+// The class of Tuner.h that reads a database.
 
 #include "core/TargetTable.h"
 #include "report/Report.h"
 #include "results/Queries.h"
-#include "runtime/inprocess/InProcessKernel.h"
+#include "tuner/LoadKernel.h"
 #include "tuner/Tuner.h"
 #include "tuner/export/Exporter.h"
 #include "tuner/init/Derive.h"
@@ -12,41 +12,6 @@
 #include <fmt/format.h>
 
 namespace tiletune::inline tuner {
-
-struct CompiledKernel::Loaded {
-  Target target;
-  std::vector<Operand> operands;
-  std::size_t workspaceBytes;
-  std::unique_ptr<InProcessKernel> kernel;
-};
-
-Target CompiledKernel::target() const { return loaded->target; }
-const std::vector<Operand> &CompiledKernel::operands() const { return loaded->operands; }
-std::size_t CompiledKernel::workspaceBytes() const { return loaded->workspaceBytes; }
-
-void CompiledKernel::run(const std::vector<void *> &pointers, void *workspace, void *stream) const {
-  if (pointers.size() != operands().size())
-    throw InputError(
-        fmt::format("the kernel takes {} operands, not {}", operands().size(), pointers.size()));
-  const auto isBuffer = [](void *pointer) {
-    return pointer && reinterpret_cast<std::uintptr_t>(pointer) % bufferAlignment == 0;
-  };
-  for (std::size_t i = 0; const Operand &operand : operands()) {
-    if (operand.kind == Operand::Kind::Scalar ? !pointers[i]
-                                              : operand.bytes() > 0 && !isBuffer(pointers[i]))
-      throw InputError(fmt::format("operand {} is null, or is a buffer that does not start at a "
-                                   "multiple of {} bytes",
-                                   i, bufferAlignment));
-    ++i;
-  }
-  if (workspaceBytes() > 0 && !isBuffer(workspace))
-    throw InputError(
-        fmt::format("the kernel needs a workspace of {} bytes that starts at a multiple of {}",
-                    workspaceBytes(), bufferAlignment));
-  std::vector<void *> all = pointers;
-  all.push_back(workspace);
-  loaded->kernel->run(all, stream);
-}
 
 struct Results::State {
   State(std::filesystem::path file, ResultsOptions given)
@@ -132,15 +97,9 @@ CompiledKernel Results::kernel(RowId trial) {
         "the space '{}' again with `--set` for each of {}",
         report->trial.id, report->study.space, describe(report->trial.config)));
   Staleness staleness = state->staleness();
-  const Recompiled recompiled =
-      Exporter(state->database, staleness, state->events, state->compiler()).applySchedule(*report);
-  const Kernel code = loadKernel(state->database, report->trial.kernel);
-  auto loaded = std::make_shared<CompiledKernel::Loaded>();
-  *loaded = {recompiled.machine.target, recompiled.operands,
-             static_cast<std::size_t>(code.workspaceBytes),
-             loadInProcess({code, recompiled.operands, recompiled.machine, recompiled.cpuFeatures,
-                            report->study.threads, report->study.toolchain})};
-  return CompiledKernel(std::move(loaded));
+  return loadPackaged(Exporter(state->database, staleness, state->events, state->compiler())
+                          .package(*report)
+                          .packaged());
 }
 
 Export Results::exportAs(ExportFormat format, const Filter &filter) {

@@ -25,6 +25,15 @@ public:
   /// `json` is the text of a space file, and `files` has the text of each MLIR file that it names.
   /// Unless the JSON gives a "name", the space is called "space".
   static SearchSpace fromText(const std::string &json, std::map<std::string, std::string> files);
+  /// The space that `tune init` would write for a payload. The arguments at the positions in
+  /// `constants` may be packed once.
+  static SearchSpace fromPayload(const std::string &mlir,
+                                 const std::vector<std::size_t> &constants = {});
+
+  /// The space file's keys, as JSON without comments.
+  std::string json() const;
+  /// A copy with other values for some keys. `patch` is a JSON merge patch (RFC 7386).
+  SearchSpace patched(const std::string &patch) const;
 
   /// What the library reads it from.
   struct Source;
@@ -58,7 +67,12 @@ public:
   Target target() const;
   /// The payload's arguments in order, then the results that the caller allocates.
   const std::vector<Operand> &operands() const;
+  /// For each result of the payload, the operand that receives it.
+  const std::vector<int> &results() const;
   std::size_t workspaceBytes() const;
+  /// What it was tuned for, and its time there.
+  const Bindings &problem() const;
+  Micros time() const;
 
   /// `pointers` has one for each operand: to a scalar's value, or to a contiguous buffer that
   /// starts at a multiple of 64 bytes, as the workspace must too. Buffers may not overlap. For a
@@ -68,12 +82,32 @@ public:
   void run(const std::vector<void *> &pointers, void *workspace = nullptr,
            void *stream = nullptr) const;
 
+  /// Whether `run` packs constant operands. If so, these two calls split its work: `prepare` packs
+  /// them into the workspace, and `runPrepared` does the rest with that workspace, as often as you
+  /// like. `prepare` reads only the constant operands, so the other pointers may be null.
+  bool packsConstants() const;
+  void prepare(const std::vector<void *> &pointers, void *workspace) const;
+  void runPrepared(const std::vector<void *> &pointers, void *workspace,
+                   void *stream = nullptr) const;
+
   struct Loaded;
   explicit CompiledKernel(std::shared_ptr<const Loaded> loaded) : loaded(std::move(loaded)) {}
 
 private:
   std::shared_ptr<const Loaded> loaded;
 };
+
+/// Loads the kernels of a library that `tune export` wrote, from its C file. It needs no compiler.
+std::vector<CompiledKernel> loadExport(const std::filesystem::path &source);
+
+/// Calls `body` for ranges that together cover [0, count) once, and returns when all are done.
+using ParallelFor = void (*)(std::int64_t count,
+                             void (*body)(void *context, std::int64_t begin, std::int64_t end),
+                             void *context);
+
+/// Makes the CPU kernels that this thread calls run their loops on the caller's own threads. Null
+/// returns to the library's pool.
+void setParallelFor(ParallelFor replacement);
 
 struct ResultsOptions {
   /// The space's file, if it is no longer where it was tuned. It also names the space for a filter

@@ -21,10 +21,13 @@ std::string readBytes(const std::string &name, std::size_t maxBytes) {
     throw InputError("cannot read " + name + ": " + systemErrorText());
   std::string bytes;
   std::string chunk(std::size_t{1} << 16, '\0');
-  for (int count = 0; (count = gzread(file.get(), chunk.data(), chunk.size())) > 0;)
+  for (int count = 0; (count = gzread(file.get(), chunk.data(), chunk.size())) > 0;) {
     if (bytes.append(chunk, 0, count).size() > maxBytes)
       throw InputError(fmt::format("{}: the file is over the limit of {}", name,
                                    formatBytes(static_cast<double>(maxBytes))));
+    if (chunk.find_first_not_of('\0') == std::string::npos)
+      throw InputError(name + ": not a text file");
+  }
   int error = Z_OK;
   gzerror(file.get(), &error);
   if (error == Z_ERRNO)

@@ -20,32 +20,46 @@ void *pointerTo(Address address) {
 class CpuRunnable final : public Runnable {
 public:
   CpuRunnable(ThreadPool &pool, CacheEvictor &evictor, std::vector<Argument> arguments,
-              std::function<void(void **)> entry)
-      : pool(pool), evictor(evictor), arguments(std::move(arguments)), entry(std::move(entry)) {
+              std::function<void(void **)> entry, bool prepares)
+      : pool(pool), evictor(evictor), arguments(std::move(arguments)), entry(std::move(entry)),
+        prepares(prepares) {
     for (Argument &argument : this->arguments)
       pointers.push_back(argument.isScalar ? &argument.value : pointerTo(argument.value));
   }
 
   void run() override {
-    setKernelThreadPool(&pool);
-    entry(pointers.data());
+    prepare();
+    runIn(Phase::RunPrepared);
   }
 
   std::optional<Micros> time(CacheMode cache) override {
+    // Another kernel may have used the workspace since the last sample.
+    prepare();
     if (cache == CacheMode::Cold)
       evictor.evict(arguments);
     pool.wake();
     const auto start = std::chrono::steady_clock::now();
-    run();
+    runIn(Phase::RunPrepared);
     return std::chrono::steady_clock::now() - start;
   }
 
 private:
+  void prepare() {
+    if (prepares)
+      runIn(Phase::Prepare);
+  }
+
+  void runIn(Phase phase) {
+    setKernelThreadPool(&pool);
+    runInPhase(phase, [this] { entry(pointers.data()); });
+  }
+
   ThreadPool &pool;
   CacheEvictor &evictor;
   std::vector<Argument> arguments;
   std::vector<void *> pointers;
   std::function<void(void **)> entry;
+  bool prepares;
 };
 
 DeviceInfo describeCpu(int threads) {
@@ -82,7 +96,9 @@ public:
   std::unique_ptr<Runnable> load(const Kernel &kernel, std::vector<Argument> arguments) override {
     const std::shared_ptr<NativeCode> code = link(kernel.code);
     auto *entry = reinterpret_cast<void (*)(void **)>(code->find(cpuEntrySymbol));
-    return bind(std::move(arguments), [code, entry](void **operands) { entry(operands); });
+    return bind(
+        std::move(arguments), [code, entry](void **operands) { entry(operands); },
+        hasPhases(kernel.code));
   }
 
   void checkAccesses(const Kernel &kernel, const std::vector<Argument> &arguments,
@@ -120,8 +136,9 @@ private:
   }
 
   std::unique_ptr<Runnable> bind(std::vector<Argument> arguments,
-                                 std::function<void(void **)> entry) {
-    return std::make_unique<CpuRunnable>(pool, evictor, std::move(arguments), std::move(entry));
+                                 std::function<void(void **)> entry, bool prepares = false) {
+    return std::make_unique<CpuRunnable>(pool, evictor, std::move(arguments), std::move(entry),
+                                         prepares);
   }
 
   DeviceInfo description;

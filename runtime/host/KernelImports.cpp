@@ -1,7 +1,8 @@
 #include "runtime/host/KernelImports.h"
 
-#include "core/Kernel.h"
+#include "core/Error.h"
 #include "runtime/device/Elements.h"
+#include "runtime/host/ElfObject.h"
 
 #include <cmath>
 
@@ -9,9 +10,15 @@ namespace tiletune::inline runtime_host {
 namespace {
 
 thread_local ThreadPool *currentPool = nullptr;
+thread_local void (*currentReplacement)(std::int64_t, ThreadPool::Body, void *) = nullptr;
+thread_local Phase currentPhase = Phase::Both;
+
+int phaseNumber() { return static_cast<int>(currentPhase); }
 
 void parallelFor(std::int64_t count, ThreadPool::Body body, void *context) {
-  if (currentPool)
+  if (currentReplacement && count > 1)
+    currentReplacement(count, body, context);
+  else if (currentPool)
     currentPool->run(count, body, context);
   else if (count > 0)
     body(context, 0, count);
@@ -43,6 +50,7 @@ void *addressOf(Function *function) {
 
 Imports kernelImports() {
   return {{parallelForSymbol, addressOf(parallelFor)},
+          {phaseSymbol, addressOf(phaseNumber)},
           {"__extendhfsf2", addressOf(widenHalf)},
           {"__truncsfhf2", addressOf(narrow<ElementType::F16, float>)},
           {"__truncdfhf2", addressOf(narrow<ElementType::F16, double>)},
@@ -53,5 +61,28 @@ Imports kernelImports() {
 }
 
 void setKernelThreadPool(ThreadPool *pool) { currentPool = pool; }
+
+void setKernelParallelFor(void (*replacement)(std::int64_t, ThreadPool::Body, void *)) {
+  currentReplacement = replacement;
+}
+
+void runInPhase(Phase phase, const std::function<void()> &run) {
+  const auto restore = [](Phase *changed) { *changed = Phase::Both; };
+  const std::unique_ptr<Phase, decltype(restore)> guard(&currentPhase);
+  currentPhase = phase;
+  run();
+}
+
+bool hasPhases(std::string_view object) {
+  try {
+    for (const ElfObject::Section &section : readElfObject(object).sections)
+      for (const ElfObject::Relocation &relocation : section.relocations)
+        if (relocation.symbol.name == phaseSymbol)
+          return true;
+    return false;
+  } catch (const InputError &) {
+    return false; // LLVM's linker takes more than our reader does.
+  }
+}
 
 } // namespace tiletune::inline runtime_host

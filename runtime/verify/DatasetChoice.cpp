@@ -141,17 +141,27 @@ private:
     return distribution.density < 1 && maker.add(distribution, isPromising, anyDataset);
   }
 
+  /// One accumulator of a maximum shows that it loses a NaN only if no other has one, so there must
+  /// be many results with a single NaN.
+  void addLoneNans(double results) {
+    const double room = 0x1p23 / bytesOf(maker.signature());
+    std::vector<double> perResult = {0.5, 2, 4};
+    perResult.insert(perResult.end(),
+                     static_cast<std::size_t>(std::max(1.0, std::min({32 / results, 16.0, room}))),
+                     1);
+    for (const double count : perResult)
+      maker.add({.kind = Kind::Mixed, .nonFinite = {NAN}, .nonFiniteShare = count / longest},
+                anyDataset, anyDataset);
+  }
+
   void addNonFinite() {
     // A few NaNs would miss most of the code for edges.
     if (isCheap && arithmetic.kind != Arithmetic::Kind::Movement)
       maker.add({.kind = Kind::Mixed, .only = floats[0], .nonFinite = {NAN}, .nonFiniteShare = 1},
                 anyDataset, anyDataset);
-    // One stage of a maximum shows that it loses a NaN only if no other stage has one.
-    for (const double perResult : {0.5, 1.0, 2.0, 4.0})
-      if (isCheap && selects)
-        maker.add({.kind = Kind::Mixed, .nonFinite = {NAN}, .nonFiniteShare = perResult / longest},
-                  anyDataset, anyDataset);
     const auto inputs = static_cast<double>(maker.rules()[floats[0]].operand.elements());
+    if (isCheap && selects)
+      addLoneNans(inputs / longest);
     if (inputs >= 8 * longest && addNonFinite({NAN, INFINITY, -INFINITY}, true))
       return;
     const std::size_t undefined = maker.timesUndefined();

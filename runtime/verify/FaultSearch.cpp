@@ -262,13 +262,11 @@ private:
         throw InputError(fmt::format(
             R"(a kernel that writes only zeros to {} would pass, since its values, of up to {:.3g}, are all within the tolerance; give a smaller "tolerance", such as {{"relative": 0.01, "absolute": 0}})",
             name, largest.value_or(0)));
+      const char *contents = largest ? "zero or NaN" : "NaN or infinite";
       if (!readsNothing && (!largest || std::cmp_equal(blank, outputs)))
         throw InputError(fmt::format(
             R"({} is {} on all the test data, so a wrong kernel would pass; under "arguments", give the inputs a "range" or a "file" on which it is not)",
-            name,
-            !isWritten ? "unchanged"
-            : largest  ? "zero or NaN"
-                       : "NaN or infinite"));
+            name, isWritten ? contents : "unchanged"));
     }
     if (readsNothing)
       std::erase_if(hidden,

@@ -59,7 +59,7 @@ def folder_of(path):
 
 
 def library_sources():
-    folders = ["core", "report", "results", "runtime", "transforms", "tuner"]
+    folders = ["core", "python", "report", "results", "runtime", "transforms", "tuner"]
     paths = [path for folder in folders for path in (ROOT / folder).rglob("*")]
     return [path.relative_to(ROOT) for path in paths if path.suffix in {".h", ".cpp"}]
 

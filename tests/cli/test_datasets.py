@@ -468,7 +468,7 @@ def test_a_kernel_may_skip_what_the_payload_masks_by_adding_minus_infinity(bench
 
 
 def test_faults_that_a_slow_reference_leaves_untried_are_a_gap(bench):
-    """The space's own count of operations makes the reference count as slow."""
+    """A large operand makes the reference count as slow."""
     steps = " ".join(
         f"%c{i} = arith.constant {i / 32 - 0.5:.5f} : f32"
         f" %p{i} = arith.cmpf ogt, %x0, %c{i} : f32"
@@ -479,5 +479,6 @@ def test_faults_that_a_slow_reference_leaves_untried_are_a_gap(bench):
     payload = elementwise(["f32"], "f32", body)
     assert check(bench, payload, ["right"])["right"]["gaps"] == []
     (bench.folder / "tune.db").unlink(missing_ok=True)
-    gaps = check(bench, payload, ["slow"], flops=10**11)["slow"]["gaps"]
+    payload = payload.replace("@f(", "@f(%unused: memref<33000000xi16>, ")
+    gaps = check(bench, payload, ["slow"])["slow"]["gaps"]
     assert any("the reference is too slow to try them all" in gap for gap in gaps)

@@ -86,7 +86,7 @@ def test_the_small_plan_runs_to_its_end(gpu):
     files = archived(gpu)
     assert files["results/000-machine/1.out"] == b"Clocks\n"
     gpu.write("tune.db", files["results/tune.db"])
-    assert {winner["space"] for winner in gpu.json("best")} == {"copy3d", "matmul"}
+    assert {winner["space"] for winner in gpu.json("best")} == {"copy3d", "matmul", "softmax"}
     assert [path.name for path in (gpu.folder / "tmp").iterdir()] == [".keep"]
 
 

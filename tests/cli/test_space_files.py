@@ -80,7 +80,7 @@ TEXTS = {
     "k.json: expected an object": "[]",
     "k.json: payload: gone.mlir does not exist": '{"payload": "gone.mlir"}',
     "k.json: the file is over the limit of 4 MiB": " " * (5 << 20),
-    "/dev/zero: the file is over the limit of 448 MiB": '{"payload": "/dev/zero"}',
+    "/dev/zero: not a text file": '{"payload": "/dev/zero"}',
     "the nesting is over the limit of 32 levels": "[" * 1_000_000,
     "parameters.a: the list is over the limit of 100000": HEAD
     + f'"parameters": {{"a": {[0] * 200_000}}}}}',

@@ -28,7 +28,7 @@ constexpr std::size_t rows = 64;
 constexpr std::size_t columns = 4;
 constexpr std::array<float, columns> offsets = {1.5, -2, 4, 0.25};
 
-// Rounding to bf16 calls the compiler's runtime unless the CPU has an instruction for it.
+// The sine of an f64 is a call to the C library.
 constexpr const char *payload = R"(
 #each = affine_map<(i, j) -> (i, j)>
 #column = affine_map<(i, j) -> (j)>
@@ -121,8 +121,7 @@ protected:
 };
 
 TEST_F(InProcessKernelTest, RunsAParallelLoopWithLibmBf16AScalarAndConstants) {
-  ASSERT_THAT(importsOf(stored.kernel.code),
-              testing::IsSupersetOf({parallelForSymbol, "sin", "__truncsfbf2"}));
+  ASSERT_THAT(importsOf(stored.kernel.code), testing::IsSupersetOf({parallelForSymbol, "sin"}));
   const auto kernel = loadInProcess(stored);
   EXPECT_EQ(countErrors(*kernel, 3), 0);
   EXPECT_EQ(countErrors(*kernel, -0.5), 0);
@@ -204,9 +203,9 @@ TEST_F(InProcessKernelTest, ADamagedObjectIsAnInputError) {
 }
 
 TEST_F(InProcessKernelTest, AMissingFunctionIsNamed) {
-  stored.kernel.code.at(stored.kernel.code.find("__truncsfbf2")) = 'x';
+  stored.kernel.code.at(stored.kernel.code.find(parallelForSymbol)) = 'x';
   EXPECT_THAT([&] { loadInProcess(stored); },
-              ThrowsMessage<EnvironmentError>(HasSubstr("x_truncsfbf2")));
+              ThrowsMessage<EnvironmentError>(HasSubstr("xiletune_parallel_for")));
 }
 
 TEST_F(InProcessKernelTest, AMissingCpuFeatureIsAnEnvironmentError) {

@@ -1,3 +1,4 @@
+#include "transforms/fusion/Fuse.h"
 #include "transforms/fusion/Rules.h"
 
 namespace tiletune::fusion {
@@ -27,6 +28,13 @@ bool isPlainLoad(Expr factor) {
     return node->kind == Kind::Loop || node->kind == Kind::Sum || node->kind == Kind::Within ||
            node->kind == Kind::Constant || node->is("arith.andi");
   });
+}
+
+bool readsOnlyConstants(Expr factor) {
+  const Exprs nodes = nodesOf(factor);
+  return llvm::any_of(nodes, [](Expr node) { return node->kind == Kind::Load; }) &&
+         llvm::all_of(nodes,
+                      [](Expr node) { return !node->source || isConstantArgument(node->source); });
 }
 
 std::optional<ContractionForm> matchContraction(const FusedKernel &kernel) {

@@ -22,6 +22,9 @@ func::FuncOp makeFunction(const Group &group, ArrayRef<Operation *> ops, ValueRa
   function.setPrivate();
   function->setAttr(groupAttribute, builder.getStringAttr(nameOf(group.assessment.rule)));
   builder.setInsertionPointToStart(function.addEntryBlock());
+  for (auto [i, argument] : llvm::enumerate(arguments))
+    if (isConstantArgument(argument))
+      function.setArgAttr(i, constantAttribute, builder.getUnitAttr());
   IRMapping copies;
   copies.map(arguments, function.getArguments());
   for (Operation *op : ops) {
@@ -39,7 +42,7 @@ func::FuncOp makeFunction(const Group &group, ArrayRef<Operation *> ops, ValueRa
 }
 
 bool haveEqualBodies(func::FuncOp a, func::FuncOp b) {
-  return a.getFunctionType() == b.getFunctionType() &&
+  return a.getFunctionType() == b.getFunctionType() && a.getAllArgAttrs() == b.getAllArgAttrs() &&
          OperationEquivalence::isRegionEquivalentTo(&a.getBody(), &b.getBody(),
                                                     OperationEquivalence::IgnoreLocations);
 }
@@ -110,6 +113,12 @@ void outlineGroups(func::FuncOp parent, bool sharesFunctions, SmallVector<Operat
 }
 
 } // namespace
+
+bool isConstantArgument(Value tensor) {
+  auto argument = dyn_cast<BlockArgument>(tensor);
+  auto function = argument ? dyn_cast<func::FuncOp>(argument.getOwner()->getParentOp()) : nullptr;
+  return function && function.getArgAttr(argument.getArgNumber(), constantAttribute);
+}
 
 FailureOr<SmallVector<Operation *>> fuse(ModuleOp module, bool sharesFunctions) {
   if (failed(normalize(module)))

@@ -18,4 +18,7 @@ llvm::FailureOr<llvm::SmallVector<mlir::Operation *>> fuse(mlir::ModuleOp module
 /// The tensor into which the chain of ops that made `tensor` writes.
 mlir::Value destinationOf(mlir::Value tensor);
 
+/// Whether `tensor` is an argument of a function that is marked as constant.
+bool isConstantArgument(mlir::Value tensor);
+
 } // namespace tiletune::fusion

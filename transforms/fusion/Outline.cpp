@@ -86,6 +86,7 @@ void describeKernel(const FusedKernel &kernel, FusionGroup &group) {
     group.isContiguousInK = llvm::any_of(nodesOf(product->product.right), [&](Expr node) {
       return isTransposed(node, product->n.back(), product->k.back());
     });
+    group.hasConstantRight = readsOnlyConstants(product->product.right);
     group.description = llvm::formatv("contraction of {0}{1} x {3} by {3} x {2}",
                                       sizes[0] > 1 ? std::to_string(sizes[0]) + " x " : "",
                                       sizes[1], sizes[2], sizes[3]);
@@ -124,7 +125,13 @@ outlinePayload(Payload &payload, const std::vector<ArgumentSpec> &specs, PassRun
   if (failed(passRunner.run(*payload.module, "inline")))
     return std::nullopt;
   std::vector<ArgumentSpec> guesses = nameOpenSizes(payload.entry(), outline);
-  if (failed(deriveSignature(payload, specs.empty() ? guesses : specs, passRunner)))
+  guesses.resize(std::max(guesses.size(), specs.size()));
+  for (auto [guess, spec] : llvm::zip(guesses, specs)) {
+    if (spec.shape || spec.low)
+      guess = spec;
+    guess.isConstant = spec.isConstant;
+  }
+  if (failed(deriveSignature(payload, guesses, passRunner)))
     return std::nullopt;
   specializeForFusion(payload);
   const auto functions = fuse(*payload.module, /*sharesFunctions=*/outline.names.empty());

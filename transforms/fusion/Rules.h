@@ -36,6 +36,8 @@ std::optional<ContractionForm> matchContraction(const FusedKernel &kernel);
 
 /// Whether `factor` is a load at a linear offset, which may be padded with zeros or widened.
 bool isPlainLoad(Expr factor);
+/// Whether `factor` reads constant arguments and nothing else, so that it can be packed once.
+bool readsOnlyConstants(Expr factor);
 
 /// softmax(score) times values, where the score is an expression of queries times keys.
 struct AttentionForm {

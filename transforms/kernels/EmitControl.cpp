@@ -143,6 +143,15 @@ void Emitter::when(Value condition, Callback<void()> then, Callback<void()> othe
   choose(condition, withoutValues(then), withoutValues(otherwise));
 }
 
+void Emitter::whenPreparing(Callback<void()> body) {
+  auto region = scf::ExecuteRegionOp::create(builder, TypeRange(), /*no_inline=*/true);
+  region->setAttr(prepareAttribute, builder.getUnitAttr());
+  const OpBuilder::InsertionGuard guard(builder);
+  builder.createBlock(&region.getRegion());
+  body();
+  scf::YieldOp::create(builder);
+}
+
 Value Emitter::onStack(std::int64_t size, Type element) {
   return memref::AllocaOp::create(builder, MemRefType::get({size}, element));
 }

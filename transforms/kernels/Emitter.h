@@ -48,6 +48,8 @@ public:
             Callback<void(const Point &)> body);
   Values choose(Value condition, Callback<Values()> then, Callback<Values()> otherwise);
   void when(Value condition, Callback<void()> then, Callback<void()> otherwise = [] {});
+  /// For work on constant arguments alone, which need not be repeated until they change.
+  void whenPreparing(Callback<void()> body);
 
   Value onStack(std::int64_t size, Type element);
   Value inWorkspace(std::int64_t size, Type element);

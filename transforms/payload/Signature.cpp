@@ -1,7 +1,9 @@
 // Works out how a payload is called: its operands' types and shapes, and which results are tied.
 
+#include "transforms/payload/Batch.h"
 #include "transforms/payload/Payload.h"
 #include "transforms/payload/Strides.h"
+#include "transforms/support/Attributes.h"
 #include "transforms/support/PassRunner.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -190,6 +192,28 @@ LogicalResult describeResults(Payload &payload, PassRunner &passRunner) {
   return success();
 }
 
+LogicalResult markReadOnly(Payload &payload, ArrayRef<ArgumentSpec> specs) {
+  func::FuncOp entry = payload.entry();
+  Builder builder(entry);
+  for (const BlockArgument argument : entry.getArguments()) {
+    const unsigned i = argument.getArgNumber();
+    Operand &operand = payload.signature.operands[i];
+    operand.isReadOnly =
+        isa<TensorType>(argument.getType()) && !llvm::is_contained(payload.resultOperands, i);
+    operand.isConstant =
+        (i < specs.size() && specs[i].isConstant) || entry.getArgAttr(i, constantAttribute);
+    if (operand.isConstant && (!operand.isReadOnly || !operand.batchName.empty()))
+      return emitError(argument.getLoc())
+             << "argument " << i << R"( cannot be "constant": only a tensor can that is not part )"
+             << "of the batch, and that no result overwrites";
+    if (operand.isReadOnly)
+      entry.setArgAttr(i, writableAttribute, builder.getBoolAttr(false));
+    if (operand.isConstant)
+      entry.setArgAttr(i, constantAttribute, builder.getUnitAttr());
+  }
+  return success();
+}
+
 } // namespace
 
 LogicalResult deriveSignature(Payload &payload, ArrayRef<ArgumentSpec> specs,
@@ -209,12 +233,8 @@ LogicalResult deriveSignature(Payload &payload, ArrayRef<ArgumentSpec> specs,
   }
   if (failed(describeResults(payload, passRunner)))
     return failure();
-  for (const BlockArgument argument : entry.getArguments())
-    if (isa<TensorType>(argument.getType()) &&
-        !llvm::is_contained(payload.resultOperands, argument.getArgNumber()))
-      entry.setArgAttr(argument.getArgNumber(), writableAttribute,
-                       BoolAttr::get(entry.getContext(), false));
-  return success();
+  markBatches(payload, specs);
+  return markReadOnly(payload, specs);
 }
 
 LogicalResult specializeArguments(func::FuncOp function, ArrayRef<Operand> operands) {

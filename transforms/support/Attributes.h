@@ -23,6 +23,12 @@ inline constexpr const char *stagesAttribute = "tiletune.stages";
 /// On the function of a fusion group that is still to be lowered: the name of its rule.
 inline constexpr const char *groupAttribute = "tiletune.group";
 
+/// On an argument of the payload or of a fusion group: see Operand::isConstant.
+inline constexpr const char *constantAttribute = "tiletune.constant";
+
+/// On an scf.execute_region: it reads only constant arguments, and packs them into the workspace.
+inline constexpr const char *prepareAttribute = "tiletune.prepare";
+
 /// On a math.exp: its operand is not positive, and a subnormal result may be flushed to zero.
 inline constexpr const char *nonPositiveAttribute = "tiletune.non_positive";
 

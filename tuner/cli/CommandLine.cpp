@@ -204,6 +204,9 @@ private:
     addQueryOptions(to, exporting);
     to.get_option("name")->required()->description("A space's name");
     addImported(to, exporting);
+    to.add_flag("--nearest", exporting.nearest,
+                "For a problem never tuned, first verify the nearest configuration on it")
+        ->excludes("--imported");
     addChoice(to, "--format", exporting.format,
               {{"schedule", Schedule},
                {"library", Library},

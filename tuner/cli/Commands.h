@@ -76,6 +76,7 @@ struct TrialsCommand : ListOptions {
 struct ExportCommand : QueryOptions {
   ExportFormat format = ExportFormat::Csv;
   std::string output; ///< Empty or "-" for stdout.
+  bool nearest = false;
   int run(const SharedOptions &shared) const;
 };
 

@@ -9,7 +9,6 @@
 #include "results/TrialJson.h"
 #include "results/Verification.h"
 #include "tuner/export/BenchmarkJson.h"
-#include "tuner/export/Library.h"
 #include "tuner/formats/T4.h"
 
 #include <fmt/format.h>
@@ -133,6 +132,16 @@ Recompiled Exporter::applySchedule(const TrialReport &trial) {
   return result;
 }
 
+LibraryKernel Exporter::package(const TrialReport &trial) {
+  const Recompiled recompiled = applySchedule(trial);
+  return {trial,
+          loadKernel(database, trial.trial.kernel),
+          recompiled.operands,
+          recompiled.machine,
+          recompiled.cpuFeatures,
+          recompiled.results};
+}
+
 Export Exporter::schedule(const Filter &filter) {
   const std::vector<TrialReport> winners = findWinners(filter);
   if (winners.empty())
@@ -167,9 +176,7 @@ Export Exporter::library(const Filter &filter) {
   for (const TrialReport &winner : winners) {
     if (known.emplace(winner.study).first->withoutProblem() != conditions)
       refuseSeveral(winners, "a library is for one device, thread count and cache mode");
-    const Recompiled recompiled = applySchedule(winner);
-    kernels.push_back({winner, loadKernel(database, winner.trial.kernel), recompiled.operands,
-                       recompiled.machine, recompiled.cpuFeatures});
+    kernels.push_back(package(winner));
   }
   for (const Study &study : timedStudies(database, conditions.space))
     if (ProblemAndConditions(study).withoutProblem() == conditions &&

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tuner/export/Export.h"
+#include "tuner/export/Library.h"
 #include "tuner/export/Recompile.h"
 #include "tuner/run/Staleness.h"
 
@@ -18,6 +19,8 @@ public:
 
   /// Compiles a trial as far as its schedule, which gives its signature. Throws InputError.
   Recompiled applySchedule(const TrialReport &trial);
+  /// A trial with its stored code.
+  LibraryKernel package(const TrialReport &trial);
 
 private:
   Export write(ExportFormat format, const Filter &filter);

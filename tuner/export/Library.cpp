@@ -1,9 +1,13 @@
 #include "tuner/export/Library.h"
 
 #include "ExportTemplates.h"
+#include "core/Json.h"
+#include "core/TargetTable.h"
 #include "core/Text.h"
 #include "results/Verification.h"
+#include "runtime/host/KernelImports.h"
 #include "tuner/export/CText.h"
+#include "tuner/export/KernelAppendix.h"
 #include "tuner/export/ObjectAssembly.h"
 #include "tuner/export/Requirements.h"
 
@@ -72,6 +76,34 @@ std::string kindsOf(const LibraryKernel &kernel) {
   return kinds;
 }
 
+/// The problem's name that the library takes any value of; empty if there is none.
+std::string batchNameOf(const LibraryKernel &kernel) {
+  for (const Operand &operand : kernel.operands)
+    if (!operand.batchName.empty() && !infoOf(kernel.machine.target).isGpu)
+      return operand.batchName;
+  return "";
+}
+
+/// The members of `struct variant` that follow its kernel.
+std::string describeRoles(const LibraryKernel &kernel, const std::string &batchName) {
+  const bool isBatched = !batchName.empty() && batchNameOf(kernel) == batchName;
+  std::string roles;
+  std::int64_t rows = 0;
+  std::vector<std::size_t> rowBytes;
+  for (const Operand &operand : kernel.operands) {
+    if (operand.isReadOnly)
+      roles += operand.isConstant ? 'c' : 'r';
+    else
+      roles += operand.kind == Operand::Kind::Result ? 'w' : 'm';
+    const bool hasRows = isBatched && !operand.batchName.empty();
+    rows = hasRows ? operand.shape.at(0) : rows;
+    rowBytes.push_back(hasRows ? operand.bytes() / rows : 0);
+  }
+  rowBytes.push_back(0);
+  return fmt::format(R"("{}", {:d}, {:a}, {}, {{{}}})", roles, hasPhases(kernel.kernel.code),
+                     kernel.winner.trial.median().count(), rows, fmt::join(rowBytes, ", "));
+}
+
 std::string describeOperand(const Operand &operand) {
   if (operand.kind == Operand::Kind::Scalar)
     return std::string(nameOf(operand.type));
@@ -79,7 +111,7 @@ std::string describeOperand(const Operand &operand) {
   if (const std::optional<StridedView> &view = operand.view)
     text += fmt::format(" (a view [{}] with strides [{}] from element {})",
                         fmt::join(view->shape, "]["), fmt::join(view->strides, "]["), view->offset);
-  return text;
+  return operand.isConstant ? text + " (constant)" : text;
 }
 
 std::string summaryOf(const std::vector<LibraryKernel> &kernels) {
@@ -98,6 +130,8 @@ std::string summaryOf(const std::vector<LibraryKernel> &kernels) {
                         describeRequirements(kernel), formatTime(winner.trial.median()),
                         cComment(winner.date),
                         winner.study.stale ? "; the space has been edited since" : "");
+    if (const std::string batchName = batchNameOf(kernel); !batchName.empty())
+      text += "\n   Serves:   any " + cComment(batchName);
     text += "\n   Checked:  " + cComment(describeVerification(winner.trial, winner.study));
     for (const std::string &gap : winner.trial.gaps)
       text += "\n   Gap:      " + cComment(gap);
@@ -110,6 +144,7 @@ std::string cpuKernel(const std::string &name, const LibraryKernel &tuned, std::
   std::string text = "__asm__(\n";
   for (const std::string &line : objectToAssembly(tuned.kernel.code, entry,
                                                   {{parallelForSymbol, name + "_parallel_for"},
+                                                   {phaseSymbol, name + "_phase"},
                                                    {"__truncsfbf2", name + "_truncsfbf2"},
                                                    {"__truncdfbf2", name + "_truncdfbf2"}}))
     text += fmt::format("  \"{}\\n\"\n", line);
@@ -143,6 +178,8 @@ std::string cudaKernel(const std::string & /*name*/, const LibraryKernel &tuned,
 Keys cpuKeys(const std::vector<LibraryKernel> &kernels, const std::string &name) {
   return {{"LIBRARIES", "-pthread -lm"},
           {"STREAM", ""},
+          {"PASS_STREAM", ""},
+          {"NO_STREAM", ""},
           {"START_ARGUMENTS", "variant->kernel, pointers"},
           {"RUN_REMARK", "It may use 1.5 MiB of the caller's stack."},
           {"RUNTIME", fillIn(templates::cpu,
@@ -156,6 +193,8 @@ Keys cudaKeys(const std::vector<LibraryKernel> &kernels, const std::string &name
     launches = std::max(launches, kernel.kernel.launches.size());
   return {{"LIBRARIES", "-pthread -ldl"},
           {"STREAM", ", void *stream"},
+          {"PASS_STREAM", ", stream"},
+          {"NO_STREAM", ", NULL"},
           {"START_ARGUMENTS", "variant->kernel, pointers, variant->operands, stream"},
           {"RUN_REMARK", "Buffers are on one GPU, and scalars on the host. The work is queued on "
                          "`stream`. If that is NULL,\n"
@@ -208,6 +247,18 @@ constexpr auto targetWriters =
 
 } // namespace
 
+PackagedKernel LibraryKernel::packaged() const {
+  return {kernel,
+          operands,
+          results,
+          machine,
+          cpuFeatures,
+          winner.study.threads,
+          winner.study.toolchain,
+          dumpBindings(winner.study.problem),
+          winner.trial.median()};
+}
+
 std::map<std::string, std::string> libraryFiles(const std::vector<LibraryKernel> &kernels) {
   const std::string name = cIdentifier(kernels.front().winner.study.space).substr(0, 100);
   const std::vector<Field> fields = fieldsOf(kernels);
@@ -217,27 +268,35 @@ std::map<std::string, std::string> libraryFiles(const std::vector<LibraryKernel>
   keys.insert({{"NAME", name},
                {"SUMMARY", summaryOf(kernels)},
                {"FIELDS", fields.empty() ? "  int unused;\n" : ""},
-               {"EQUAL", fields.empty() ? "a || b" : "a"}});
+               {"EQUAL", fields.empty() ? "a || b" : "a"},
+               {"BATCH", "0"}});
+  const std::string batchName = batchNameOf(kernels.front());
   keys.merge(headerKeys(name));
   keys.merge(macroKeys(fields));
   for (const Field &field : fields) {
     keys["FIELDS"] += field.declaration(keys["INT64"]);
-    keys["EQUAL"] += field.comparison();
+    if (field.name == batchName)
+      keys["BATCH"] = "a->" + field.identifier;
+    else
+      keys["EQUAL"] += field.comparison();
   }
   std::size_t operands = 0;
+  std::vector<PackagedKernel> packaged;
   for (std::size_t i = 0; i < kernels.size(); ++i) {
     const LibraryKernel &kernel = kernels[i];
     keys["KERNELS"] += writer.kernel(name, kernel, i);
     std::string values = fields.empty() ? "0" : "";
     for (const Field &field : fields)
       values += (values.empty() ? "" : ", ") + field.literal(kernel.winner.study.problem);
-    keys["VARIANTS"] += fmt::format("  {{{{{}}}, \"{}\", {}, &kernel_{}}},\n", values,
-                                    kindsOf(kernel), kernel.kernel.workspaceBytes, i);
+    keys["VARIANTS"] +=
+        fmt::format("  {{{{{}}}, \"{}\", {}, &kernel_{}, {}}},\n", values, kindsOf(kernel),
+                    kernel.kernel.workspaceBytes, i, describeRoles(kernel, batchName));
+    packaged.push_back(kernel.packaged());
     operands = std::max(operands, kernel.operands.size());
   }
   keys["MOST_OPERANDS"] = std::to_string(operands + 1);
   return {{name + ".h", fillIn(templates::header, keys)},
-          {name + ".c", fillIn(templates::source, keys)}};
+          {name + ".c", fillIn(templates::source, keys) + writeKernelAppendix(packaged)}};
 }
 
 } // namespace tiletune::inline tuner_export

@@ -1,8 +1,6 @@
 #pragma once
 
-#include "core/Kernel.h"
-#include "core/Signature.h"
-#include "core/Target.h"
+#include "core/Protocol.h"
 #include "results/Records.h"
 
 #include <map>
@@ -16,6 +14,9 @@ struct LibraryKernel {
   std::vector<Operand> operands;
   Machine machine;
   std::vector<std::string> cpuFeatures; ///< See Compiled.
+  std::vector<int> results;             ///< See Signature.
+
+  PackagedKernel packaged() const;
 };
 
 /// A C header and its code, by their file names. The kernels are of one space and one device.

@@ -52,6 +52,7 @@ Recompiled recompile(const TrialReport &report, const Recipe &recipe,
   if (!rebuilt.failure) {
     const auto &compiled = std::get<Compiled>(std::get<Message>(reply));
     rebuilt.operands = compiled.signature.operands;
+    rebuilt.results = compiled.signature.results;
     rebuilt.cpuFeatures = compiled.cpuFeatures;
   }
   return rebuilt;

@@ -14,6 +14,7 @@ struct Recompiled {
   std::vector<Snapshot> snapshots; ///< As far as the compilation got.
   std::optional<Failure> failure;
   std::vector<Operand> operands;        ///< Without a failure.
+  std::vector<int> results;             ///< Likewise; see Signature.
   std::vector<std::string> cpuFeatures; ///< Likewise; see Compiled.
   /// Set if the result may not be what the trial ran.
   std::string caveat;

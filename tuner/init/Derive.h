@@ -14,6 +14,9 @@ struct DerivedSpace {
 
 /// `entry` may be empty. Throws InputError.
 DerivedSpace deriveSpace(const std::filesystem::path &payload, const std::string &entry);
+/// The same for text. Of `arguments`, only which are constant counts.
+DerivedSpace deriveSpace(Source payload, const std::string &entry,
+                         const std::vector<ArgumentSpec> &arguments);
 
 /// Reads a space file, or derives the space if `path` is a payload. Throws InputError.
 SpaceSource loadSpace(const std::filesystem::path &path);

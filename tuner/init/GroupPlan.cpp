@@ -74,13 +74,13 @@ private:
       tuneAttribute("splits", {0, 1, 4, 16}, 0);
   }
 
-  /// With few rows, the weights of a layer are better read in place than packed.
+  /// With few rows, the weights of a layer are better read in place than packed in each run.
   void planCpuContraction() {
     plan.op = "cpu.gemm";
     const std::int64_t m = group.sizes[1];
     const std::int64_t n = group.sizes[2];
     const std::int64_t k = group.sizes[3];
-    const bool swaps = group.isContiguousInK && m <= 256 && m <= n;
+    const bool swaps = group.isContiguousInK && !group.hasConstantRight && m <= 256 && m <= n;
     const bool isPackedOnce = group.sizes[0] * (swaps ? m : n) * k <= (1 << 20);
     const std::string tileM =
         addParameter("tile_m", {48, 96, 192, 384, 1024}, isPackedOnce ? 192 : 384, std::max(m, n));

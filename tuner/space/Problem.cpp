@@ -94,7 +94,7 @@ std::optional<double> amountOf(const std::optional<Formula> &formula,
 }
 
 ArgumentSpec specOf(const ArgumentDefinition &definition, const Value::List &variables) {
-  ArgumentSpec spec;
+  ArgumentSpec spec{.isConstant = definition.isConstant};
   if (definition.shape) {
     spec.shape.emplace();
     for (const Formula &formula : *definition.shape) {
@@ -111,6 +111,27 @@ ArgumentSpec specOf(const ArgumentDefinition &definition, const Value::List &var
       definition.low->fail("the low end is above the high end; swap them");
   }
   return spec;
+}
+
+/// See ArgumentSpec::batchName.
+std::string batchNameOf(const ArgumentDefinition &argument, const SpaceFile &file) {
+  if (!argument.shape || argument.shape->empty())
+    return "";
+  const std::string name = argument.shape->front().text();
+  const std::size_t variable = std::ranges::find(file.names, name) - file.names.begin();
+  if (variable == file.names.size() || file.sources.empty() || file.sources[0].uses(variable))
+    return "";
+  const auto uses = [&](const std::optional<Formula> &formula) {
+    return formula && std::ranges::count(formula->variables(), variable) > 0;
+  };
+  for (const auto &[position, other] : file.arguments) {
+    const std::vector<Formula> sizes = other.shape.value_or(std::vector<Formula>());
+    const bool leads = !sizes.empty() && sizes[0].text() == name;
+    if (uses(other.low) || uses(other.high) ||
+        std::any_of(sizes.begin() + (leads ? 1 : 0), sizes.end(), uses))
+      return "";
+  }
+  return name;
 }
 
 void adopt(const UserArray &data, ArgumentSpec &spec) {
@@ -205,6 +226,7 @@ Problem instantiateWithoutData(const SpaceFile &file, const Bindings &problem,
   for (const auto &[position, definition] : file.arguments) {
     result.arguments.resize(position + 1);
     result.arguments[position] = specOf(definition, variables);
+    result.arguments[position].batchName = batchNameOf(definition, file);
   }
   result.bytes = amountOf(file.bytes, variables);
   result.flops = amountOf(file.flops, variables);

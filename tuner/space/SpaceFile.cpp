@@ -249,7 +249,7 @@ private:
   }
 
   ArgumentDefinition readArgument(const JsonField &field) {
-    field.allowOnly({"shape", "value", "range", "file", "tensor"});
+    field.allowOnly({"shape", "value", "range", "file", "tensor", "constant"});
     const auto read = [&](const char *role, const JsonField &part) {
       Formula result = problemFormula(part);
       kernelFacts += digest({field.key(), role, result.text()});
@@ -275,6 +275,12 @@ private:
         field.fail("give either a file or a value");
       argument.file = readArraySource(field);
       kernelFacts += digest({field.key(), "file"});
+    }
+    if (const std::optional<JsonField> constant = field.find("constant")) {
+      if (!constant->value().isBool())
+        constant->fail("expected true or false");
+      argument.isConstant = constant->value().truthy();
+      kernelFacts += argument.isConstant ? digest({field.key(), "constant"}) : "";
     }
     return argument;
   }

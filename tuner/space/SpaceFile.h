@@ -23,6 +23,7 @@ struct ArgumentDefinition {
   std::optional<Formula> low;
   std::optional<Formula> high;
   std::optional<ArraySource> file;
+  bool isConstant = false;
 };
 
 /// A space file as it reads for one target, with its MLIR files.

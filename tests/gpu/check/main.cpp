@@ -145,7 +145,9 @@ int run(Settings settings) {
   const Words options = splitAtBlanks(environmentVariable("GPU_CHECK_OPTIONS").value_or(""));
   std::vector<Case> cases = readPlan(settings.plan, options);
   if (const std::optional<std::string> runs = environmentVariable("GPU_CHECK_RUNS")) {
-    std::erase_if(cases, [](const Case &subject) { return subject.kind == "speed"; });
+    std::erase_if(cases, [](const Case &subject) {
+      return subject.kind == "speed" || subject.kind == "framework";
+    });
     std::ranges::move(readRuns(*runs, options), std::back_inserter(cases));
     if (settings.parts.empty())
       settings.parts = {"basics", "speed", "faults"};

@@ -65,14 +65,21 @@ public:
   void run() {
     const Sizes counts = {fusion::iterationsOf(form.batch), n.count(), m.count()};
     Value packed;
-    if (m.count() > 1 && blockSize * blocks() * bytesOf(type) <= maxSharedBytes) {
+    const bool isConstant = fusion::readsOnlyConstants(form.product.right);
+    if (isConstant || (m.count() > 1 && blockSize * blocks() * bytesOf(type) <= maxSharedBytes)) {
       packed = emit.inWorkspace(blockSize * blocks(), type);
-      emit.parallel(Emitter::Level::Cores, {counts[0], counts[1], k.count()},
-                    [&](const Point &task) {
-                      Frame frame = frameOf(task);
-                      enterBlock(frame, task, task[2], /*isShared=*/true);
-                      packRight(frame, packed);
-                    });
+      const auto packAll = [&] {
+        emit.parallel(Emitter::Level::Cores, {counts[0], counts[1], k.count()},
+                      [&](const Point &task) {
+                        Frame frame = frameOf(task);
+                        enterBlock(frame, task, task[2], /*isShared=*/true);
+                        packRight(frame, packed);
+                      });
+      };
+      if (isConstant)
+        emit.whenPreparing(packAll);
+      else
+        packAll();
     }
     emit.parallel(Emitter::Level::Cores, counts, [&](const Point &task) { runTask(task, packed); });
   }

@@ -7,6 +7,7 @@
 #include "transforms/targets/BfloatArithmetic.h"
 #include "transforms/targets/NarrowFloatMoves.h"
 #include "transforms/targets/cpu/CpuGlue.h"
+#include "transforms/targets/cpu/Phases.h"
 
 #include "llvm/IR/Module.h"
 #include "mlir/Conversion/MathToLibm/MathToLibm.h"
@@ -182,6 +183,7 @@ std::unique_ptr<llvm::Module> lowerForCpu(ModuleOp module, PassRunner &passRunne
     return nullptr;
   auto kernel = module.lookupSymbol<func::FuncOp>(kernelName);
   kernel->setAttr(barePointers, UnitAttr::get(module.getContext()));
+  splitIntoPhases(kernel);
   const std::vector<std::string> chunks = outlineChunks(kernel);
   callLibraryNearZero(module);
   if (failed(passRunner.run(module, "scf-forall-to-for")) ||

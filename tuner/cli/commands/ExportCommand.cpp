@@ -1,5 +1,6 @@
 // tune export NAME --format FORMAT
 
+#include "core/TargetTable.h"
 #include "core/Text.h"
 #include "core/io/AtomicWrite.h"
 #include "tuner/cli/output/JsonOutput.h"
@@ -25,12 +26,39 @@ std::vector<std::string> writeFolder(const std::string &folder, const Export &fo
   return paths;
 }
 
+/// Compiles, verifies and times each answer that was never tuned, under its source's conditions.
+void tryNearest(const SharedOptions &shared, const QueryOptions &options) {
+  catchInterrupts();
+  Query query(shared, options);
+  for (const Answer &answer : query.results.nearest(query.filter)) {
+    if (answer.exact)
+      continue;
+    const Study &source = answer.source.study;
+    TunerOptions tuner = shared.tuner;
+    tuner.target = parseTarget(source.target);
+    tuner.threads = source.threads;
+    tuner.cache = source.cache == nameOf(CacheMode::Warm) ? CacheMode::Warm : CacheMode::Cold;
+    TuneOptions once{
+        .budget = std::size_t{1}, .set = answer.problem, .onEvent = query.console.handler()};
+    once.set.insert(once.set.end(), answer.config.begin(), answer.config.end());
+    const RunReport report = Tuner(tuner).tune(
+        SearchSpace::load(options.spaceFile.empty() ? source.spaceFile : options.spaceFile), once);
+    if (report.interrupted)
+      throw Interrupted();
+    for (const ReasonGroup &failed : report.summaries.at(0).reasons)
+      query.console.say(printable(fmt::format("tune: the nearest configuration, {}, fails: {}",
+                                              describe(answer.config), failed.example.reason)));
+  }
+}
+
 } // namespace
 
 int ExportCommand::run(const SharedOptions &shared) const {
   const bool toStdout = output.empty() || output == "-";
   if (format == ExportFormat::Library && toStdout)
     throw InputError("a library is two files; name their folder with -o");
+  if (nearest)
+    tryNearest(shared, *this);
   Query query(shared, *this);
   const Export found = query.results.exportAs(format, query.filter);
   if (found.trials == 0) {
