@@ -38,7 +38,7 @@ if(TILETUNE_PYTHON AND NOT CMAKE_BUILD_TYPE STREQUAL "Sanitize")
   file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
   foreach(file IN LISTS python_tests)
     cmake_path(GET file STEM name)
-    add_test(NAME python.${name} COMMAND ${TILETUNE_PYTHON} -B -m pytest -q -p no:cacheprovider ${file})
+    add_test(NAME python.${name} COMMAND ${TILETUNE_PYTHON} -B -m pytest -q -p no:cacheprovider -p no:logging ${file})
     set_tests_properties(python.${name} PROPERTIES
       TIMEOUT 3600 COST 200 ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;TILETUNE_BUILD=${PROJECT_BINARY_DIR}")
   endforeach()

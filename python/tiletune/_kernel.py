@@ -52,8 +52,11 @@ class Kernel:
             operands = [*args]
             for output in variant.outputs:
                 operands.append(arrays.empty(output.shape, output.type, device))
-            if variant.run(arrays, operands, device):
-                return self._finish(variant, arrays, operands)
+            try:
+                if variant.run(arrays, operands, device):
+                    return self._finish(variant, arrays, operands)
+            except BufferError:
+                pass  # The checks say which argument DLPack cannot describe.
         return self._check_and_call(args, key)
 
     def _finish(self, variant: Variant, arrays: Arrays, operands: list[Any]) -> Any:

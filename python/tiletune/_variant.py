@@ -56,7 +56,7 @@ def take(idle: list[Any]) -> Any:
 
 
 class Variant:
-    def __init__(self, native: _native.Kernel) -> None:
+    def __init__(self, native: _native.Kernel, also_constant: Sequence[int] = ()) -> None:
         facts = json.loads(native.describe())
         self.native = native
         self.operands = [
@@ -73,7 +73,9 @@ class Variant:
         self.scalars = [i for i, one in enumerate(self.arguments) if one.is_scalar]
         self.buffers = [i for i, one in enumerate(self.arguments) if not one.is_scalar]
         self.written = [i for i in self.buffers if not self.arguments[i].is_read_only]
-        self.constants = [i for i in self.buffers if self.arguments[i].is_constant]
+        self.constants = [
+            i for i in self.buffers if self.arguments[i].is_constant or i in also_constant
+        ]
         self.rows = next((one.shape[0] for one in self.operands if one.is_batched), 0)
         self._idle: list[Constants] = []
 

@@ -5,7 +5,7 @@ import json
 import pytest
 import tiletune
 import torch
-from tiletune._torch import plan
+from tiletune._torch import plan, subgraph
 from torch import nn
 from torch.nn import functional as nnf
 from torch.testing import assert_close
@@ -171,7 +171,7 @@ def test_a_slower_or_wrong_kernel_is_not_used(monkeypatch):
     assert [(r.backend, r.reason[:17]) for r in tiletune.explain(slow)] == [
         ("torch", "PyTorch is faster")
     ]
-    monkeypatch.setattr(plan, "Kernel", lambda _: torch.sin)
+    monkeypatch.setattr(subgraph, "Kernel", lambda _: torch.sin)
     wrong = tiletune.jit(lambda x: x.tanh(), budget=0)
     assert_close(wrong(x), x.tanh())
     assert "differs" in tiletune.explain(wrong)[0].reason

@@ -49,8 +49,7 @@ def backend(
     varying = [i for i, value in enumerate(examples) if not isinstance(value, torch.nn.Parameter)]
     plans: dict[tuple[Any, ...], Plan] = {}
     # Dynamo compiles a place in the code again when a size first changes.
-    calls = [node for node in module.graph.nodes if node.op.startswith("call")]
-    place = calls[-1].meta.get("stack_trace") if calls else None
+    place = torch._guards.CompileContext.current_compile_id().frame_id
 
     def run(*args: Any) -> Any:
         key = tuple([getattr(args[i], "shape", args[i]) for i in varying])
@@ -59,7 +58,7 @@ def backend(
                 plans[key] = plans.get(key) or Plan(module, args, settings)
         plan = plans[key]
         if context := current_context():
-            vars(context).setdefault("tiletune_plans", {})[place or id(plans)] = plan
+            vars(context).setdefault("tiletune_plans", {})[place] = plan
         return plan.run(*args)
 
     return run

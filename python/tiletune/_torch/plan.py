@@ -9,9 +9,7 @@ from typing import Any
 import torch
 from torch.fx import Graph, GraphModule, Interpreter, Node
 
-from .._kernel import Kernel
 from .._queries import Record
-from .._variant import Variant
 from ..lib import _native
 from .judging import agrees, microseconds
 from .partition import Partition
@@ -92,7 +90,7 @@ class Planner:
         self, parts: list[Subgraph], kernel: _native.Kernel, in_torch: Callable[[], object]
     ) -> None:
         # Each has weights of its own to pack.
-        calls = [part.calling(Kernel([Variant(kernel)])) for part in parts]
+        calls = [part.calling(kernel) for part in parts]
         matches = [
             all(map(agrees, call(*part.given), part.expected))
             for part, call in zip(parts, calls, strict=True)

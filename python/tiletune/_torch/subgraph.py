@@ -9,6 +9,9 @@ from typing import Any
 import torch
 from torch.fx import Graph, GraphModule, Node
 
+from .._arrays import tensors
+from .._kernel import Kernel
+from .._variant import Variant
 from ..lib import _native
 from .partition import PRODUCTS, Part, Partition
 from .tracing import name_of
@@ -27,8 +30,8 @@ def inverse(order: Order) -> Order:
     return order and tuple(order.index(i) for i in range(len(order)))
 
 
-def permuted(tensors: Sequence[Any], orders: Sequence[Order]) -> list[Any]:
-    return [x.permute(order) if order else x for x, order in zip(tensors, orders, strict=True)]
+def permuted(values: Sequence[Any], orders: Sequence[Order]) -> list[Any]:
+    return [x.permute(order) if order else x for x, order in zip(values, orders, strict=True)]
 
 
 @cache
@@ -57,7 +60,8 @@ class Subgraph:
         given = [partition.values[node] for node in self.inputs]
         self.expected = [partition.values[node] for node in self.outputs]
         self.given = given
-        self.constants = [i for i, x in enumerate(given) if isinstance(x, torch.nn.Parameter)]
+        self.parameters = [i for i, x in enumerate(given) if isinstance(x, torch.nn.Parameter)]
+        self.constants = [i for i in self.parameters if given[i].dim() > 1]
         self._input_orders = [memory_order(x) for x in given]
         self._output_orders = [memory_order(x) for x in self.expected]
         self.arguments = permuted(given, self._input_orders)
@@ -66,7 +70,7 @@ class Subgraph:
 
         # Parts of one family differ only in the sizes of their activations.
         kinds = [
-            (x.dtype, x.shape if i in self.constants else x.dim()) for i, x in enumerate(given)
+            (x.dtype, x.shape if i in self.parameters else x.dim()) for i, x in enumerate(given)
         ]
         machine = (_native.version, torch.__version__, model_of(self.device))
         self.title = next((op for op in self.ops if op in PRODUCTS), self.ops[0])
@@ -102,8 +106,11 @@ class Subgraph:
     def module(self) -> GraphModule:
         return GraphModule(torch.nn.Module(), self._graph)
 
-    def calling(self, kernel: Callable[..., Any]) -> Callable[..., Sequence[Any]]:
+    def calling(self, native: _native.Kernel) -> Callable[..., Sequence[Any]]:
         """A function from the values of `inputs` to those of `outputs`."""
+        # Weights that were mapped from a file are often unaligned.
+        copied = [i for i in self.parameters if not tensors().is_plain(self.arguments[i])]
+        kernel = Kernel([Variant(native, copied)])
         before = self._input_orders if any(self._input_orders) else None
         after = (
             [inverse(order) for order in self._output_orders] if any(self._output_orders) else None

@@ -60,12 +60,12 @@ public:
           stripRows()),
         panel(n.hasRows() ? columns + lanes : vectors * lanes),
         blockSize((ceilDiv(columns, panel) * panel * k.size()) + (4 * lanes)),
-        blockStart(graph.loop(blockSize * blocks())) {}
+        blockStart(graph.loop(blockSize * blocks())),
+        isConstant(fusion::readsOnlyConstants(form.product.right)) {}
 
   void run() {
     const Sizes counts = {fusion::iterationsOf(form.batch), n.count(), m.count()};
     Value packed;
-    const bool isConstant = fusion::readsOnlyConstants(form.product.right);
     if (isConstant || (m.count() > 1 && blockSize * blocks() * bytesOf(type) <= maxSharedBytes)) {
       packed = emit.inWorkspace(blockSize * blocks(), type);
       const auto packAll = [&] {
@@ -165,7 +165,7 @@ private:
         forSteps(emit, strip.innerTileIn(part), rows, [&](const Step &step) {
           const Index row = step.first - kept.innerTileIn(part).first;
           multiplyRows(part, product, step, packed, {sums, row * rowSize(), rowSize()},
-                       emit.within(number, 1));
+                       emit.within(number, 1), (step.first - tile.first) / rows);
         });
         emit.when(emit.within(k.count() - 1 - number, 1), [&] {
           Frame last(&part);
@@ -176,8 +176,21 @@ private:
     });
   }
 
+  /// Weights that were packed long ago come from memory, so each register tile of one block fetches
+  /// a share of the next. `turn` counts the tile's rows, and `number` its columns.
+  Panel upcoming(Frame &frame, Value packed, const Index &turn, const Index &number) const {
+    if (!isConstant)
+      return {};
+    const std::int64_t across = ceilDiv(columns, vectors * lanes);
+    const std::int64_t stride = std::min(lanes, ceilDiv(columns, ceilDiv(m.size(), rows) * across));
+    return {packed,
+            frame.indexOf(blockStart) + blockSize +
+                (((turn * across) + number) * (k.size() * stride)),
+            stride};
+  }
+
   void multiplyRows(Frame &frame, const RegisterProduct &product, const Step &step, Value packed,
-                    const Panel &sums, Value isFirst) const {
+                    const Panel &sums, Value isFirst, const Index &turn) const {
     const auto multiply = [&](const Index &number, std::int64_t count) {
       const std::int64_t width = vectors * lanes;
       const Panel right{
@@ -187,7 +200,9 @@ private:
       const Values initial = emit.choose(
           isFirst, [&] { return Values(step.count * count, emit.zeros(type, lanes)); },
           [&] { return product.load(emit, output, step.count, count); });
-      product.store(emit, output, count, product.multiply(frame, step, count, right, initial));
+      product.store(emit, output, count,
+                    product.multiply(frame, step, count, right, initial,
+                                     upcoming(frame, packed, turn, number)));
     };
     const Index all = (n.sizeIn(frame) + (lanes - 1)) / lanes;
     emit.loop(0, all / vectors, 1, [&](Index number) { multiply(number, vectors); });
@@ -214,6 +229,7 @@ private:
   std::int64_t panel; ///< The columns that are packed side by side.
   std::int64_t blockSize;
   Expr blockStart; ///< In the buffer of packed blocks.
+  bool isConstant; ///< The right factor.
 };
 
 } // namespace

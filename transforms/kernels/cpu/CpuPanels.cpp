@@ -76,7 +76,8 @@ std::optional<std::int64_t> strideInPlace(Expr factor, Type accumulator, const A
 }
 
 Values RegisterProduct::multiply(Frame &frame, const Step &rows, std::int64_t vectors,
-                                 const Panel &right, Values accumulators) const {
+                                 const Panel &right, Values accumulators,
+                                 const Panel &upcoming) const {
   constexpr std::int64_t unroll = 4;
   Emitter &emit = frame.emit;
   const Value buffer = frame.bufferOf(left->source);
@@ -109,6 +110,8 @@ Values RegisterProduct::multiply(Frame &frame, const Step &rows, std::int64_t ve
   accumulators = emit.loop(0, unrolled, unroll, accumulators, [&](Index k, Values sums) {
     for (const Index &start : ahead != 0 && leftStride == 1 ? starts : Point())
       emit.prefetch(buffer, start + k + ahead);
+    for (std::int64_t i = 0; i < unroll * upcoming.stride; i += lanes)
+      emit.prefetch(upcoming.buffer, upcoming.offset + (k * upcoming.stride) + i, /*soon=*/false);
     for (std::int64_t i = 0; i < unroll; ++i)
       step(k + i, sums);
     return sums;

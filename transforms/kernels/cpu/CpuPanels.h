@@ -69,8 +69,9 @@ struct RegisterProduct {
   bool prefetchesLeft = false; ///< The rows after these.
 
   /// Adds the products over the tile of `depth` to `accumulators`, `vectors` for each of `rows`.
+  /// Meanwhile it prefetches a row of `upcoming`, if that has a buffer, for each step of the depth.
   Values multiply(Frame &frame, const Step &rows, std::int64_t vectors, const Panel &right,
-                  Values accumulators) const;
+                  Values accumulators, const Panel &upcoming = {}) const;
   Values load(Emitter &emit, const Panel &panel, std::int64_t rows, std::int64_t vectors) const;
   void store(Emitter &emit, const Panel &panel, std::int64_t vectors, const Values &values) const;
 };
