@@ -119,16 +119,23 @@ Expr Graph::convert(Expr value, Type type) {
   return apply(widens ? "arith.extf" : "arith.truncf", type, value);
 }
 
+namespace {
+
+Expr foldConversion(Graph &graph, Type type, Expr operand) {
+  if (const std::optional<double> value = floatOf(operand))
+    return graph.constant(graph.types.getFloatAttr(type, *value));
+  return operand->is("arith.extf") && operand->operands[0]->type == type ? operand->operands[0]
+                                                                         : nullptr;
+}
+
+} // namespace
+
 /// Returns null if nothing folds.
 Expr Graph::foldLogic(StringRef op, Type type, ArrayRef<Expr> operands) {
   if (op == "arith.select" && (truthOf(operands[0]) || operands[1] == operands[2]))
     return operands[truthOf(operands[0]) == true ? 1 : 2];
-  if (op == "arith.extf" || op == "arith.truncf") {
-    if (const std::optional<double> value = floatOf(operands[0]))
-      return constant(types.getFloatAttr(type, *value));
-    if (operands[0]->is("arith.extf") && operands[0]->operands[0]->type == type)
-      return operands[0]->operands[0];
-  }
+  if (op == "arith.extf" || op == "arith.truncf")
+    return foldConversion(*this, type, operands[0]);
   for (std::size_t i = 0; operands.size() == 2 && i < 2; ++i) {
     const std::optional<bool> known = truthOf(operands[i]);
     Expr other = operands[1 - i];

@@ -35,6 +35,7 @@ struct Importer::Scope {
   Exprs loops;
   Block *body = nullptr;
   std::function<Expr(unsigned)> argument;
+  // NOLINTNEXTLINE(readability-redundant-member-init): its constructor is explicit.
   DenseMap<Value, Expr> values = DenseMap<Value, Expr>();
 };
 

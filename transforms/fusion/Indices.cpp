@@ -173,6 +173,20 @@ Expr Graph::affineOf(Expr integer) {
                                                                                         : nullptr;
 }
 
+namespace {
+
+Expr foldComparison(Graph &graph, arith::CmpIPredicate how, Expr a, Expr b) {
+  using enum arith::CmpIPredicate;
+  if (how == ne || (how >= ult && (a->least < 0 || b->least < 0)))
+    return nullptr;
+  const std::int64_t sign = llvm::is_contained({slt, sle, ult, ule}, how) ? -1 : 1;
+  Expr difference =
+      graph.sum({{a, sign}, {b, -sign}}, llvm::is_contained({slt, sgt, ult, ugt}, how) ? -1 : 0);
+  return graph.within(difference, how == eq ? 1 : difference->most + 1);
+}
+
+} // namespace
+
 /// Front ends compute subscripts and masks in integers. Returns null if nothing folds.
 Expr Graph::foldIndices(StringRef op, Type type, ArrayRef<Expr> operands,
                         DictionaryAttr attributes) {
@@ -182,16 +196,9 @@ Expr Graph::foldIndices(StringRef op, Type type, ArrayRef<Expr> operands,
   Expr b = affineOf(operands.back());
   if (!a || !b || !llvm::isInt<31>(magnitudeOf(a)) || !llvm::isInt<31>(magnitudeOf(b)))
     return nullptr;
-  if (op == "cmpi") {
-    using enum arith::CmpIPredicate;
-    const auto how = cast<arith::CmpIPredicateAttr>(attributes.get("predicate")).getValue();
-    if (how == ne || (how >= ult && (a->least < 0 || b->least < 0)))
-      return nullptr;
-    const std::int64_t sign = llvm::is_contained({slt, sle, ult, ule}, how) ? -1 : 1;
-    Expr difference =
-        sum({{a, sign}, {b, -sign}}, llvm::is_contained({slt, sgt, ult, ugt}, how) ? -1 : 0);
-    return within(difference, how == eq ? 1 : difference->most + 1);
-  }
+  if (op == "cmpi")
+    return foldComparison(
+        *this, cast<arith::CmpIPredicateAttr>(attributes.get("predicate")).getValue(), a, b);
   const bool divides = b->isNumber() && b->number > 0 && a->least >= 0;
   Expr index = nullptr;
   if (op == "addi" || op == "subi")

@@ -196,6 +196,20 @@ std::string spell(AffineExpr size, ArrayRef<std::string> names, bool isOperand =
   return isOperand ? "(" + a + b + ")" : a + b;
 }
 
+/// Spells the sizes of `argument` in `open`, and returns them for the symbols' `values`.
+std::vector<std::int64_t> describeShape(mlir::Value argument, SizeEquations &equations,
+                                        ArrayRef<std::string> names, ArrayRef<AffineExpr> values,
+                                        OpenArgument &open) {
+  std::vector<std::int64_t> shape;
+  for (unsigned i = 0; i < shapeOf(argument).size(); ++i) {
+    const AffineExpr size = equations.sizeOf(argument, i);
+    open.shape.push_back(spell(size, names));
+    auto value = dyn_cast<AffineConstantExpr>(size.replaceSymbols(values));
+    shape.push_back(value ? value.getValue() : 1);
+  }
+  return shape;
+}
+
 } // namespace
 
 std::vector<ArgumentSpec> nameOpenSizes(func::FuncOp function, PayloadOutline &outline) {
@@ -224,13 +238,8 @@ std::vector<ArgumentSpec> nameOpenSizes(func::FuncOp function, PayloadOutline &o
         continue;
       OpenArgument &open =
           outline.openArguments.emplace_back(OpenArgument{argument.getArgNumber()});
-      std::vector<std::int64_t> shape;
-      for (unsigned i = 0; i < shapeOf(argument).size(); ++i) {
-        const AffineExpr size = equations.sizeOf(argument, i);
-        open.shape.push_back(spell(size, names));
-        auto value = dyn_cast<AffineConstantExpr>(size.replaceSymbols(values));
-        shape.push_back(value ? value.getValue() : 1);
-      }
+      const std::vector<std::int64_t> shape =
+          describeShape(argument, equations, names, values, open);
       largest = std::max(largest, llvm::product_of(shape));
       spec.shape = type ? std::optional(shape) : std::nullopt;
     }

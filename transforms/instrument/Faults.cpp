@@ -113,8 +113,8 @@ bool clampsTo(Operation *op, unsigned side, const DataFlow &flow) {
     return false;
   const std::optional<double> bound = flow.constantOf(op->getOperand(side));
   return bound && std::isfinite(*bound) &&
-         !(combiner == Combiner::Maximum && *bound <= 0 &&
-           flow.isNonNegative(op->getOperand(1 - side)));
+         (combiner != Combiner::Maximum || *bound > 0 ||
+          !flow.isNonNegative(op->getOperand(1 - side)));
 }
 
 /// Whether `op` compares with a constant, or tests for a NaN. Random data seldom does both ways.

@@ -15,6 +15,7 @@ using fusion::Store;
 struct Environment {
   Emitter &emit;
   /// The flat memref of each tensor.
+  // NOLINTNEXTLINE(readability-redundant-member-init): its constructor is explicit.
   llvm::DenseMap<Value, Value> buffers = llvm::DenseMap<Value, Value>();
   bool isGpu = false;
   std::int64_t registerBits = 128; ///< Of a CPU's vector registers,

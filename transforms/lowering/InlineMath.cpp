@@ -24,7 +24,7 @@ using Test = arith::CmpFPredicate;
 /// Adding this rounds a float to an integer, and leaves its biased exponent in the low bits.
 constexpr double roundingShift = 0x1.8p23 + 127;
 /// ln 2 in two parts, of which the first can be multiplied by an exponent without rounding.
-constexpr double ln2High = 0x1.62e4p-1;
+constexpr double ln2High = 0x1.62e4p-1; // NOLINT(modernize-use-std-numbers)
 constexpr double ln2Low = std::numbers::ln2 - ln2High;
 
 class MathBuilder {
@@ -122,8 +122,8 @@ private:
   Power powerOfTwo(Value x) {
     const Value shifted = add(x, number(roundingShift));
     const Value r = make<arith::SubFOp>(x, add(shifted, number(-roundingShift)));
-    const Value rest = polynomial(
-        r, {0.000153281115, 0.00133909716, 0.00961850211, 0.0555035956, 0.240226477, 0.693147182});
+    const Value rest = polynomial(r, {0.000153281115, 0.00133909716, 0.00961850211, 0.0555035956,
+                                      0.240226477, std::numbers::ln2});
     return {times(r, rest), make<arith::ShLIOp>(bitsOf(shifted), word(23))};
   }
 
@@ -227,7 +227,8 @@ private:
 
   /// Takes off the nearest zero in f64. A vector with a large argument goes to the C library.
   Value sineOrCosine(Value x) {
-    constexpr double piHigh = 0x1.921fb544p1;
+    constexpr double piHigh =
+        0x1.921fb544p1; // NOLINT(modernize-use-std-numbers): its leading bits.
     constexpr double piLow = 0x1.0b4611a626331p-33;
     const bool isCosine = isa<math::CosOp>(op);
     const auto wide = [&](double value) { return constant(builder.getF64FloatAttr(value)); };

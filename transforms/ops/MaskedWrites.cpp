@@ -33,8 +33,8 @@ LogicalResult foldCastIntoMaskedWrite(vector::TransferWriteOp write, PatternRewr
 
 } // namespace
 
-void TiletuneDialect::getCanonicalizationPatterns(RewritePatternSet &patterns) const {
-  patterns.add(foldCastIntoMaskedWrite, /*benefit=*/2); // Before MLIR's own, whose benefit is 1.
+void TiletuneDialect::getCanonicalizationPatterns(RewritePatternSet &results) const {
+  results.add(foldCastIntoMaskedWrite, /*benefit=*/2); // Before MLIR's own, whose benefit is 1.
 }
 
 } // namespace tiletune::ops

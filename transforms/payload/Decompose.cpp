@@ -17,8 +17,9 @@ void moveSoftmaxToTensors(ModuleOp module) {
     const Location location = softmax.getLoc();
     const auto asTensor = [&](mlir::Value buffer, bool writable) -> mlir::Value {
       return bufferization::ToTensorOp::create(
-          rewriter, location, memref::getTensorTypeFromMemRefType(buffer.getType()), buffer,
-          /*restrict=*/true, writable);
+                 rewriter, location, memref::getTensorTypeFromMemRefType(buffer.getType()), buffer,
+                 /*restrict=*/true, writable)
+          .getResult();
     };
     const mlir::Value output = asTensor(softmax.getOutput(), /*writable=*/true);
     const mlir::Value input = softmax.getInput() == softmax.getOutput()

@@ -171,7 +171,7 @@ void CandidateCompiler::reportWarnings(const Compiled &compiled, const Value::Li
     warn(text);
     // One without a place is about the whole space.
     if (warning.line > 0)
-      note = joinNotes(note, "warning: " + text);
+      note = joinNotes(note, fmt::format("warning: {}", text));
   }
   if (note.empty())
     return;

@@ -117,7 +117,7 @@ ArgumentSpec specOf(const ArgumentDefinition &definition, const Value::List &var
 std::string batchNameOf(const ArgumentDefinition &argument, const SpaceFile &file) {
   if (!argument.shape || argument.shape->empty())
     return "";
-  const std::string name = argument.shape->front().text();
+  std::string name = argument.shape->front().text();
   const std::size_t variable = std::ranges::find(file.names, name) - file.names.begin();
   if (variable == file.names.size() || file.sources.empty() || file.sources[0].uses(variable))
     return "";

@@ -148,6 +148,15 @@ private:
 
   using Body = llvm::function_ref<void(Frame &, std::size_t, Values &)>;
 
+  /// Reads back what earlier passes over the same loops have kept.
+  void recallKept(Frame &frame, std::size_t stream, std::size_t pass, ArrayRef<Expr> loops) const {
+    fusion::Graph &graph = *form.kernel.graph;
+    for (const Kept &value : kept)
+      if (value.pass < pass && form.passes[value.pass].loops == loops)
+        frame.define(value.node, frame.valueOf(graph.load(value.buffers[stream], value.offset,
+                                                          graph.truth(true))));
+  }
+
   /// Pass number `pass`, for all the rows side by side. The one after the last stores.
   Values runPass(std::deque<Frame> &frames, std::size_t pass, ArrayRef<Expr> loops,
                  ArrayRef<Expr> roots, const Values &initial, Body body) {
@@ -159,11 +168,7 @@ private:
         for (Expr loop : loops.drop_back())
           frame.bind(loop, outer.indexOf(loop));
         frame.bindLanes(loops.back(), step);
-        for (const Kept &value : kept)
-          if (value.pass < pass && form.passes[value.pass].loops == loops)
-            frame.define(value.node,
-                         frame.valueOf(form.kernel.graph->load(value.buffers[stream], value.offset,
-                                                               form.kernel.graph->truth(true))));
+        recallKept(frame, stream, pass, loops);
         if (pass == 0)
           prefetchAhead(frame, roots);
         if (options.prefetchBytes > 0 && pass == busiest && pass > 0)

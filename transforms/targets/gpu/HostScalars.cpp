@@ -57,7 +57,7 @@ mlir::Value handOn(IRRewriter &rewriter, mlir::Value value, scf::ForallOp once) 
   value.getDefiningOp()->setAttr(handedOnAttribute, rewriter.getUnitAttr());
   if (isMask)
     value = arith::TruncIOp::create(rewriter, location, flat, value);
-  return vector::ShapeCastOp::create(rewriter, location, type, value);
+  return vector::ShapeCastOp::create(rewriter, location, type, value).getResult();
 }
 
 /// Consecutive top-level ops that one thread runs.
