@@ -5,7 +5,7 @@ import json
 import pytest
 import tiletune
 import torch
-from tiletune._torch import plan, subgraph
+from tiletune._torch import backend, plan, subgraph
 from torch import nn
 from torch.nn import functional as nnf
 from torch.testing import assert_close
@@ -110,26 +110,56 @@ def test_other_ops_and_graph_breaks_run_in_pytorch():
     assert_close(result, function(x, torch.tensor([1, 7])))
     assert result[1].data_ptr() == x.data_ptr()
     assert {("tiletune", "tanh"), ("torch", "sort"), ("torch", "index")} <= {
-        (backend, ops[0]) for backend, ops in placement(compiled)
+        (where, ops[0]) for where, ops in placement(compiled)
     }
     with pytest.raises(IndexError):
         compiled(x, torch.tensor([1, 8]))
 
 
-def through_a_view(x):
-    y = x.sin()
-    row = y[0]
-    y.mul_(2)
-    return row + 1
-
-
-@pytest.mark.parametrize("function", [lambda x: x.mul_(2).tanh(), through_a_view])
-def test_a_mutation_happens_once(function):
+def test_a_mutation_of_an_input_happens_once():
     x = torch.randn(4, 8)
-    same, compiled = x.clone(), tiletune.jit(function, budget=0)
-    assert_close(compiled(x), function(same))
+    same, compiled = x.clone(), tiletune.jit(lambda x: x[1].mul_(2).tanh(), budget=0)
+    assert_close(compiled(x), same[1].mul_(2).tanh())
     assert_close(x, same)
-    assert "mutates" in tiletune.explain(compiled)[0].reason
+    assert "mutates an input" in tiletune.explain(compiled)[0].reason
+
+
+def test_no_op_moves_past_a_mutation():
+    def function(x):
+        y = x.cumsum(0)
+        before, copy = y.sin(), y.t().reshape(-1)
+        y[0].mul_(torch.tensor(2.0))
+        return before + y, copy
+
+    compiled, x = tiletune.jit(function, budget=0), torch.randn(4, 8)
+    assert_close(compiled(x), function(x))
+    assert placement(compiled).count(("tiletune", ["sin"])) == 1
+
+
+def test_a_deep_network_changes_its_layout_unseen():
+    class Network(nn.Sequential):
+        def forward(self, x):
+            y = super().forward(x)
+            return y, y.view(2, -1)[:, 5]
+
+    model = Network(nn.Conv2d(3, 32, 3, 2), *(nn.Conv2d(32, 32, 3, padding=1) for _ in range(2)))
+    compiled, x = compile_model(model), torch.randn(2, 3, 11, 13)
+    assert_close(compiled(x), model(x), atol=1e-4, rtol=1e-4)
+    last = compile_model(nn.Sequential(*model))
+    assert_close(last(x), model(x)[0], atol=1e-4, rtol=1e-4, check_stride=True)
+    assert placement(last) == [
+        ("tiletune", ["conv2d", "contiguous"]),
+        ("tiletune", ["conv2d"]),
+        ("tiletune", ["conv2d", "contiguous"]),
+    ]
+
+
+def test_endless_new_shapes_are_left_to_pytorch(monkeypatch):
+    monkeypatch.setattr(backend, "MOST_SHAPES", 1)
+    compiled = tiletune.jit(lambda x: x.cos(), budget=0)
+    for size, expected in [(2, "tiletune"), (3, "tiletune"), (4, "torch"), (3, "tiletune")]:
+        assert_close(compiled(torch.ones(size)), torch.ones(size).cos())
+        assert placement(compiled) == [(expected, ["cos"])]
 
 
 def test_training_updates_statistics_once_and_has_gradients():
@@ -223,6 +253,6 @@ def test_a_model_from_the_hub_matches_eager_on_text():
             atol=1e-4,
             rtol=1e-4,
         )
-        tuned = [op for backend, ops in placement(compiled) if backend == "tiletune" for op in ops]
+        tuned = [op for where, ops in placement(compiled) if where == "tiletune" for op in ops]
         assert tuned.count("linear") == 37
         assert tuned.count("scaled_dot_product_attention") == 6

@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from torch.fx import GraphModule
 
-from .plan import Plan
+from .plan import MOST_SHAPES, Plan
 from .settings import Settings
 
 # PyTorch traces with global state, and two searches would disturb each other's times.
@@ -55,7 +55,8 @@ def backend(
         key = tuple([getattr(args[i], "shape", args[i]) for i in varying])
         if key not in plans:
             with _planning:
-                plans[key] = plans.get(key) or Plan(module, args, settings)
+                allowed = settings if len(plans) < MOST_SHAPES else None
+                plans[key] = plans.get(key) or Plan(module, args, allowed)
         plan = plans[key]
         if context := current_context():
             vars(context).setdefault("tiletune_plans", {})[place] = plan

@@ -9,7 +9,7 @@ import torch
 from torch.fx import Node
 
 from .._arrays import TYPE_NAMES
-from .tracing import argument_of, is_aten, name_of
+from .tracing import argument_of, is_aten, is_mutation, name_of
 
 PRODUCTS = {
     *("linear", "addmm", "mm", "mv", "bmm", "baddbmm", "matmul", "einsum"),
@@ -27,6 +27,7 @@ MAPS = {
     *("batch_norm", "cat", "stack", "pad", "constant_pad_nd", "flip", "tril", "triu", "glu"),
     *("where", "masked_fill", "gelu", "hardswish", "hardtanh", "relu6", "leaky_relu", "prelu"),
     *("mish", "softplus", "log_sigmoid", "square", "rsub", "to", "type_as", "contiguous", "clone"),
+    *("reshape", "flatten"),
 }
 # On integers, these stop a kernel or are undefined where PyTorch raises an error.
 FLOATS_ONLY = ("div", "remainder", "fmod", "pow", "shift", "gcd", "lcm")
@@ -72,19 +73,20 @@ class Partition:
             return self.is_view(node.args[0])
         if not is_aten(node) or not node.target.is_view or len(node.all_input_nodes) != 1:
             return False
-        if name_of(node) in ("to", "contiguous"):
-            return bool(self.values[node] is self.values[node.args[0]])
-        is_reinterpreted = getattr(self.values[node], "dtype", None) not in (
-            None,
-            self.values[node.args[0]].dtype,
-        )
-        return not is_reinterpreted and name_of(node) != "as_strided"
+        value, source = self.values[node], self.values[node.args[0]]
+        if not torch.is_tensor(value):
+            return True
+        # Some of these ops copy, where no view would do.
+        is_alias = value.dtype == source.dtype and torch._C._is_alias_of(value, source)
+        return bool(is_alias) and name_of(node) != "as_strided"
 
     def base_of(self, node: Node) -> Node:
         return self.base_of(node.args[0]) if self.is_view(node) else node
 
     def _obstacle(self, node: Node) -> str | None:
         name = name_of(node)
+        if is_mutation(node):
+            return "it mutates a tensor that is seen elsewhere"
         if name in GATHERS:
             return "PyTorch checks the indices of a gather"
         tags = node.target.tags if is_aten(node) else ()
@@ -122,7 +124,8 @@ class Partition:
                     self.parts.append(chosen := Part())
                 chosen.nodes.append(node)
                 self.part_of[node] = chosen
-        for part in producers:
+        # No op may move past a mutation.
+        for part in self.parts if is_mutation(node) else producers:
             part.is_open &= part is chosen
 
     def is_used_outside(self, node: Node, part: Part) -> bool:

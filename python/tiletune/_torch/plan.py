@@ -12,14 +12,17 @@ from torch.fx import Graph, GraphModule, Interpreter, Node
 from .._queries import Record
 from ..lib import _native
 from .judging import agrees, microseconds
+from .layout import put_channels_last
 from .partition import Partition
 from .settings import Settings
 from .subgraph import Subgraph
-from .tracing import LeftToTorchError, first_line, is_aten, name_of, trace
+from .tracing import LeftToTorchError, first_line, is_aten, is_mutation, name_of, trace
 from .tuning import PartTuner
 
 # A part with less than this share of the graph's time is not worth compiling.
 LEAST_SHARE = 0.002
+# Each takes seconds to compile, and packs the weights anew. Generating text has a shape for each token.
+MOST_SHAPES = 8
 
 
 def record_of(
@@ -45,7 +48,7 @@ class Planner:
         self.calls: dict[Subgraph, Callable[..., Sequence[Any]]] = {}
         self.records: dict[Node, Record] = {}
         for node, reason in self.partition.reasons.items():
-            if is_aten(node):
+            if is_aten(node) and not is_mutation(node):
                 (time,) = microseconds([partial(eager.run_node, node)], self.is_on_gpu, rounds=3)
                 self.records[node] = record_of([name_of(node)], time, reason)
             elif node.target is not operator.getitem and eager.env[node] is not None:
@@ -92,7 +95,7 @@ class Planner:
         # Each has weights of its own to pack.
         calls = [part.calling(kernel) for part in parts]
         matches = [
-            all(map(agrees, call(*part.given), part.expected))
+            all(map(agrees, call(*part.given), part.expected()))
             for part, call in zip(parts, calls, strict=True)
         ]
         ours, theirs = microseconds([partial(calls[0], *parts[0].given), in_torch], self.is_on_gpu)
@@ -130,9 +133,14 @@ class Planner:
 
 
 class Plan:
-    def __init__(self, module: GraphModule, args: Sequence[Any], settings: Settings) -> None:
+    def __init__(self, module: GraphModule, args: Sequence[Any], settings: Settings | None) -> None:
+        """Without settings, it leaves the whole graph to PyTorch."""
         self.run: Callable[..., Any] = module.forward
         try:
+            if settings is None:
+                raise LeftToTorchError(
+                    f"the graph has been compiled for {MOST_SHAPES} shapes already"
+                )
             traced = trace(module, args)
         except LeftToTorchError as reason:
             ops = [name_of(node) for node in module.graph.nodes if node.op.startswith("call")]
@@ -140,6 +148,8 @@ class Plan:
             return
         positions = [i for i, value in enumerate(args) if torch.is_tensor(value)]
         gpus = {args[i].device.index for i in positions if args[i].is_cuda}
+        if not gpus:
+            put_channels_last(traced.graph)
         with torch.no_grad(), torch.random.fork_rng(list(gpus)):
             planner = Planner(traced, [args[i] for i in positions], settings)
         self._records = [

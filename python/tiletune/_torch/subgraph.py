@@ -58,12 +58,11 @@ class Subgraph:
         self.inputs = [base for base in dict.fromkeys(bases) if base not in part.nodes]
         self.outputs = [node for node in part.nodes if partition.is_used_outside(node, part)]
         given = [partition.values[node] for node in self.inputs]
-        self.expected = [partition.values[node] for node in self.outputs]
         self.given = given
         self.parameters = [i for i, x in enumerate(given) if isinstance(x, torch.nn.Parameter)]
         self.constants = [i for i in self.parameters if given[i].dim() > 1]
         self._input_orders = [memory_order(x) for x in given]
-        self._output_orders = [memory_order(x) for x in self.expected]
+        self._output_orders = [memory_order(partition.values[node]) for node in self.outputs]
         self.arguments = permuted(given, self._input_orders)
         self.device = given[0].device
         self._graph = self._extract()
@@ -105,6 +104,11 @@ class Subgraph:
 
     def module(self) -> GraphModule:
         return GraphModule(torch.nn.Module(), self._graph)
+
+    def expected(self) -> list[Any]:
+        """Computed anew, since a mutation may have changed the values of the first run."""
+        results = torch.fx.Interpreter(torch.nn.Module(), graph=self._graph).run(*self.arguments)
+        return permuted(results, [inverse(order) for order in self._output_orders])
 
     def calling(self, native: _native.Kernel) -> Callable[..., Sequence[Any]]:
         """A function from the values of `inputs` to those of `outputs`."""

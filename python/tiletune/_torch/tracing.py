@@ -1,10 +1,10 @@
-"""Turns dynamo's graph into one of ATen's ops, for fixed shapes and without mutation."""
+"""Turns dynamo's graph into one of ATen's ops, for fixed shapes."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import torch
-from torch.fx import GraphModule, Node
+from torch.fx import Graph, GraphModule, Node
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.utils._pytree import tree_leaves
 
@@ -44,7 +44,12 @@ def without_mutation(node: Node, positions: dict[Node, int]) -> Any:
     """The op to use for an in-place one whose change nothing else can see; else None."""
     changed = node.args[0] if node.args else None
     name = name_of(node)
-    if not isinstance(changed, Node) or may_alias(changed) or not name.endswith("_"):
+    if (
+        not isinstance(changed, Node)
+        or may_alias(changed)
+        or not name.endswith("_")
+        or not is_aten(node)
+    ):
         return None
     others = (user for user in changed.users if user is not node)
     if any(positions[user] > positions[node] or may_alias(user) for user in others):
@@ -57,34 +62,52 @@ def without_mutation(node: Node, positions: dict[Node, int]) -> Any:
     return op if op is not None and torch.Tag.pointwise in op.tags else None
 
 
-def simplify(module: GraphModule) -> None:
-    for node in [node for node in module.graph.nodes if is_aten(node)]:
-        if name_of(node).startswith(("dropout", "feature_dropout")) and not argument_of(
-            node, "train"
-        ):
-            node.replace_all_uses_with(node.args[0])
-            module.graph.erase_node(node)
-        elif name_of(node) == "_assert_tensor_metadata":
-            module.graph.erase_node(node)
-    positions = {node: i for i, node in enumerate(module.graph.nodes)}
-    for node in module.graph.nodes:
-        if "autocast" in name_of(node):
-            raise LeftToTorchError("it uses autocast")
-        if isinstance(node.target, torch._ops.HigherOrderOperator):
-            raise LeftToTorchError(f"it uses {name_of(node)}")
-        if not isinstance(node.target, torch._ops.OpOverload):
-            continue
-        if argument_of(node, "running_mean") is not None and argument_of(
-            node, "training", "use_input_stats"
-        ):
-            raise LeftToTorchError(
-                "a norm in training mode mutates its statistics; call model.eval()"
-            )
-        if node.target._schema.is_mutable:
-            if (pure := without_mutation(node, positions)) is None:
-                raise LeftToTorchError(f"{name_of(node)} mutates a tensor that is seen elsewhere")
-            node.target = pure
-    module.recompile()
+def is_mutation(node: Node) -> bool:
+    return isinstance(node.target, torch._ops.OpOverload) and node.target._schema.is_mutable
+
+
+def may_be_an_input(node: Node) -> bool:
+    if node.op != "call_function":
+        return True
+    sources = node.all_input_nodes[:1] if is_aten(node) else node.all_input_nodes
+    return may_alias(node) and any(map(may_be_an_input, sources))
+
+
+def refuse_unless_repeatable(node: Node) -> None:
+    """Planning runs the graph once more than the caller asked for."""
+    if "autocast" in name_of(node):
+        raise LeftToTorchError("it uses autocast")
+    if isinstance(node.target, torch._ops.HigherOrderOperator):
+        raise LeftToTorchError(f"it uses {name_of(node)}")
+    if not isinstance(node.target, torch._ops.OpOverload):
+        return
+    if argument_of(node, "running_mean") and argument_of(node, "training", "use_input_stats"):
+        raise LeftToTorchError("a norm in training mode mutates its statistics; call model.eval()")
+    written: list[Node] = []
+    for parameter in node.target._schema.arguments:
+        if parameter.alias_info and parameter.alias_info.is_write:
+            torch.fx.map_arg(argument_of(node, parameter.name), written.append)
+    if torch.Tag.inplace_view in node.target.tags or any(map(may_be_an_input, written)):
+        raise LeftToTorchError(f"{name_of(node)} mutates an input, or a tensor's shape")
+
+
+def does_nothing(node: Node) -> bool:
+    is_dropout = name_of(node).startswith(("dropout", "feature_dropout"))
+    if is_dropout and not argument_of(node, "train"):
+        return True
+    is_detached = name_of(node) == "detach_" and not may_be_an_input(node)
+    return is_detached or name_of(node) == "_assert_tensor_metadata"
+
+
+def simplify(graph: Graph) -> None:
+    for node in [node for node in graph.nodes if is_aten(node) and does_nothing(node)]:
+        node.replace_all_uses_with(node.args[0])
+        graph.erase_node(node)
+    positions = {node: i for i, node in enumerate(graph.nodes)}
+    for node in graph.nodes:
+        if is_mutation(node):
+            node.target = without_mutation(node, positions) or node.target
+        refuse_unless_repeatable(node)
 
 
 def trace(module: GraphModule, args: Sequence[Any]) -> GraphModule:
@@ -116,5 +139,5 @@ def trace(module: GraphModule, args: Sequence[Any]) -> GraphModule:
         raise LeftToTorchError(
             f"it cannot be traced for fixed shapes: {first_line(error)}"
         ) from error
-    simplify(traced)
+    simplify(traced.graph)
     return traced
