@@ -22,6 +22,20 @@ struct Loops {
   Expr outerK;
 };
 
+/// A convolution lists its window last. If its image has the channels last, they make longer rows.
+void orderDepth(fusion::ContractionForm &form) {
+  const auto *longer = llvm::find_if(form.k, [&](Expr loop) {
+    return loop->extent() >= 2 * form.k.back()->extent() &&
+           llvm::any_of(fusion::nodesOf(form.product.left),
+                        [&](Expr node) { return fusion::isTransposed(node, form.k.back(), loop); });
+  });
+  if (longer == form.k.end())
+    return;
+  Expr loop = *longer;
+  form.k.erase(longer);
+  form.k.push_back(loop);
+}
+
 /// Leaves one loop for m, and two each for n and k.
 Loops flatten(fusion::ContractionForm &form) {
   fusion::Graph &graph = *form.kernel.graph;
@@ -238,6 +252,7 @@ void gemmOnCpu(Environment &environment, fusion::ContractionForm form,
                const CpuGemmOptions &options) {
   if (options.swaps)
     form.swapOperands();
+  orderDepth(form);
   const Loops loops = flatten(form);
   CpuGemm(environment, form, loops, options).run();
 }
