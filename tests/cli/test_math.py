@@ -90,3 +90,18 @@ def test_bf16_is_rounded_inline_to_the_nearest_even(bench):
         step = np.exp2(np.maximum(np.frexp(x.astype(np.float64))[1], -125) - 8.0)
         np.testing.assert_array_equal(got, (np.rint(x / step) * step).astype(np.float32))
     assert "bf2" not in bench.run("show", 1, "--emit", "asm").stdout
+
+
+@pytest.mark.parametrize(
+    ("wide", "op", "narrow"), [("f32", "truncf", "bf16"), ("i32", "trunci", "i8")]
+)
+def test_a_narrowing_store_of_one_last_element_stays_in_its_buffer(bench, wide, op, narrow):
+    bench.write(
+        "x.mlir",
+        f"""func.func @f(%x: tensor<65x{wide}>) -> tensor<65x{narrow}> {{
+  %y = arith.{op} %x : tensor<65x{wide}> to tensor<65x{narrow}>
+  return %y : tensor<65x{narrow}>
+}}""",
+    )
+    statuses = bench.tune("check", "--space", "x.mlir", "--target", "cpu")["statuses"]
+    assert statuses.keys() <= {"checked", "duplicate"}

@@ -5,6 +5,7 @@
 #include "transforms/targets/cpu/CheckedBuffers.h"
 #include "transforms/targets/cpu/CheckedBuild.h"
 #include "transforms/targets/cpu/CpuFeatures.h"
+#include "transforms/targets/cpu/CpuGlue.h"
 #include "transforms/targets/cpu/CpuLowering.h"
 
 #include "llvm/IR/Module.h"
@@ -41,6 +42,7 @@ public:
 
   std::optional<Failure> emit(llvm::Module &module, const EmitOptions &options,
                               Kernel &kernel) override {
+    llvm::for_each(module, scalarizeSingleLaneStores);
     if (std::string text; options.onAssembly)
       if (std::optional<Failure> failure = emitAssembly(module, options, text))
         return failure;

@@ -2,8 +2,10 @@
 
 #include "core/Kernel.h"
 
+#include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
@@ -84,6 +86,25 @@ void retypeStreamingStores(Function &function) {
     // The fence emits no code. Without it the cast would be folded back into the store.
     store->setOperand(0, builder.CreateArithmeticFence(
                              builder.CreateBitCast(store->getValueOperand(), wide), wide));
+  }
+}
+
+void scalarizeSingleLaneStores(Function &function) {
+  for (Instruction &instruction : make_early_inc_range(instructions(function))) {
+    auto *store = dyn_cast<IntrinsicInst>(&instruction);
+    if (!store || store->getIntrinsicID() != Intrinsic::masked_store)
+      continue;
+    auto *type = cast<FixedVectorType>(store->getArgOperand(0)->getType());
+    const APInt lanes = possiblyDemandedEltsInMask(store->getArgOperand(2));
+    if (!isa<Constant>(store->getArgOperand(2)) || lanes.popcount() != 1 ||
+        type->getScalarSizeInBits() < 8)
+      continue;
+    IRBuilder<> builder(store);
+    const unsigned lane = lanes.countr_zero();
+    builder.CreateAlignedStore(
+        builder.CreateExtractElement(store->getArgOperand(0), lane),
+        builder.CreateConstGEP1_64(type->getElementType(), store->getArgOperand(1), lane), Align());
+    store->eraseFromParent();
   }
 }
 

@@ -19,4 +19,8 @@ void defineEntry(llvm::Function &kernel);
 /// has them stored as floats of 32 bits.
 void retypeStreamingStores(llvm::Function &function);
 
+/// LLVM 22 folds a truncation into a masked store, and then forgets it if only one lane is set, so
+/// that the store is too wide. This makes such stores scalar first.
+void scalarizeSingleLaneStores(llvm::Function &function);
+
 } // namespace tiletune::inline transforms_targets_cpu
