@@ -7,6 +7,7 @@ import subprocess
 import numpy as np
 import pytest
 from graphs import Graph
+from harness import schedule
 
 COUNT = 1 << 17
 FUNCTIONS = {
@@ -92,16 +93,18 @@ def test_bf16_is_rounded_inline_to_the_nearest_even(bench):
     assert "bf2" not in bench.run("show", 1, "--emit", "asm").stdout
 
 
-@pytest.mark.parametrize(
-    ("wide", "op", "narrow"), [("f32", "truncf", "bf16"), ("i32", "trunci", "i8")]
-)
-def test_a_narrowing_store_of_one_last_element_stays_in_its_buffer(bench, wide, op, narrow):
-    bench.write(
-        "x.mlir",
-        f"""func.func @f(%x: tensor<65x{wide}>) -> tensor<65x{narrow}> {{
-  %y = arith.{op} %x : tensor<65x{wide}> to tensor<65x{narrow}>
-  return %y : tensor<65x{narrow}>
-}}""",
-    )
-    statuses = bench.tune("check", "--space", "x.mlir", "--target", "cpu")["statuses"]
-    assert statuses.keys() <= {"checked", "duplicate"}
+def test_a_narrowing_store_of_one_last_element_stays_in_its_buffer(bench):
+    payload = """func.func @f(%x: tensor<5x2503xf32>) -> tensor<5xbf16> {
+  %zeros = arith.constant dense<0.0> : tensor<5xf32>
+  %sums = linalg.reduce {arith.addf} ins(%x : tensor<5x2503xf32>) outs(%zeros : tensor<5xf32>) dimensions = [1]
+  %empty = tensor.empty() : tensor<5xbf16>
+  %y = linalg.map ins(%sums : tensor<5xf32>) outs(%empty : tensor<5xbf16>) (%sum: f32, %unused: bf16) {
+    %narrow = arith.truncf %sum : f32 to bf16
+    linalg.yield %narrow : bf16
+  }
+  return %y : tensor<5xbf16>
+}"""
+    attributes = "total_num_threads = 1, desired_bit_alignment = 128, splits = 3"
+    body = f"transform.tiletune.cpu.reduce %op {{{attributes}}} : !op"
+    space = bench.space(payload, schedule(body, matching="linalg.reduce"))
+    assert bench.tune("check", *space, "--target", "cpu")["statuses"] == {"checked": 1}
