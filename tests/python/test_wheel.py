@@ -17,7 +17,9 @@ def test_the_wheel_runs_the_readmes_example_and_the_command(folder):
 
     # With the build's own settings, the compiler's cache has every object.
     cache = Path(os.environ["TILETUNE_BUILD"], "CMakeCache.txt").read_text()
-    kept = re.findall(r"^(TILETUNE_WERROR|CUDAToolkit_ROOT|CMAKE_CXX_COMPILER):\w+=(.*)", cache, re.M)
+    kept = re.findall(
+        r"^(TILETUNE_WERROR|CUDAToolkit_ROOT|CMAKE_CXX_COMPILER):\w+=(.*)", cache, re.M
+    )
     settings = [f"--config-settings=cmake.define.{name}={value}" for name, value in kept]
     run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder, *settings, ROOT)
     (wheel,) = folder.glob("tiletune-*.whl")
