@@ -14,8 +14,12 @@ namespace {
 double targetOf(const Workload &work) {
   if (!work.multiplies())
     return work.space == "copy3d" ? 0.97 : 0.9;
-  const bool isSquare = work.size("M") == 4096 && work.size("N") == 4096 && work.size("K") == 4096;
-  return isSquare && work.operands[0].type == ElementType::F16 ? 0.65 : 0;
+  const std::int64_t size = work.size("M");
+  const bool isSquare = size >= 4096 && work.size("N") == size && work.size("K") == size;
+  const bool usesWgmma = !work.kernel.launches.front().tensorMaps.empty();
+  if (!isSquare || sizeOf(work.operands[0].type) != 2)
+    return 0;
+  return usesWgmma ? 0.97 : 0.65;
 }
 
 class Contests {

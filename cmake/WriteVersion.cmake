@@ -24,8 +24,7 @@ list(APPEND common core/PayloadFacts.* core/VerificationCost.h transforms/instru
 digest_sources(cpu ${common} core/AccessHooks.h transforms/targets/cpu/Checked*
                transforms/targets/cpu/MemoryAccesses.*)
 digest_sources(gpu ${common} core/ComparisonKernel.* runtime/cuda/*)
-digest_sources(emulator ${common} core/HostBuild.h core/TargetTable.* runtime/emulator/*
-               transforms/targets/cuda/EmulatorBuild.*)
+digest_sources(emulator ${common} core/TargetTable.* runtime/ptx/* runtime/emulator/*)
 file(WRITE ${OUTPUT} "#include \"core/TargetTable.h\"
 #include \"core/Version.h\"
 std::string_view tiletune::releaseVersion() { return \"${RELEASE}\"; }

@@ -13,6 +13,7 @@ func.func private @decode(%bits: i64, %type: i32, %unusedBits: i64) -> f64 {
   %f16 = arith.constant 5 : i32
   %bf16 = arith.constant 6 : i32
   %f64 = arith.constant 8 : i32
+  %f8E4M3FN = arith.constant 9 : i32
   %i1 = arith.constant 0 : i32
   %sixteen = arith.constant 16 : i32
   %low16 = arith.trunci %bits : i64 to i16
@@ -24,7 +25,16 @@ func.func private @decode(%bits: i64, %type: i32, %unusedBits: i64) -> f64 {
   %singleBits = arith.select %isBf16, %raised, %low32 : i32
   %fromBits = arith.bitcast %singleBits : i32 to f32
   %isF16 = arith.cmpi eq, %type, %f16 : i32
-  %single = arith.select %isF16, %fromHalf, %fromBits : f32
+  %wider = arith.select %isF16, %fromHalf, %fromBits : f32
+  %low8 = arith.trunci %bits : i64 to i8
+  %e4m3 = arith.bitcast %low8 : i8 to f8E4M3FN
+  %e5m2 = arith.bitcast %low8 : i8 to f8E5M2
+  %fromE4m3 = arith.extf %e4m3 : f8E4M3FN to f32
+  %fromE5m2 = arith.extf %e5m2 : f8E5M2 to f32
+  %isE4m3 = arith.cmpi eq, %type, %f8E4M3FN : i32
+  %fromByte = arith.select %isE4m3, %fromE4m3, %fromE5m2 : f32
+  %isByte = arith.cmpi uge, %type, %f8E4M3FN : i32
+  %single = arith.select %isByte, %fromByte, %wider : f32
   %fromSingle = arith.extf %single : f32 to f64
   %double = arith.bitcast %bits : i64 to f64
   %isF64 = arith.cmpi eq, %type, %f64 : i32

@@ -25,6 +25,24 @@ inline constexpr std::int64_t bufferAlignment = 64;
 
 using Dim3 = std::array<std::int64_t, 3>;
 
+/// How TMA sees an operand: the arguments of cuTensorMapEncodeTiled. The innermost dimension is
+/// first.
+struct TensorMap {
+  int operand = 0; ///< As in Launch::operands.
+  std::int64_t offsetBytes = 0;
+  int elementBytes = 1;
+  std::vector<std::int64_t> sizes;
+  std::vector<std::int64_t> strides; ///< In bytes, of all dimensions but the first.
+  std::vector<std::int64_t> box;
+  int swizzleBytes = 0;
+
+  /// A CUtensorMapDataType. TMA only moves the elements, so an unsigned integer stands for any
+  /// type.
+  int dataType() const { return elementBytes / 2; }
+  /// A CUtensorMapSwizzle.
+  int swizzleMode() const { return swizzleBytes == 128 ? 3 : swizzleBytes / 32; }
+};
+
 /// One CUDA launch, with the resources that ptxas reports for it.
 struct Launch {
   std::string function;
@@ -41,6 +59,8 @@ struct Launch {
   /// The widths of the accesses to global memory in the PTX, ascending.
   std::vector<int> loadBits;
   std::vector<int> storeBits;
+  std::vector<TensorMap> tensorMaps; ///< The parameters that follow `operands`.
+  int clusterSize = 1;               ///< In blocks along x. The code says so too.
 };
 
 /// A compiled candidate.
@@ -48,8 +68,8 @@ struct Kernel {
   std::string code;             ///< An ELF object for a CPU, a cubin for CUDA.
   std::vector<Launch> launches; ///< In order; none for a CPU.
   std::int64_t workspaceBytes = 0;
-  /// If one was asked for, a build that reports each memory access: a CUDA kernel's for the
-  /// emulator, or a CPU kernel's for Device::checkAccesses.
+  /// If it was asked for, what the host checks each memory access with: a CUDA kernel's PTX for the
+  /// emulator, or a CPU kernel's build for Device::checkAccesses.
   std::string hostCode;
 
   /// Equal for kernels with the same code and launch shape.

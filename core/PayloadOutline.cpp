@@ -6,8 +6,8 @@ namespace tiletune::inline core {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoopNest, name, extents, reduces, innermost, isTopLevel)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FusionGroup, name, rule, description, text, count, cost, sizes,
-                                   elementBits, hasHalfFactors, isContiguousInK, hasConstantRight,
-                                   reduces, acrossRows, canSplit)
+                                   elementBits, hasHalfFactors, suitsWgmma, isContiguousInK,
+                                   hasConstantRight, reduces, acrossRows, canSplit)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SizeName, name, guess)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OpenArgument, position, shape)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PayloadOutline, entry, groups, nests, names, openArguments)

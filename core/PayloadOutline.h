@@ -27,6 +27,9 @@ struct FusionGroup {
   std::vector<std::int64_t> sizes;
   int elementBits = 32;        ///< Of the factors of a product.
   bool hasHalfFactors = false; ///< Whether tensor cores can multiply them.
+  /// Whether wgmma can multiply the factors, and TMA can fetch them. Not so for f32, which wgmma
+  /// would round.
+  bool suitsWgmma = false;
   // For a contraction.
   bool isContiguousInK = false; ///< Whether the right operand is, as the weights of a layer are.
   bool hasConstantRight = false;

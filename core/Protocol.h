@@ -141,8 +141,8 @@ struct Compile {
   std::string entry;           ///< Empty if the payload has one obvious function.
   std::vector<ArgumentSpec> arguments;
   Machine machine;
-  /// For CUDA, asks for a host build for this machine too.
-  std::optional<Machine> host;
+  /// For CUDA, asks for Kernel::hostCode too.
+  bool keepsPtx = false;
   /// Asks for a Snapshot of each stage.
   bool snapshots = false;
   bool assemble = true; ///< If not, a CUDA compilation ends with the PTX.

@@ -10,15 +10,17 @@ struct ElementInfo {
   std::size_t size;
 };
 
-constexpr std::array<ElementInfo, 9> elementInfos = {{{"i1", 1},
-                                                      {"i8", 1},
-                                                      {"i16", 2},
-                                                      {"i32", 4},
-                                                      {"i64", 8},
-                                                      {"f16", 2},
-                                                      {"bf16", 2},
-                                                      {"f32", 4},
-                                                      {"f64", 8}}};
+constexpr std::array<ElementInfo, 11> elementInfos = {{{"i1", 1},
+                                                       {"i8", 1},
+                                                       {"i16", 2},
+                                                       {"i32", 4},
+                                                       {"i64", 8},
+                                                       {"f16", 2},
+                                                       {"bf16", 2},
+                                                       {"f32", 4},
+                                                       {"f64", 8},
+                                                       {"f8E4M3FN", 1},
+                                                       {"f8E5M2", 1}}};
 
 } // namespace
 

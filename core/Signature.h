@@ -8,7 +8,19 @@
 
 namespace tiletune::inline core {
 
-enum class ElementType : std::uint8_t { I1, I8, I16, I32, I64, F16, BF16, F32, F64 };
+enum class ElementType : std::uint8_t {
+  I1,
+  I8,
+  I16,
+  I32,
+  I64,
+  F16,
+  BF16,
+  F32,
+  F64,
+  F8E4M3FN,
+  F8E5M2
+};
 
 std::string_view nameOf(ElementType type);
 std::optional<ElementType> parseElementType(std::string_view name);

@@ -15,6 +15,7 @@ constexpr auto targets = std::to_array<TargetInfo>({
 });
 
 constexpr std::int64_t kibibyte = 1024;
+constexpr const char *hopper = "sm_90a";
 
 constexpr auto gpus = std::to_array<GpuInfo>({
     {50, 64 * kibibyte, 48 * kibibyte, 2048},
@@ -60,7 +61,12 @@ GpuInfo gpuInfoOf(std::string_view arch) {
     throw InputError("tiletune does not know the architecture '" + abbreviate(arch, 40) + "'");
   GpuInfo info = *std::prev(next);
   info.capability = capability;
+  info.hasWgmma = arch == hopper;
   return info;
+}
+
+std::string archOfCapability(int capability) {
+  return capability == 90 ? hopper : "sm_" + std::to_string(capability);
 }
 
 Bindings limitsOf(const Machine &machine) {
@@ -74,7 +80,8 @@ Bindings limitsOf(const Machine &machine) {
           {"max_threads_per_sm", gpu.maxThreadsPerSm},
           {"max_shared_bytes_per_block", gpu.maxSharedBytesPerBlock},
           {"shared_bytes_per_sm", gpu.sharedBytesPerSm},
-          {"registers_per_sm", gpu.registersPerSm}};
+          {"registers_per_sm", gpu.registersPerSm},
+          {"has_wgmma", gpu.hasWgmma}};
 }
 
 } // namespace tiletune::inline core

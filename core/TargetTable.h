@@ -40,6 +40,7 @@ struct GpuInfo {
   std::int64_t registersPerSm = 65536;
   Dim3 maxGrid = {INT32_MAX, 65535, 65535};
   Dim3 maxBlock = {1024, 1024, 64};
+  bool hasWgmma = false; ///< Only sm_90a has. It has TMA and clusters too.
 
   bool hasAsyncCopy() const { return capability >= 80; }
   /// Whether it has mma.sync in the shape m16n8k16.
@@ -49,6 +50,9 @@ struct GpuInfo {
 /// For a name such as "sm_90a". An architecture that is newer than the table gets the figures of
 /// the latest before it. Throws InputError for any other name.
 GpuInfo gpuInfoOf(std::string_view arch);
+
+/// The architecture that kernels are compiled for on a GPU of that compute capability, as in 90.
+std::string archOfCapability(int capability);
 
 /// The names that a space file's expressions may use for the limits of `machine`. An empty
 /// architecture stands for the target's default.

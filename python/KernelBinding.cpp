@@ -28,6 +28,8 @@ nb::dlpack::dtype dlpackTypeOf(ElementType type) {
   nb::dlpack::dtype_code code = isFloat(type) ? Float : Int;
   if (type == ElementType::I1 || type == ElementType::BF16)
     code = type == ElementType::I1 ? Bool : Bfloat;
+  if (isFloat(type) && sizeOf(type) == 1)
+    code = type == ElementType::F8E5M2 ? Float8_E5M2 : Float8_E4M3FN;
   return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * sizeOf(type)), 1};
 }
 

@@ -38,7 +38,9 @@ std::string dumpLaunchFacts(const Kernel &kernel, const std::vector<AccessCounts
                   {"spill_bytes", launch.spillBytes},
                   {"shared_bytes", launch.staticSharedBytes + launch.dynamicSharedBytes},
                   {"load_bits", launch.loadBits},
-                  {"store_bits", launch.storeBits}};
+                  {"store_bits", launch.storeBits},
+                  {"cluster_size", launch.clusterSize},
+                  {"tensor_maps", launch.tensorMaps.size()}};
     if (launches.size() < counts.size()) {
       const AccessCounts &counted = counts[launches.size()];
       facts["active_threads"] = counted.activeThreads;
@@ -62,6 +64,10 @@ std::vector<std::string> describeLaunchFacts(const std::string &facts) {
                                    joined(launch.at("block"), "x"));
     if (launch.contains("active_threads"))
       line += fmt::format(" ({} active)", launch.at("active_threads").dump());
+    if (const int blocks = launch.value("cluster_size", 1); blocks > 1)
+      line += fmt::format(", clusters of {}", blocks);
+    if (const int maps = launch.value("tensor_maps", 0); maps > 0)
+      line += fmt::format(", {} tensor maps", maps);
     line +=
         fmt::format("; {} registers, {} B spilled, {} B shared{}{}", launch.at("registers").dump(),
                     launch.at("spill_bytes").dump(), launch.at("shared_bytes").dump(),

@@ -99,6 +99,8 @@ Prepared Runner::prepare(Prepare request) {
   verifier.reset();
   if (infoOf(device->info().machine.target).isGpu)
     allowForTensorCores(request.signature.arithmetic);
+  else
+    request.signature.arithmetic.truncationError = 0;
   report("reference", 0);
   Reference reference = computeReference(request, host ? *host : *device, notify);
   Prepared prepared{.bytes = reference.traffic, .gaps = reference.gaps};

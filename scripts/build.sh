@@ -12,7 +12,7 @@ use_toolchain
 read -ra options <<<"${CMAKE_OPTIONS:-}"
 [[ -f $build/CMakeCache.txt ]] || options+=(-G Ninja)
 if [[ $(chosen_toolchain) == conda ]]; then
-  options+=("-DCMAKE_PREFIX_PATH=$cache/toolchain" -DBoost_USE_STATIC_LIBS=OFF)
+  options+=("-DCMAKE_PREFIX_PATH=$cache/toolchain")
   # GCC 14 gives these warnings for correct code in the headers of fmt and LLVM.
   export CC=gcc CXX=g++ CXXFLAGS="-Wno-array-bounds -Wno-maybe-uninitialized -Wno-stringop-overflow"
   # Those of the system, or of an active conda environment, would bring in other libraries.

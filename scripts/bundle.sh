@@ -37,7 +37,8 @@ cp "$build/packaging/third-party.txt" "$third_party"
 add_programs() {
   local program programs=(tune tune-compile tune-run)
   if $cuda; then
-    programs+=(gpu-check gpu-peers gpu-tests)
+    programs+=(gpu-check gpu-peers gpu-tests run-ptx)
+    cp -RL "$("$root/scripts/outside-kernels.sh")" "$bundle/share/tiletune/outside-kernels"
     install -D "$root/scripts/gpu-check.sh" "$bundle/scripts/gpu-check.sh"
     cp -RL "$root/tests/gpu/files" "$bundle/share/tiletune/gpu-check"
   else

@@ -1,5 +1,5 @@
 #!/bin/bash
-# fuzz.sh [SECONDS [expression|space|records]...]: runs each fuzzer for that long, 600 if not given.
+# fuzz.sh [SECONDS [expression|space|records|ptx]...]: runs each fuzzer for that long, 600 if not given.
 # It needs clang-22 and libclang-rt-22-dev. The corpus, and any finding, stay in build-fuzz/.
 set -euo pipefail
 # shellcheck source=scripts/common.sh
@@ -7,7 +7,7 @@ source "$(dirname "$0")/common.sh"
 
 seconds=${1:-600}
 names=("${@:2}")
-((${#names[@]} > 0)) || names=(expression space records)
+((${#names[@]} > 0)) || names=(expression space records ptx)
 folder=$root/build-fuzz
 
 command -v clang++-22 >/dev/null || fail "fuzzing needs the packages clang-22 and libclang-rt-22-dev"

@@ -10,7 +10,7 @@ set -euo pipefail
 source "$(dirname "$0")/common.sh"
 
 # The conda toolchain has the like of these,
-packages=(ca-certificates ccache cmake g++ libboost-context-dev libcli11-dev libeigen3-dev
+packages=(ca-certificates ccache cmake g++ libboost-dev libcli11-dev libeigen3-dev
   libfmt-dev libjs-chart.js libmlir-22-dev libsqlite3-dev libsqlitecpp-dev libxxhash-dev libzstd-dev
   lld-22 llvm-22-dev make mlir-22-tools ninja-build nlohmann-json3-dev rapidjson-dev
   xz-utils zlib1g-dev)

@@ -196,8 +196,7 @@ private:
   }
 
   bool emit(Backend &backend, llvm::Module &module) {
-    EmitOptions options{.emulatorHost = request.host ? &backends(*request.host) : nullptr,
-                        .assemble = request.assemble};
+    EmitOptions options{.keepsPtx = request.keepsPtx, .assemble = request.assemble};
     options.checksAccesses = request.checksAccesses;
     options.warn = [this](const std::string &text) {
       mlir::emitWarning(mlir::UnknownLoc::get(&passRunner.context()), text);

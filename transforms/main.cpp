@@ -20,12 +20,11 @@
 namespace tiletune::inline transforms {
 namespace {
 
-/// With $TUNE_HOST_BUILDS set, leaves each cubin's host build in that folder, under the cubin's
-/// digest, for a driver that emulates.
-Message compileKeepingHostBuild(Compiler &compiler, Compile request, const Notify &notify) {
+/// With $TUNE_HOST_BUILDS set, leaves each cubin's PTX in that folder, under the cubin's digest,
+/// for a driver that emulates.
+Message compileKeepingPtx(Compiler &compiler, Compile request, const Notify &notify) {
   const std::optional<std::string> folder = environmentVariable("TUNE_HOST_BUILDS");
-  if (folder && !request.host)
-    request.host = hostMachine();
+  request.keepsPtx |= folder.has_value();
   Message answer = compiler.compile(request, notify);
   if (const auto *compiled = std::get_if<Compiled>(&answer);
       folder && compiled && !compiled->kernel.hostCode.empty())
@@ -52,7 +51,7 @@ Message compileKeepingHostBuild(Compiler &compiler, Compile request, const Notif
     }
     if (const auto *describe = std::get_if<DescribeToolchain>(&request))
       return describeToolchain(describe->target);
-    return compileKeepingHostBuild(compiler, std::get<Compile>(request), notify);
+    return compileKeepingPtx(compiler, std::get<Compile>(request), notify);
   });
 }
 

@@ -1,5 +1,6 @@
 """What a kernel needs of an array library. Any array that supports DLPack becomes one of these two."""
 
+import re
 import sys
 from collections.abc import Sequence
 from functools import cache
@@ -22,6 +23,8 @@ TYPE_NAMES = {
     "bf16": "bfloat16",
     "f32": "float32",
     "f64": "float64",
+    "f8E4M3FN": "float8_e4m3fn",
+    "f8E5M2": "float8_e5m2",
 }
 
 
@@ -135,13 +138,12 @@ tensors = cache(Tensors)
 
 
 def library_of(value: Any) -> Arrays:
-    """PyTorch stands in for the others where NumPy cannot: on a GPU, and for bf16."""
+    """PyTorch stands in for the others where NumPy cannot: on a GPU, and for bf16 and fp8."""
     torch = sys.modules.get("torch")
     if torch and isinstance(value, torch.Tensor):
         return tensors()
     if isinstance(value, np.ndarray) or not hasattr(value, "__dlpack_device__"):
         return NUMPY
-    is_plain = value.__dlpack_device__()[0] == DLPACK_CPU and "bfloat" not in str(
-        getattr(value, "dtype", "")
-    )
+    dtype = str(getattr(value, "dtype", ""))
+    is_plain = value.__dlpack_device__()[0] == DLPACK_CPU and not re.search("bfloat|float8", dtype)
     return NUMPY if is_plain else tensors()

@@ -1,5 +1,6 @@
 #include "runtime/cuda/CudaDevice.h"
 
+#include "core/TargetTable.h"
 #include "runtime/cuda/CudaProgram.h"
 #include "runtime/cuda/CudaTimer.h"
 #include "runtime/cuda/NvmlMonitor.h"
@@ -118,10 +119,10 @@ DeviceInfo describeGpu(const CudaContext &context) {
   info.name = gpuName(context.driver, context.device);
   info.cudaVersion = context.driver.version;
   info.driver = describeDriver(info.cudaVersion);
-  info.machine = {Target::Cuda,
-                  fmt::format("sm_{}{}",
-                              context.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
-                              context.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR))};
+  info.machine = {
+      Target::Cuda,
+      archOfCapability((10 * context.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)) +
+                       context.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR))};
   info.cacheBytes = context.attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
   info.multiprocessors = context.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
   // Two transfers a cycle; the clock is in kHz and the bus in bits.

@@ -41,7 +41,8 @@ namespace tiletune::inline runtime_cuda {
   F(cuPointerGetAttribute, 4000, getPointerAttribute)                                              \
   F(cuStreamCreate, 2000, createStream)                                                            \
   F(cuStreamGetCtx, 9020, getStreamContext)                                                        \
-  F(cuStreamSynchronize, 2000, synchronize)
+  F(cuStreamSynchronize, 2000, synchronize)                                                        \
+  F(cuTensorMapEncodeTiled, 12000, encodeTensorMap)
 
 /// libcuda.so.1, loaded at run time and initialized.
 struct CudaDriver {

@@ -14,6 +14,9 @@ using CudaModule = std::shared_ptr<CUmod_st>;
 /// Loads `cubin` into the current context. Throws what checkKernelStep does.
 CudaModule loadCubin(const CudaDriver &driver, const std::string &cubin);
 
+CUresult encodeTensorMap(const CudaDriver &driver, const TensorMap &map, CUdeviceptr buffer,
+                         CUtensorMap &encoded);
+
 /// The launches that make up one run of a kernel. The module's context must be current in each
 /// call.
 class CudaProgram {

@@ -1,5 +1,7 @@
 #include "runtime/device/Elements.h"
 
+#include "runtime/device/FloatFormat.h"
+
 #include <fmt/format.h>
 
 #include <Eigen/Core>
@@ -7,6 +9,17 @@
 
 namespace tiletune::inline runtime_device {
 namespace {
+
+template <const FloatFormat &Format>
+struct ByteFloat {
+  static constexpr const FloatFormat &format = Format;
+
+  ByteFloat() = default;
+  explicit ByteFloat(double value) : bits(Format.encode(value)) {}
+  explicit operator double() const { return Format.decode(bits); }
+
+  std::uint8_t bits = 0;
+};
 
 /// Calls `action` with a zero of the C++ type that holds an element.
 template <typename Action>
@@ -28,6 +41,10 @@ auto withType(ElementType type, const Action &action) {
     return action(Eigen::bfloat16(0.0F));
   case ElementType::F32:
     return action(float{});
+  case ElementType::F8E4M3FN:
+    return action(ByteFloat<e4m3Format>());
+  case ElementType::F8E5M2:
+    return action(ByteFloat<e5m2Format>());
   case ElementType::F64:
     break;
   }
@@ -68,8 +85,12 @@ void writeElement(ElementType type, std::byte *element, double value) {
 double largestOf(ElementType type) {
   if (type == ElementType::I1)
     return 1;
-  return withType(type,
-                  []<typename T>(T) { return static_cast<double>(std::numeric_limits<T>::max()); });
+  return withType(type, []<typename T>(T) {
+    if constexpr (requires { T::format; })
+      return T::format.largest();
+    else
+      return static_cast<double>(std::numeric_limits<T>::max());
+  });
 }
 
 double smallestOf(ElementType type) {
@@ -78,8 +99,12 @@ double smallestOf(ElementType type) {
 }
 
 double epsilonOf(ElementType type) {
-  return withType(
-      type, []<typename T>(T) { return static_cast<double>(std::numeric_limits<T>::epsilon()); });
+  return withType(type, []<typename T>(T) {
+    if constexpr (requires { T::format; })
+      return FloatFormat::powerOfTwo(-T::format.fractionBits);
+    else
+      return static_cast<double>(std::numeric_limits<T>::epsilon());
+  });
 }
 
 std::string describeElement(ElementType type, const std::byte *element) {
@@ -87,7 +112,7 @@ std::string describeElement(ElementType type, const std::byte *element) {
     if constexpr (std::is_arithmetic_v<T>)
       return fmt::format("{}", load<T>(element));
     else
-      return fmt::format("{:.5g}", static_cast<float>(load<T>(element)));
+      return fmt::format("{:.5g}", static_cast<double>(load<T>(element)));
   });
 }
 

@@ -1,62 +1,63 @@
 #include "runtime/emulator/DeviceProgram.h"
 
-#include <regex>
+#include "runtime/emulator/instructions/DecodeKernel.h"
+#include "runtime/emulator/machine/Faults.h"
+
+#include <cstring>
 
 namespace tiletune::inline runtime_emulator {
 namespace {
 
-using Kind = Operation::Kind;
+/// Around each variable, so that a stray access does not land in the next one. It aligns them too.
+constexpr std::size_t gapBytes = 16384;
 
-Operation findOperation(const std::string &fullName, int capability) {
-  static const std::regex copies(R"(cp\.async\.c[ag]\.shared\.global\.(\d+)(\.s)?)");
-  const std::map<std::string, Kind> simple = {{"barrier.cta.sync.aligned.all", Kind::Barrier},
-                                              {"barrier.cta.sync.all", Kind::Barrier},
-                                              {"bar.warp.sync", Kind::WarpBarrier},
-                                              {"cp.async.commit.group", Kind::CommitCopies},
-                                              {"cp.async.wait.group", Kind::WaitCopies},
-                                              {"cp.async.wait.all", Kind::WaitAllCopies},
-                                              {"llvm.trap", Kind::Trap},
-                                              {"__assertfail", Kind::Trap}};
-  constexpr std::string_view prefix = "llvm.nvvm.";
-  const bool isNvvm = fullName.starts_with(prefix);
-  const std::string name = fullName.substr(isNvvm ? prefix.size() : 0);
-  Operation operation{.name = fullName};
-  if (std::smatch match; simple.contains(name)) {
-    operation.kind = simple.at(name);
-    operation.warp.maskArgument = 0;
-  } else if (name == "vprintf") {
-    operation.kind = Kind::Scalar;
-    operation.scalar = [](Slots slots) { slots[0] = 0; };
-  } else if (!isNvvm && !name.starts_with("asm ")) {
-    return operation;
-  } else if (std::regex_match(name, match, copies)) {
-    operation.kind = Kind::StartCopy;
-    operation.copyBytes = std::stoi(match[1]);
-    operation.hasSourceSize = match[2].matched;
-  } else if (operation.warp = findWarpIntrinsic(name, capability); operation.warp.apply) {
-    operation.kind = Kind::Warp;
-  } else if (operation.scalar = findScalarIntrinsic(name); operation.scalar) {
-    operation.kind = Kind::Scalar;
+PtxModule parse(std::string_view ptx) {
+  try {
+    return parsePtx(ptx);
+  } catch (const InputError &error) {
+    failForLackOf(std::string("a part of PTX's syntax (") + error.what() + ")");
   }
-  return operation;
+}
+
+bool isGlobal(const PtxVariable &variable) {
+  return variable.space == "global" || variable.space == "const";
 }
 
 } // namespace
 
-DeviceProgram::DeviceProgram(const std::string &hostCode, const Imports &hooks, int capability)
-    : code(hostCode, hooks), descriptor(static_cast<const hostbuild::Description *>(
-                                 code.find(hostbuild::descriptionSymbol))),
-      registerFile(static_cast<std::uint32_t *>(code.find(hostbuild::registersSymbol))) {
-  for (std::size_t site = 0; site < descriptor->siteCount; ++site) {
-    const auto [entry, added] = operations.try_emplace(descriptor->sites[site]);
-    if (added)
-      entry->second = findOperation(entry->first, capability);
-    sites.push_back(&entry->second);
+DeviceProgram::DeviceProgram(std::string_view ptx, int capability)
+    : module(parse(ptx)), capability(capability) {
+  std::size_t bytes = 0;
+  for (const auto &[name, variable] : module.variables)
+    bytes += isGlobal(variable) ? variable.bytes + (2 * gapBytes) : 0;
+  memory.resize(bytes);
+  auto end = reinterpret_cast<Address>(memory.data());
+  for (const auto &[name, variable] : module.variables) {
+    if (!isGlobal(variable))
+      continue;
+    const Address start = ((end / gapBytes) + 2) * gapBytes;
+    addresses[name] = start;
+    regions.push_back({"a constant", start, variable.bytes, Region::Kind::Input});
+    end = start + variable.bytes;
+  }
+  resetVariables();
+}
+
+void DeviceProgram::resetVariables() {
+  std::ranges::fill(memory, std::byte());
+  for (const auto &[name, address] : addresses) {
+    const std::string &contents = module.variables.at(name).contents;
+    std::memcpy(bytesAt(address), contents.data(), contents.size());
   }
 }
 
-DeviceProgram::Entry DeviceProgram::entry(const std::string &function) {
-  return reinterpret_cast<Entry>(code.find(hostbuild::entryPrefix + function));
+const Code &DeviceProgram::kernel(const std::string &name) {
+  if (const auto known = kernels.find(name); known != kernels.end())
+    return known->second;
+  const auto found = module.functions.find(name);
+  if (found == module.functions.end() || !found->second.isKernel || found->second.scopes.empty())
+    failForLackOf("the PTX of " + name);
+  return kernels[name] = decodeKernel(module, found->second, addresses, capability);
 }
 
 } // namespace tiletune::inline runtime_emulator

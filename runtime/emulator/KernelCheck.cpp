@@ -1,6 +1,7 @@
 #include "runtime/emulator/KernelCheck.h"
 
 #include "runtime/emulator/EmulatedLaunch.h"
+#include "runtime/emulator/machine/EncodedTensorMap.h"
 
 #include <fmt/format.h>
 
@@ -25,8 +26,8 @@ constexpr Sampling laterSampling{CheckLevel::Writes, CheckLevel::Writes, 1e6, 2e
 /// The same limit if the blocks that ran seem too few to cover an output.
 constexpr double affordableAccesses = 500e6;
 
-/// The blocks at the start, the middle and the end of each dimension.
-std::set<std::int64_t> edgeBlocks(const Launch &launch) {
+/// The clusters of the blocks at the start, the middle and the end of each dimension.
+std::set<std::int64_t> edgeClusters(const Launch &launch, std::int64_t clusterSize) {
   std::vector<std::int64_t> extents = launch.tiles;
   if (extents.empty())
     extents.assign(launch.grid.rbegin(), launch.grid.rend());
@@ -40,20 +41,33 @@ std::set<std::int64_t> edgeBlocks(const Launch &launch) {
         longer.insert((block * extent) + index);
     blocks = std::move(longer);
   }
-  return blocks;
+  std::set<std::int64_t> clusters;
+  for (const std::int64_t block : blocks)
+    clusters.insert(block / clusterSize);
+  return clusters;
 }
 
+std::vector<EncodedTensorMap> encodeTensorMaps(const Launch &launch,
+                                               const std::vector<Argument> &arguments) {
+  std::vector<EncodedTensorMap> maps;
+  maps.reserve(launch.tensorMaps.size());
+  for (const TensorMap &map : launch.tensorMaps)
+    maps.push_back(EncodedTensorMap::of(map, arguments.at(map.operand).value));
+  return maps;
+}
+
+/// The blocks of a cluster run together, so here they count as one block.
 class LaunchCheck {
 public:
   LaunchCheck(DeviceProgram &program, const Launch &launch, std::vector<Argument> &arguments,
               const EmulationOptions &options)
       : launch(launch), arguments(arguments), options(options),
-        parameters(parametersOf(launch, arguments)),
+        tensorMaps(encodeTensorMaps(launch, arguments)), parameters(findParameters(arguments)),
         emulation(program, launch, regionsOf(arguments), parameters.data()),
-        edges(edgeBlocks(launch)), stride(strideFor(emulation.blocks())),
+        edges(edgeClusters(launch, emulation.clusterSize())), stride(strideFor(blocks())),
         maxWritten(arguments.size()) {}
 
-  std::int64_t blocks() const { return emulation.blocks(); }
+  std::int64_t blocks() const { return emulation.clusters(); }
   std::int64_t blocksSampled() const { return sampled; }
   std::int64_t blocksRun() const { return ran; }
   const AccessCounts &accessCounts() const { return counts; }
@@ -95,11 +109,13 @@ public:
   }
 
 private:
-  static std::vector<void *> parametersOf(const Launch &launch, std::vector<Argument> &arguments) {
+  std::vector<void *> findParameters(std::vector<Argument> &values) {
     std::vector<void *> pointers;
-    pointers.reserve(launch.operands.size());
+    pointers.reserve(launch.operands.size() + tensorMaps.size());
     for (const int operand : launch.operands)
-      pointers.push_back(&arguments.at(operand).value);
+      pointers.push_back(&values.at(operand).value);
+    for (EncodedTensorMap &map : tensorMaps)
+      pointers.push_back(&map);
     return pointers;
   }
 
@@ -129,7 +145,7 @@ private:
   }
 
   void runBlock(std::int64_t block, CheckLevel checkLevel) {
-    emulation.runBlock(block, checkLevel, counts);
+    emulation.runCluster(block, checkLevel, counts);
     ++ran;
     if (options.allBlocks && options.alive)
       options.alive();
@@ -213,6 +229,7 @@ private:
   const Launch &launch;
   const std::vector<Argument> &arguments;
   const EmulationOptions &options;
+  std::vector<EncodedTensorMap> tensorMaps;
   std::vector<void *> parameters;
   EmulatedLaunch emulation;
   std::set<std::int64_t> edges;
@@ -226,8 +243,9 @@ private:
 };
 
 /// A later launch, or another block's atomic update, may depend on any block.
-bool needsEveryBlock(const Kernel &kernel, const DeviceProgram &program, std::size_t launch) {
-  return launch + 1 < kernel.launches.size() || program.description().hasAtomics != 0;
+bool needsEveryBlock(const Kernel &kernel, DeviceProgram &program, std::size_t launch) {
+  return launch + 1 < kernel.launches.size() ||
+         program.kernel(kernel.launches[launch].function).hasAtomics;
 }
 
 } // namespace
@@ -240,14 +258,11 @@ bool KernelCheck::isFor(const Kernel &other) const {
   return other.hostCode == kernel.hostCode && other.digest() == kernel.digest();
 }
 
-/// Code with variables in global memory is loaded again, since the last run may have changed them.
 DeviceProgram &KernelCheck::freshProgram() {
-  const auto isGlobal = [](const hostbuild::Variable &variable) { return variable.isShared == 0; };
-  if (loaded && std::ranges::none_of(
-                    std::span(loaded->description().variables, loaded->description().variableCount),
-                    isGlobal))
-    return *loaded;
-  return loaded.emplace(kernel.hostCode, EmulatedLaunch::hooks(), capability);
+  if (!loaded)
+    return loaded.emplace(kernel.hostCode, capability);
+  loaded->resetVariables();
+  return *loaded;
 }
 
 Checked KernelCheck::run(std::vector<Argument> arguments) {

@@ -18,7 +18,8 @@ constexpr std::size_t flagBytes = sizeof(std::int32_t);
 
 static_assert(static_cast<int>(ElementType::I1) == 0 && static_cast<int>(ElementType::F16) == 5 &&
                   static_cast<int>(ElementType::BF16) == 6 &&
-                  static_cast<int>(ElementType::F64) == 8,
+                  static_cast<int>(ElementType::F64) == 8 &&
+                  static_cast<int>(ElementType::F8E4M3FN) == 9,
               "the kernel knows the types by these numbers");
 
 template <typename T>

@@ -31,6 +31,10 @@ std::uint64_t forbiddenBits(ElementType type) {
     return 0x0080000000800000;
   case ElementType::F64:
     return 0x0010000000000000;
+  case ElementType::F8E4M3FN:
+    return 0x0808080808080808;
+  case ElementType::F8E5M2:
+    return 0x0404040404040404;
   default:
     return 0;
   }

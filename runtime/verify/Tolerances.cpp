@@ -117,7 +117,8 @@ public:
     if (!isFloat(type))
       return {0, 2 * largest};
     // Subnormal results may be flushed to zero.
-    const double floor = smallestOf(type) / (type == ElementType::F16 ? 1 : epsilonOf(type));
+    const double floor =
+        smallestOf(type) / (type == ElementType::F16 || sizeOf(type) == 1 ? 1 : epsilonOf(type));
     const double error = std::max(2 * largestShare, leastError);
     if (error > 0.25)
       return {leastError, (2 * largest) + floor};
@@ -218,8 +219,9 @@ bool measureTolerances(Dataset &dataset, const Dataset *usual, const Prepare &re
     const ElementType type = signature.operands[i].type;
     const bool rounds = isFloat(type) && arithmetic.kind > Arithmetic::Kind::Exact;
     // Where noise is not at hand, the bound for data of one sign stands in.
-    const double leastError =
-        program.facts().isPredictable ? 4 * epsilonOf(type) : arithmetic.worstError;
+    const double leastError = program.facts().isPredictable
+                                  ? std::max(4 * epsilonOf(type), arithmetic.truncationError)
+                                  : arithmetic.worstError;
     Tolerance tolerance = rounds || !isFloat(type) ? deviation.tolerance(leastError) : Tolerance();
     if (request.tolerance && isFloat(type))
       tolerance = withGiven(tolerance, *request.tolerance, type, *dataset.operands[i].after,

@@ -1,3 +1,4 @@
+// cuda-tma.mlir for spaces that have none of the parameters for TMA.
 !op = !transform.any_op
 
 module attributes {transform.with_named_sequence} {

@@ -169,7 +169,7 @@ scf.if %first {
     assert_caught(verdicts(bench, hand_written(bench, arguments, total, body, ["right"], 2, 64)))
 
 
-def test_an_intrinsic_that_the_emulator_lacks_is_named(bench):
+def test_an_instruction_that_the_emulator_lacks_is_named(bench):
     body = """%now = nvvm.read.ptx.sreg.clock : i32
 %time = arith.sitofp %now : i32 to f32
 memref.store %time, %out[%thread] : memref<132xf32>"""
@@ -178,7 +178,7 @@ memref.store %time, %out[%thread] : memref<132xf32>"""
     ]
     assert trial["status"] == "compile_error"
     assert trial["stage"] == "emulate"
-    assert "the emulator lacks llvm.nvvm.read.ptx.sreg.clock" in trial["reason"]
+    assert "the emulator lacks %clock" in trial["reason"]
 
 
 @pytest.mark.parametrize(("stride", "sectors", "conflicts"), [(1, 4, 0), (2, 8, 1), (32, 32, 31)])

@@ -41,6 +41,7 @@ def evaluate(expression, values):
 
 
 def default_of(space, problem):
+    """`problem` holds the GPU's limits too."""
     default = {}
     for name, value in space["default"].items():
         listed = space["parameters"][name]
@@ -59,17 +60,19 @@ def render(path, values):
     return re.sub(r"\$\{(.*?)\}", spell, re.sub(r"^\s*//.*", "", path.read_text(), flags=re.M))
 
 
-def compile_default(bench, name, problem, *options, **pins):
+def compile_default(bench, name, problem, arch, *options, **pins):
     """What tune-compile prints. `tune` would first compute a reference, which takes minutes."""
     space = read_space(name)
-    values = {**problem, **default_of(space, problem), **pins}
-    counts = bench.json("space", f"{name}.json", "--target", "cuda", *settings(**values))
+    limits = {"has_wgmma": arch == "sm_90a"}
+    values = {**problem, **default_of(space, {**problem, **limits}), **pins}
+    spelled = {key: value if isinstance(value, str) else json.dumps(value) for key, value in values.items()}
+    counts = bench.json("space", f"{name}.json", "--arch", arch, *settings(**spelled))
     assert counts["valid"] == 1
     sources = [space["payload"], space["schedule"], *space.get("libraries", [])]
     files = [
         bench.write(f"{i}.mlir", render(SPACES / path, values)) for i, path in enumerate(sources)
     ]
-    done = bench.run(*files, "--target", "cuda", *options, program="tune-compile")
+    done = bench.run(*files, "--target", "cuda", "--arch", arch, *options, program="tune-compile")
     assert "warning" not in done.stderr
     return done.stdout
 
@@ -79,7 +82,7 @@ def launches_of(bench, name, problem, arch="sm_90", **pins):
         r"grid (\S+), block (\S+), .* (\d+) registers, (\d+) bytes spilled, (\d+) bytes shared"
     )
     keys = ["blocks", "threads", "registers", "spill_bytes", "shared_bytes"]
-    found = re.findall(pattern, compile_default(bench, name, problem, "--arch", arch, **pins))
+    found = re.findall(pattern, compile_default(bench, name, problem, arch, **pins))
     assert found
     return [
         {key: math.prod(map(int, text.split("x"))) for key, text in zip(keys, row, strict=True)}
@@ -94,12 +97,13 @@ def resident_blocks(launch, arch):
 
 
 def sass_of(bench, name, problem, arch="sm_90", **pins):
-    ptx = compile_default(bench, name, problem, "--arch", arch, "--emit", "asm", **pins)
+    ptx = compile_default(bench, name, problem, arch, "--emit", "asm", **pins)
     cubin = bench.folder / "kernel.cubin"
     ptxas = BUILD / "libexec/tiletune/ptxas"
-    subprocess.run(
-        [ptxas, f"-arch={arch}", "-O3", bench.write("kernel.ptx", ptx), "-o", cubin], check=True
-    )
+    command = [ptxas, f"-arch={arch}", "-O3", "-v", bench.write("kernel.ptx", ptx), "-o", cubin]
+    report = subprocess.run(command, check=True, capture_output=True, text=True).stderr
+    assert "(C75" not in report
+    assert set(re.findall(r"(\d+) bytes (?:stack frame|spill)", report)) == {"0"}
     return subprocess.check_output([NVDISASM, "--print-code", cubin], text=True)
 
 
@@ -108,16 +112,15 @@ def instructions_in(sass):
     return re.findall(r"/\*[0-9a-f]{4,}\*/\s+(?:@\S+\s+)?(.*?)\s*;", sass)
 
 
-def main_loop(sass):
-    """The instructions of the one loop that both copies to shared memory and multiplies."""
+def main_loop(sass, needed=("LDGSTS", "HMMA")):
+    """The instructions of the innermost loop that has all of these."""
     loops = [
         sass[label.end() : branch.end()]
         for label in re.finditer(r"^(\.L\w+):", sass, re.M)
         for branch in re.finditer(rf"BRA .*\({re.escape(label[1])}\).*;", sass)
         if branch.start() > label.start()
     ]
-    (loop,) = (loop for loop in loops if "LDGSTS" in loop and "HMMA" in loop)
-    return instructions_in(loop)
+    return instructions_in(min((loop for loop in loops if all(n in loop for n in needed)), key=len))
 
 
 def opcodes(instructions):
@@ -158,6 +161,31 @@ def test_the_half_matmul_has_a_tight_main_loop_and_two_blocks_per_sm(bench, arch
     assert resident_blocks(launch, arch) >= 2
 
 
+@needs_nvdisasm
+@pytest.mark.parametrize("element", ["f16", "bf16"])
+def test_the_hopper_matmul_keeps_a_group_of_products_in_flight(bench, element):
+    sass = sass_of(bench, "matmul", {**LARGE, "T": element}, "sm_90a")
+    loop = main_loop(sass, ["HGMMA"])
+    counts = opcodes(loop)
+    assert counts["HGMMA"] == sum("HGMMA.64x256x16" in line for line in loop) == 4
+    assert len(loop) <= 15 * counts["HGMMA"]
+    assert not counts.keys() & {"BAR", "R2UR", "MEMBAR"}
+    assert [line.split()[-1] for line in loop if "WARPGROUP.DEPBAR" in line] == ["0x1"]
+    assert "UTMASTG" in sass
+
+
+@needs_nvdisasm
+@pytest.mark.parametrize("element", ["f16", "bf16"])
+def test_the_hopper_attention_overlaps_its_softmax_with_the_products(bench, element):
+    problem = {**read_space("attention")["problems"][0], "T": element}
+    loop = main_loop(sass_of(bench, "attention", problem, "sm_90a"), ["HGMMA"])
+    counts = opcodes(loop)
+    assert len(loop) <= 36 * counts["HGMMA"]
+    assert not counts.keys() & {"STS", "STSM", "LDS", "LDSM"}
+    last_wait = max(i for i, line in enumerate(loop) if "WARPGROUP.DEPBAR" in line)
+    assert opcodes(loop[:last_wait])["MUFU"] >= 0.9 * counts["MUFU"]
+
+
 SHIPPED = [
     pytest.param(path.stem, problem, id="-".join(map(str, [path.stem, *problem.values()])))
     for path in sorted(SPACES.glob("*.json"))
@@ -165,7 +193,7 @@ SHIPPED = [
 ]
 
 
-@pytest.mark.parametrize("arch", ["sm_80", "sm_90"])
+@pytest.mark.parametrize("arch", ["sm_80", "sm_90a"])
 @pytest.mark.parametrize(("name", "problem"), SHIPPED)
 def test_no_default_spills(bench, name, problem, arch):
     assert {launch["spill_bytes"] for launch in launches_of(bench, name, problem, arch)} == {0}

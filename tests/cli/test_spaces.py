@@ -6,7 +6,10 @@ import pytest
 from harness import ROOT, TARGETS, needs_ptxas, settings
 
 CONV = {"N": 2, "H": 9, "W": 7, "C": 24, "F": 40, "R": 3, "S": 3, "STRIDE": 2}
+ATTENTION = {"B": 2, "H": 2, "HKV": 1, "S": 37, "L": 53, "D": 24}
 RAGGED = [
+    ("attention", {**ATTENTION, "CAUSAL": "true", "T": "f16"}),
+    ("attention", {**ATTENTION, "CAUSAL": "false", "T": "f32"}),
     ("copy3d", {"D0": 3, "D1": 5, "D2": 1031}),
     ("pad", {"D0": 13, "D1": 1000, "LOW": 3, "HIGH": 5}),
     ("pad", {"D0": 5, "D1": 301, "LOW": 2, "HIGH": 7, "T": "i32"}),
@@ -29,6 +32,7 @@ def ones(names, **others):
 
 
 SINGLE = [
+    ("attention", ones("B H HKV S L D", CAUSAL="false", T="f32")),
     ("copy3d", ones("D0 D1 D2")),
     ("pad", ones("D0 D1", LOW=0, HIGH=0)),
     ("transpose", ones("D0 D1")),

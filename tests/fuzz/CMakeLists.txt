@@ -1,7 +1,7 @@
 # scripts/fuzz.sh builds and runs these. Other builds only compile them, so that they stay whole.
 option(TILETUNE_FUZZ "Link the fuzzers; needs clang" OFF)
 
-add_library(fuzz-targets OBJECT ExpressionFuzzer.cpp RecordsFuzzer.cpp SpaceFuzzer.cpp)
+add_library(fuzz-targets OBJECT ExpressionFuzzer.cpp PtxFuzzer.cpp RecordsFuzzer.cpp SpaceFuzzer.cpp)
 target_link_libraries(fuzz-targets PRIVATE tiletune-tuner)
 if(NOT TILETUNE_FUZZ)
   return()
@@ -28,3 +28,7 @@ foreach(name Expression Records Space)
   add_executable(fuzz-${lower} ${name}Fuzzer.cpp)
   target_link_libraries(fuzz-${lower} PRIVATE fuzzed-readers)
 endforeach()
+
+file(GLOB decoder CONFIGURE_DEPENDS ../../runtime/ptx/*.cpp ../../runtime/emulator/*/*.cpp)
+add_executable(fuzz-ptx PtxFuzzer.cpp ${decoder})
+target_link_libraries(fuzz-ptx PRIVATE fuzzed-readers)

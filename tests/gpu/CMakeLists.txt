@@ -3,9 +3,13 @@
 add_program(gpu-tests SOURCES GpuTest.cpp LIBRARIES tiletune-core-process GTest::gtest_main)
 gtest_discover_tests(gpu-tests DISCOVERY_MODE PRE_TEST)
 
+add_program(run-ptx SOURCES RunPtx.cpp
+  LIBRARIES tiletune-runtime-emulator tiletune-runtime-cuda cuda-headers Boost::headers)
+
 add_program(gpu-check
   SOURCES
     check/Archive.cpp
+    check/OutsideChecks.cpp
     check/Parts.cpp
     check/Plan.cpp
     check/ResultChecks.cpp

@@ -1,6 +1,7 @@
 // The entry points of the stand-in libcuda.so.1. Each is typed from cudaTypedefs.h, and is handed
 // out only for the version that it implements.
 
+#include "runtime/emulator/machine/EncodedTensorMap.h"
 #include "tests/stand-in/StandInGpu.h"
 
 #include <cudaTypedefs.h>
@@ -235,7 +236,36 @@ CUresult launchKernel(CUfunction function, unsigned gridX, unsigned gridY, unsig
                   fmt::join(launch.block, "x")));
 }
 
+CUresult encodeTensorMap(CUtensorMap *encoded, CUtensorMapDataType type, cuuint32_t rank,
+                         void *address, const cuuint64_t *sizes, const cuuint64_t *strides,
+                         const cuuint32_t *box, const cuuint32_t *steps,
+                         CUtensorMapInterleave interleave, CUtensorMapSwizzle swizzle,
+                         CUtensorMapL2promotion, CUtensorMapFloatOOBfill fill) {
+  return call("cuTensorMapEncodeTiled", [&] {
+    constexpr std::array elementBytes{1, 2, 4, 4, 8, 8, 2, 4, 8, 2, 4, 4, 4};
+    if (gpu().capability(context().device) < 90 || rank == 0 || type >= elementBytes.size() ||
+        swizzle > CU_TENSOR_MAP_SWIZZLE_128B || interleave != CU_TENSOR_MAP_INTERLEAVE_NONE ||
+        fill != CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE || std::count(steps, steps + rank, 1) != rank)
+      throw DriverError{CUDA_ERROR_NOT_SUPPORTED, "the GPU or the stand-in lacks such tensor maps"};
+    if (reinterpret_cast<Address>(encoded) % 64 != 0)
+      throw DriverError{CUDA_ERROR_INVALID_VALUE, "a tensor map must be aligned to 64 bytes"};
+    const TensorMap map{.elementBytes = elementBytes.at(type),
+                        .sizes = {sizes, sizes + rank},
+                        .strides = {strides, strides + rank - 1},
+                        .box = {box, box + rank},
+                        .swizzleBytes = swizzle == 0 ? 0 : 16 << swizzle};
+    try {
+      *encoded =
+          std::bit_cast<CUtensorMap>(EncodedTensorMap::of(map, reinterpret_cast<Address>(address)));
+    } catch (const KernelFailure &failure) {
+      throw DriverError{CUDA_ERROR_INVALID_VALUE, failure.what()};
+    }
+  });
+}
+
 void addKernelEntries(Table &table) {
+  table[{"cuTensorMapEncodeTiled", 12000}] =
+      reinterpret_cast<void *>(PFN_cuTensorMapEncodeTiled_v12000{encodeTensorMap});
   ENTRY(cuModuleLoadData, 2000, (CUmodule * module, const void *image),
         *module = loadModule(image));
   ENTRY(cuModuleUnload, 2000, (CUmodule module), unloadModule(module));

@@ -14,6 +14,16 @@
 #include <unistd.h>
 
 namespace tiletune {
+namespace {
+
+std::string ptxOfCubin(const std::string &digest) {
+  std::ostringstream ptx;
+  ptx << std::ifstream(environmentVariable("TUNE_HOST_BUILDS").value_or(".") + "/" + digest)
+             .rdbuf();
+  return ptx.str();
+}
+
+} // namespace
 
 StandInGpu &StandInGpu::instance() {
   static StandInGpu gpu;
@@ -126,7 +136,8 @@ CUresult StandInGpu::launch(const StandInLaunch &launch) {
     if (const long error = setting("launch-error"))
       return static_cast<CUresult>(error);
     launchKernel(launch);
-  } else if (launch.function->name.starts_with("tiletune_compare")) {
+  } else if (launch.function->name.starts_with("tiletune_compare") ||
+             !launch.function->name.starts_with("tiletune_")) {
     const bool faults = setting("blind") == 0 && !emulate(launch);
     launch.stream->enqueue(5, [=, this] {
       if (faults)
@@ -162,14 +173,9 @@ void StandInGpu::launchTimerKernel(const StandInLaunch &launch) {
 
 /// Runs every block at once, on the emulator. Returns false if one of them faults.
 bool StandInGpu::emulate(const StandInLaunch &call) {
-  const std::string name = digest({call.function->module->code});
+  const std::string &code = call.function->module->code;
+  const std::string name = digest({code});
   const std::pair key(name, static_cast<int>(capability(call.stream->context->device)));
-  if (!programs.contains(key)) {
-    std::ostringstream hostCode;
-    hostCode << std::ifstream(environmentVariable("TUNE_HOST_BUILDS").value_or(".") + "/" + name)
-                    .rdbuf();
-    programs.try_emplace(key, hostCode.str(), EmulatedLaunch::hooks(), key.second);
-  }
   Launch launch{.function = call.function->name, .dynamicSharedBytes = call.sharedBytes};
   std::ranges::copy(call.grid, launch.grid.begin());
   std::ranges::copy(call.block, launch.block.begin());
@@ -179,12 +185,18 @@ bool StandInGpu::emulate(const StandInLaunch &call) {
     if (allocation.context->device == call.stream->context->device || setting("managed-memory"))
       regions.push_back({"an allocation", start, allocation.bytes});
   try {
+    if (!programs.contains(key))
+      programs.try_emplace(key, call.function->module->isCubin ? ptxOfCubin(name) : code,
+                           key.second);
     EmulatedLaunch emulation(programs.at(key), launch, regions, call.parameters);
     AccessCounts unused;
-    for (std::int64_t block = 0; block < emulation.blocks(); ++block)
-      emulation.runBlock(block, CheckLevel::Bounds, unused);
+    for (std::int64_t cluster = 0; cluster < emulation.clusters(); ++cluster)
+      emulation.runCluster(cluster, setting("races") ? CheckLevel::Races : CheckLevel::Bounds,
+                           unused);
     return true;
-  } catch (const KernelFailure &) {
+  } catch (const KernelFailure &failure) {
+    if (setting("races"))
+      fmt::print(stderr, "stand-in driver: {}\n", failure.what());
     return false;
   }
 }

@@ -4,10 +4,11 @@
 // up: nothing that it reports is a measurement.
 //
 // It keeps the real driver's rules for each thread's current context, for streams and events, for a
-// cubin's architecture and for dynamic shared memory. Where a real driver would deadlock or race,
-// as when code is loaded behind a held stream, it returns an error and says why on stderr.
+// cubin's architecture, for tensor maps, for clusters and for dynamic shared memory. Where a real
+// driver would deadlock or race, as when code is loaded behind a held stream, it returns an error
+// and says why on stderr.
 //
-// Kernels run on the emulator, from the host builds that tune-compile leaves in $TUNE_HOST_BUILDS.
+// Kernels run on the emulator, a cubin from the PTX that tune-compile leaves in $TUNE_HOST_BUILDS.
 // $STAND_IN_LOG names a file that gets a line for each call, and a line "transferred BYTES" for
 // each copy between the host and the device.
 // $STAND_IN holds settings as NAME=NUMBER words:
@@ -29,6 +30,7 @@
 //   wild-block=N       a block of N threads changes each other allocation of an argument's size
 //   blind=1            the kernel that compares results finds no difference
 //   hang-block=N       a block of N threads never ends
+//   races=1            a race is a fault too, and stderr says what each fault was
 //   launch-error=N     launching a kernel returns this error
 //   throttle=N         the clock is low for the first N samples
 //   slow-block=N       the clock is low after a block of N threads

@@ -27,6 +27,7 @@ StandInModule::StandInModule(const void *image, const StandInContext &context, l
     code = bytes;
     return;
   }
+  isCubin = true;
   elf::Elf64_Ehdr header{};
   std::memcpy(&header, bytes, sizeof header);
   if (const long built = capabilityOf(header); built / 10 != capability / 10 || built > capability)

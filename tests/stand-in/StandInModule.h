@@ -26,6 +26,7 @@ struct StandInModule {
   StandInFunction &find(const std::string &name);
 
   const StandInContext *context;
+  bool isCubin = false;
   std::string code;
   std::list<StandInFunction> functions;
 };

@@ -21,7 +21,7 @@ using enum ElementType;
 Kernel compileForEmulator() {
   const Compile request{.sources = {{"compare.mlir", std::string(comparisonKernelSource())}},
                         .machine = {Target::Cuda, "sm_90"},
-                        .host = openCpuDevice(1)->info().machine,
+                        .keepsPtx = true,
                         .assemble = false};
   const Reply reply =
       Worker({TUNE_COMPILE, "--worker"}).call(request, {120s}, [](const Message &) {});

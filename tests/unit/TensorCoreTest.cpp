@@ -1,4 +1,4 @@
-#include "runtime/emulator/TensorCore.h"
+#include "runtime/emulator/instructions/TensorCore.h"
 
 #include <gtest/gtest.h>
 
@@ -7,20 +7,21 @@
 namespace tiletune {
 namespace {
 
-using enum ElementType;
 constexpr int ampere = 80;
 constexpr int hopper = 90;
 
-/// `start` plus the products of the pairs, in an instruction of depth 16.
+/// `start` plus the products of the pairs, in an instruction that takes 32 bytes along k.
 double sumOn(int capability, double start, const std::vector<std::pair<double, double>> &pairs,
-             ElementType input = F16) {
-  Factors row;
-  Factors column;
-  for (std::size_t i = 0; i < 16; ++i) {
-    row.set(i, i < pairs.size() ? pairs[i].first : 0, input);
-    column.set(i, i < pairs.size() ? pairs[i].second : 0, input);
-  }
-  return TensorCore(input, F32, 16, capability).accumulate(start, row, column);
+             const FloatFormat &format = halfFormat) {
+  const ValueType input{ValueType::Kind::Float, 1U + format.exponentBits + format.fractionBits,
+                        &format};
+  Factors rows(input, Factors::strip, 256 / input.bits);
+  Factors columns = rows;
+  for (std::size_t k = 0; k < pairs.size(); ++k)
+    std::tie(rows.values[k * Factors::strip], columns.values[k * Factors::strip]) = pairs[k];
+  std::vector sums(Factors::strip * Factors::strip, start);
+  multiplyOnTensorCores(rows, columns, sums, {ValueType::Kind::Float}, capability);
+  return static_cast<float>(sums[0]);
 }
 
 TEST(TensorCore, RoundsTowardZeroWhereRoundingToNearestWouldGoUp) {
@@ -43,6 +44,11 @@ TEST(TensorCore, AmpereRoundsAfterEightProductsAndHopperAfterSixteen) {
   EXPECT_EQ(sumOn(ampere, 1, apart), 1);
 }
 
+TEST(TensorCore, KeepsThirteenBitsOfASumOfEightBitFloats) {
+  EXPECT_EQ(sumOn(hopper, 1, {{0x1p-6, 0x1p-7}}, e4m3Format), 1 + 0x1p-13);
+  EXPECT_EQ(sumOn(hopper, 1, std::vector(32, std::pair(0x1p-7, 0x1p-7)), e4m3Format), 1);
+}
+
 TEST(TensorCore, IsExactOnSmallIntegersAndKeepsSpecialValues) {
   for (const int capability : {ampere, hopper}) {
     EXPECT_EQ(sumOn(capability, 0x1p23, std::vector(15, std::pair(1.0, -1.0))), 0x1p23 - 15);
@@ -50,7 +56,7 @@ TEST(TensorCore, IsExactOnSmallIntegersAndKeepsSpecialValues) {
     EXPECT_EQ(sumOn(capability, 0x1p-140, {{0, 65504}}), 0x1p-140);
     EXPECT_EQ(sumOn(capability, 1, {{HUGE_VAL, -2}}), -HUGE_VAL);
     EXPECT_TRUE(std::isnan(sumOn(capability, 1, {{HUGE_VAL, 0}})));
-    EXPECT_EQ(sumOn(capability, 0, {{0x1p127, 0x1p127}}, BF16), HUGE_VAL);
+    EXPECT_EQ(sumOn(capability, 0, {{0x1p127, 0x1p127}}, bfloatFormat), HUGE_VAL);
   }
 }
 

@@ -128,6 +128,24 @@ void findMasks(AttentionForm &form) {
 
 } // namespace
 
+bool AttentionForm::suitsTensorCores() const {
+  const Type type = scores.left->type;
+  const auto isOfType = [&](const Store &store) { return store.value->type == type; };
+  const auto roundsToType = [&](Expr node) {
+    return node->is("arith.truncf") && node->type == type && node->dependsOn(feature);
+  };
+  return (type.isF16() || type.isBF16()) && scores.right->type == type &&
+         output.right->type == type &&
+         (output.left->type == type || llvm::all_of(kernel.stores, isOfType) ||
+          llvm::any_of(nodesOf(kernel.roots()), roundsToType));
+}
+
+bool AttentionForm::suitsWgmma() const {
+  return suitsTensorCores() && std::max(depth->extent(), feature->extent()) <= maxHeadSize / 2 &&
+         suitsTma(scores.left, depth, query) && suitsTma(scores.right, depth, key) &&
+         suitsTma(output.right, feature, key);
+}
+
 std::optional<AttentionForm> matchAttention(const FusedKernel &kernel) {
   AttentionForm form{kernel};
   if (!shareLoops(form.kernel) || llvm::any_of(kernel.stores, [&](const Store &store) {

@@ -19,6 +19,30 @@ std::optional<Product> matchProduct(Expr sum) {
   return Product{sum, narrow(term->operands[0]), narrow(term->operands[1])};
 }
 
+Product withByteFactors(const Product &product) {
+  const auto isWidenedByte = [](Expr factor) {
+    return factor->is("arith.extsi") && factor->operands[0]->type.isInteger(8) &&
+           isPlainLoad(factor);
+  };
+  return isWidenedByte(product.left) && isWidenedByte(product.right)
+             ? Product{product.sum, product.left->operands[0], product.right->operands[0]}
+             : product;
+}
+
+bool suitsTma(Expr factor, Expr inner, Expr outer) {
+  if (factor->kind != Kind::Load || truthOf(factor->operands[1]) != true ||
+      isEmbedded(factor->source))
+    return false;
+  Expr offset = factor->operands[0];
+  const auto isAligned = [&](std::int64_t elements) {
+    return elements >= 0 && elements * factor->type.getIntOrFloatBitWidth() % 128 == 0;
+  };
+  return strideOf(offset, inner) == 1 && strideOf(offset, outer) > 0 &&
+         isAligned(constantOf(offset)) && llvm::all_of(termsOf(offset), [&](const Term &term) {
+           return term.index == inner || (isAligned(term.factor) && term.index->least >= 0);
+         });
+}
+
 bool isPlainLoad(Expr factor) {
   if (factor->is("arith.extf") || factor->is("arith.extsi") || factor->is("arith.extui"))
     return isPlainLoad(factor->operands[0]);

@@ -114,6 +114,24 @@ void outlineGroups(func::FuncOp parent, bool sharesFunctions, SmallVector<Operat
 
 } // namespace
 
+bool isEmbedded(Value tensor) {
+  if (Operation *op = tensor.getDefiningOp())
+    return op->hasTrait<OpTrait::ConstantLike>() ||
+           (isTrivial(op) && llvm::any_of(op->getOperands(), [](Value operand) {
+              return isa<TensorType>(operand.getType()) && isEmbedded(operand);
+            }));
+  auto argument = cast<BlockArgument>(tensor);
+  auto function = dyn_cast<func::FuncOp>(argument.getOwner()->getParentOp());
+  const auto passesConstant = [&](func::CallOp call) {
+    return call.getCallee() == function.getName() && !function->isAncestor(call) &&
+                   isEmbedded(call.getOperand(argument.getArgNumber()))
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  };
+  return function && function->getParentOp() &&
+         function->getParentOp()->walk(passesConstant).wasInterrupted();
+}
+
 bool isConstantArgument(Value tensor) {
   auto argument = dyn_cast<BlockArgument>(tensor);
   auto function = argument ? dyn_cast<func::FuncOp>(argument.getOwner()->getParentOp()) : nullptr;

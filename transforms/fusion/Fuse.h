@@ -20,5 +20,7 @@ mlir::Value destinationOf(mlir::Value tensor);
 
 /// Whether `tensor` is an argument of a function that is marked as constant.
 bool isConstantArgument(mlir::Value tensor);
+/// Whether `tensor` is a constant in the payload's text, or an argument that a call gives one for.
+bool isEmbedded(mlir::Value tensor);
 
 } // namespace tiletune::fusion

@@ -52,6 +52,21 @@ void describeFactors(Expr left, Expr right, FusionGroup &group) {
   group.hasHalfFactors = left->type == right->type && (left->type.isF16() || left->type.isBF16());
 }
 
+/// Only 16-bit operands may be contiguous across k.
+bool suitsWgmma(const ContractionForm &form) {
+  const Product product = withByteFactors(form.product);
+  const Type type = product.left->type;
+  const unsigned bits = type.getIntOrFloatBitWidth();
+  const auto suits = [&](Expr factor, Expr side) {
+    return suitsTma(factor, form.k.back(), side) ||
+           (bits == 16 && suitsTma(factor, side, form.k.back()));
+  };
+  const bool isKnown = isa<FloatType>(type) ? bits <= 16 && product.sum->type.isF32()
+                                            : bits == 8 && product.sum->type.isInteger(32);
+  return isKnown && product.right->type == type && suits(product.left, form.m.back()) &&
+         suits(product.right, form.n.back());
+}
+
 void describeRows(const RowsForm &form, FusionGroup &group) {
   std::int64_t length = iterationsOf(form.columns);
   for (const RowsForm::Pass &pass : form.passes)
@@ -77,6 +92,7 @@ void describeKernel(const FusedKernel &kernel, FusionGroup &group) {
     group.sizes = {iterationsOf(form->batch), form->query->extent(), form->key->extent(),
                    std::max(form->depth->extent(), form->feature->extent())};
     describeFactors(form->scores.left, form->scores.right, group);
+    group.suitsWgmma = form->suitsWgmma();
     group.description = llvm::formatv("attention of {0} x {1} queries on {2} keys of size {3}",
                                       sizes[0], sizes[1], sizes[2], sizes[3]);
   } else if (const std::optional<ContractionForm> product = matchContraction(kernel)) {
@@ -86,6 +102,7 @@ void describeKernel(const FusedKernel &kernel, FusionGroup &group) {
     group.isContiguousInK = llvm::any_of(nodesOf(product->product.right), [&](Expr node) {
       return isTransposed(node, product->n.back(), product->k.back());
     });
+    group.suitsWgmma = suitsWgmma(*product);
     group.hasConstantRight = readsOnlyConstants(product->product.right);
     group.description = llvm::formatv("contraction of {0}{1} x {3} by {3} x {2}",
                                       sizes[0] > 1 ? std::to_string(sizes[0]) + " x " : "",

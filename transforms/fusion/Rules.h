@@ -15,6 +15,8 @@ struct Product {
 };
 
 std::optional<Product> matchProduct(Expr sum);
+/// The same with loads of i8 as its factors, if it widens two with their signs.
+Product withByteFactors(const Product &product);
 
 /// Batches of an m x k matrix times a k x n one, with any prologue and epilogue. The output is
 /// contiguous along n rather than m.
@@ -36,6 +38,9 @@ std::optional<ContractionForm> matchContraction(const FusedKernel &kernel);
 
 /// Whether `factor` is a load at a linear offset, which may be padded with zeros or widened.
 bool isPlainLoad(Expr factor);
+/// Whether TMA can copy tiles of `factor` that are contiguous along the loop `inner`, and have rows
+/// along the loop `outer`.
+bool suitsTma(Expr factor, Expr inner, Expr outer);
 /// Whether `factor` reads constant arguments and nothing else, so that it can be packed once.
 bool readsOnlyConstants(Expr factor);
 
@@ -53,6 +58,12 @@ struct AttentionForm {
   bool zeroesMaskedRows = false; ///< Whether a row whose scores are all -inf gives zeros.
   /// Linear indices. Where one of them is negative, the score is masked.
   Exprs unmasked;
+
+  /// Tensor cores round the weights to the half type of the operands, which must be the payload's
+  /// own precision for them or for the output.
+  bool suitsTensorCores() const;
+  /// The same, where TMA can copy the operands, and the accumulators fit in registers.
+  bool suitsWgmma() const;
 };
 
 std::optional<AttentionForm> matchAttention(const FusedKernel &kernel);

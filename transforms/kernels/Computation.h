@@ -44,6 +44,8 @@ struct Access {
   /// If set, this computes the vector that is read, or takes the one that is written. The offset
   /// then only says how the data lies.
   std::function<Value(const FusedPlace &, Value written)> fused;
+  /// If set besides, `fused` stores just one vector, at `offset`, and this computes it.
+  std::function<Value(const FusedPlace &, Value written)> fusedValue;
   SmallVector<Linear, 0> coordinates; ///< What `fused` needs to know of the loops.
 
   std::int64_t stride(unsigned loop) const { return offset.factors[loop]; }

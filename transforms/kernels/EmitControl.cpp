@@ -114,12 +114,14 @@ void Emitter::parallel(Level level, ArrayRef<std::int64_t> counts,
 }
 
 void Emitter::grid(ArrayRef<std::int64_t> counts, std::int64_t blocksPerSm,
-                   Callback<void(const Point &)> body) {
+                   Callback<void(const Point &)> body, std::int64_t clusterSize) {
   const llvm::SaveAndRestore inside(inGrid, true);
   parallel(Level::Blocks, counts, [&](const Point &block) {
-    if (blocksPerSm > 1)
-      builder.getBlock()->getParentOp()->setAttr(
-          blocksPerSmAttribute, builder.getI32IntegerAttr(static_cast<int>(blocksPerSm)));
+    for (const auto &[name, blocks] :
+         {std::pair(blocksPerSmAttribute, blocksPerSm), {clusterSizeAttribute, clusterSize}})
+      if (blocks > 1)
+        builder.getBlock()->getParentOp()->setAttr(
+            name, builder.getI32IntegerAttr(static_cast<int>(blocks)));
     body(block);
   });
 }

@@ -43,9 +43,9 @@ public:
                         const Values &initial, Callback<Values(Index, Values)> body);
   void parallel(Level level, ArrayRef<std::int64_t> counts, Callback<void(const Point &)> body);
   /// The blocks of one launch. Its threads get so few registers that `blocksPerSm` blocks fit on a
-  /// multiprocessor.
+  /// multiprocessor. `clusterSize` consecutive blocks form a cluster.
   void grid(ArrayRef<std::int64_t> counts, std::int64_t blocksPerSm,
-            Callback<void(const Point &)> body);
+            Callback<void(const Point &)> body, std::int64_t clusterSize = 1);
   Values choose(Value condition, Callback<Values()> then, Callback<Values()> otherwise);
   void when(Value condition, Callback<void()> then, Callback<void()> otherwise = [] {});
   /// For work on constant arguments alone, which need not be repeated until they change.
@@ -127,6 +127,22 @@ public:
   Values loadMatrices(Value buffer, const Point &row, bool transposed);
   /// mma.sync of shape m16n8k16, on four, two and two pairs.
   Values multiplyMatrices(const Values &a, const Values &b, const Values &accumulators);
+
+  /// PTX that may touch any memory. $0 and on are the results, and then the operands. With
+  /// `updates`, there are as many results of the same types, which start as those values.
+  Values assembly(const llvm::Twine &text, const Values &operands = {}, ArrayRef<Type> results = {},
+                  const Values &updates = {});
+  /// The shared address, as an i32, of bytes that are aligned for any swizzle.
+  Value inSwizzledSharedMemory(std::int64_t bytes);
+  /// See tiletune.tensor_map.
+  Value tensorMap(Value buffer, std::int64_t offsetBytes, ArrayRef<std::int64_t> sizes,
+                  ArrayRef<std::int64_t> strides, ArrayRef<std::int64_t> box,
+                  std::int64_t swizzleBytes);
+  Value vectorOf(const Values &scalars);
+  Values scalarsOf(Value vector);
+  /// The bits of a vector of 32 or 64 bits, as one i32 or two.
+  Values wordsOf(Value vector);
+  mlir::Builder &types() { return builder; }
 
 private:
   Values emitAll(const Point &point);

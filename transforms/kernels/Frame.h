@@ -21,6 +21,7 @@ struct Environment {
   std::int64_t registerBits = 128; ///< Of a CPU's vector registers,
   std::int64_t registers = 16;     ///< and their number.
   bool hasTensorCores = false;
+  bool hasWgmma = false;
 };
 
 /// Consecutive iterations of a loop.

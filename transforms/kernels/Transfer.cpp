@@ -97,6 +97,16 @@ Value readRealigned(Emitter &emit, Access access, const Point &point, Lanes lane
   return emit.slice(low, high, off, lanes.width);
 }
 
+Value applyEpilogue(Emitter &emit, const Computation &computation, Value result, const Point &point,
+                    const Lanes &lanes, const Edges &edges) {
+  const auto argument = [&](unsigned i) {
+    const Access &input = computation.epilogueInputs[i];
+    return input.source ? read(emit, input, point, lanes, edges) : result;
+  };
+  mlir::Block *epilogue = computation.epilogue;
+  return epilogue ? emit.evaluate(*epilogue, resultOf(*epilogue), lanes.width, argument) : result;
+}
+
 } // namespace
 
 Value read(Emitter &emit, const Access &access, const Point &point, const Lanes &lanes,
@@ -192,16 +202,18 @@ bool congruent(const Linear &a, const Linear &b, std::int64_t width) {
          llvm::all_of(difference.factors, [&](std::int64_t factor) { return factor % width == 0; });
 }
 
+Value finishedValue(Emitter &emit, const Computation &computation, Value result, const Point &point,
+                    const Lanes &lanes, const Edges &edges) {
+  const Access &output = computation.output;
+  result = applyEpilogue(emit, computation, result, point, lanes, edges);
+  return output.fused ? output.fusedValue(fusedPlaceOf(emit, output, point, lanes, edges), result)
+                      : result;
+}
+
 void finish(Emitter &emit, const Computation &computation, Value result, const Point &point,
             const Lanes &lanes, const Edges &edges) {
-  const auto argument = [&](unsigned i) {
-    const Access &input = computation.epilogueInputs[i];
-    return input.source ? read(emit, input, point, lanes, edges) : result;
-  };
-  mlir::Block *epilogue = computation.epilogue;
-  write(emit,
-        epilogue ? emit.evaluate(*epilogue, resultOf(*epilogue), lanes.width, argument) : result,
-        computation.output, point, lanes, edges);
+  write(emit, applyEpilogue(emit, computation, result, point, lanes, edges), computation.output,
+        point, lanes, edges);
 }
 
 } // namespace tiletune::kernels

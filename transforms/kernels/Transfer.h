@@ -42,6 +42,9 @@ std::int64_t alignedWidth(const Access &access, unsigned loop, std::int64_t most
 /// Whether the two offsets always differ by a multiple of `width`.
 bool congruent(const Linear &a, const Linear &b, std::int64_t width);
 
+/// What `finish` would store. The output must not be fused, unless it has a `fusedValue`.
+Value finishedValue(Emitter &emit, const Computation &computation, Value result, const Point &point,
+                    const Lanes &lanes, const Edges &edges);
 /// Applies the epilogue, if there is one, to the finished `result`, and writes that to the output.
 void finish(Emitter &emit, const Computation &computation, Value result, const Point &point,
             const Lanes &lanes, const Edges &edges);

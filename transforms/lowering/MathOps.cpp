@@ -1,5 +1,6 @@
 #include "transforms/lowering/MathOps.h"
 
+#include "transforms/lowering/ByteFloats.h"
 #include "transforms/support/PassRunner.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -40,6 +41,7 @@ void replaceByPlainerOps(Operation *op) {
 } // namespace
 
 LogicalResult lowerMath(ModuleOp module, PassRunner &passRunner, StringRef conversions) {
+  lowerByteFloats(module);
   bool found = false;
   module.walk([&](Operation *op) {
     found |= isa<math::MathDialect>(op->getDialect());

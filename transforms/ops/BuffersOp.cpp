@@ -52,7 +52,7 @@ struct Bufferization
 } // namespace
 
 void TiletuneDialect::initialize() {
-  addOperations<BuffersOp>();
+  addOperations<BuffersOp, TensorMapOp>();
   BuffersOp::attachInterface<Bufferization>(*getContext());
 }
 

@@ -1,5 +1,6 @@
 include "mlir/IR/OpBase.td"
 include "mlir/Interfaces/DestinationStyleOpInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
 
 def Tiletune_Dialect : Dialect {
   let name = "tiletune";
@@ -33,4 +34,17 @@ def BuffersOp : Op<Tiletune_Dialect, "buffers",
     ::mlir::MutableOperandRange getDpsInitsMutable() { return getOutputsMutable(); }
   }];
   let hasVerifier = 1;
+}
+
+def TensorMapOp : Op<Tiletune_Dialect, "tensor_map", [Pure]> {
+  let summary = "The address of a tensor map for TMA";
+  let description = [{
+    Within a GPU kernel, it describes a flat buffer as `cuTensorMapEncodeTiled` would, with the
+    innermost dimension first. `offset`, `strides` and `swizzle` are in bytes. The map becomes a
+    parameter of the kernel, which the launch fills in.
+  }];
+  let arguments = (ins AnyStaticShapeMemRef:$buffer, I64Attr:$offset, DenseI64ArrayAttr:$sizes,
+                       DenseI64ArrayAttr:$strides, DenseI64ArrayAttr:$box, I64Attr:$swizzle);
+  let results = (outs AnyType:$map);
+  let assemblyFormat = "$buffer attr-dict `:` type($buffer) `->` type($map)";
 }

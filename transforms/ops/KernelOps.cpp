@@ -64,6 +64,12 @@ kernels::ReduceOptions reduceOptionsOf(Op op) {
 
 kernels::CpuGemmOptions usualGemmOptions() { return {{192, 128, 512}}; }
 
+llvm::Error checkChoice(StringRef name, StringRef given, StringRef usual) {
+  if (given == usual || given == "tma")
+    return llvm::Error::success();
+  return kernels::refuse(name + " must be \"" + usual + R"(" or "tma")");
+}
+
 /// Has the copies of the launches in `kernel` swizzled and pipelined.
 void requestStages(Operation *kernel, std::int64_t stages) {
   constexpr StringLiteral passes = "tiletune-swizzle-shared,tiletune-pipeline-copies{stages=1}";
@@ -153,9 +159,19 @@ Lowered GpuContractOp::lower(RewriterBase &rewriter, Operation *target, Operatio
   options.groupRows = getGroupM();
   options.blocksPerSm = getBlocksPerSm();
   options.hasTensorCores = !schedule->hasAttr(beforeAmpereAttribute);
-  const std::optional<std::uint64_t> stages = getStages();
+  std::optional<std::uint64_t> stages = getStages();
   if (stages > mostStages)
     return kernels::refuse("stages may be at most " + Twine(mostStages));
+  if (llvm::Error error = llvm::joinErrors(checkChoice("main_loop", getMainLoop(), "cp.async"),
+                                           checkChoice("epilogue", getEpilogue(), "direct")))
+    return error;
+  if (getMainLoop() == "tma")
+    options.tma = {.isAvailable = schedule->hasAttr(wgmmaAttribute),
+                   .stages = static_cast<std::int64_t>(stages.value_or(4)),
+                   .clusterSize = static_cast<std::int64_t>(getClusterSize()),
+                   .persistentBlocks = static_cast<std::int64_t>(getPersistentBlocks()),
+                   .storesByTma = getEpilogue() == "tma",
+                   .allowsTf32 = getTf32()};
   const auto generate = [&](Environment &environment, const FusedKernel &kernel) {
     const std::optional<fusion::ContractionForm> form = fusion::matchContraction(kernel);
     return form ? kernels::fusedContractOnGpu(environment, *form, options)
@@ -165,6 +181,10 @@ Lowered GpuContractOp::lower(RewriterBase &rewriter, Operation *target, Operatio
       isa<FunctionOpInterface>(target)
           ? replaceWithFusedKernel(rewriter, target, schedule, generate)
           : lowerWith(rewriter, target, {Pads::OfZeros, true}, options, kernels::contractOnGpu);
+  // The passes find nothing to do in a loop that TMA feeds, so these are the stages of its
+  // fallback.
+  if (options.tma)
+    stages = 3;
   if (kernel && *kernel && stages)
     requestStages(*kernel, static_cast<std::int64_t>(*stages));
   return kernel;
@@ -233,6 +253,10 @@ Lowered GpuAttentionOp::lower(RewriterBase &rewriter, Operation *target, Operati
   kernels::GpuAttentionOptions options;
   options.queries = getQueries();
   options.keys = getKeys();
+  options.usesTma = getMainLoop() == "tma";
+  options.stages = getStages();
+  if (llvm::Error error = checkChoice("main_loop", getMainLoop(), "plain"))
+    return error;
   return replaceWithFusedKernel(
       rewriter, target, schedule, [&](Environment &environment, const FusedKernel &kernel) {
         const std::optional<fusion::AttentionForm> form = fusion::matchAttention(kernel);

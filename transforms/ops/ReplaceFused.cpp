@@ -43,6 +43,7 @@ kernels::Environment describeMachine(kernels::Emitter &emit, Operation *schedule
   const auto registers = schedule->getAttrOfType<DenseI64ArrayAttr>(vectorRegistersAttribute);
   environment.isGpu = !registers;
   environment.hasTensorCores = !schedule->hasAttr(beforeAmpereAttribute);
+  environment.hasWgmma = schedule->hasAttr(wgmmaAttribute);
   if (registers && registers.size() == 2) {
     environment.registerBits = registers[0];
     environment.registers = registers[1];

@@ -27,11 +27,11 @@ llvm::Error checkRanges(Operation *op) {
   const bool takesZero = isa<CpuRowsOp, GpuRowsOp, CpuGemmOp, CpuAttentionOp>(op);
   for (const StringAttr name : op->getName().getAttributeNames()) {
     const Attribute attribute = op->getAttr(name);
-    if (!attribute || name == "param_names" || isa<BoolAttr>(attribute))
+    if (!attribute || name == "param_names" || isa<BoolAttr, StringAttr>(attribute))
       continue;
     auto list = dyn_cast<ArrayAttr>(attribute);
     const bool mayBeZero =
-        list || name == "prefetch_bytes" ||
+        list || name == "prefetch_bytes" || name == "persistent_blocks" ||
         (takesZero && name == (isa<CpuRowsOp, GpuRowsOp>(op) ? "splits" : "vectors"));
     const std::int64_t least = mayBeZero ? 0 : 1;
     for (const Attribute entry : list ? list.getValue() : ArrayRef(attribute))

@@ -47,6 +47,7 @@ class KernelOp<string mnemonic, dag attributes> : TiletuneOp<mnemonic> {
 class SizesAttr<int count> : ConfinedAttr<I64ArrayAttr, [ArrayCount<count>]>;
 class NumberAttr<int value> : DefaultValuedOptionalAttr<I64Attr, !cast<string>(value)>;
 class FlagAttr<string value> : DefaultValuedOptionalAttr<BoolAttr, value>;
+class ChoiceAttr<string value> : DefaultValuedOptionalAttr<StrAttr, "\"" # value # "\"">;
 
 def CpuMapOp : KernelOp<"cpu.map", (ins
     I64ArrayAttr:$tile_sizes, OptionalAttr<I64ArrayAttr>:$step_sizes,
@@ -157,7 +158,9 @@ def CpuContractOp : KernelOp<"cpu.contract", (ins
 def GpuContractOp : KernelOp<"gpu.contract", (ins
     SizesAttr<3>:$tile_sizes, SizesAttr<2>:$warp_tile_sizes,
     NumberAttr<128>:$desired_bit_alignment, NumberAttr<1>:$splits, NumberAttr<1>:$group_m,
-    NumberAttr<1>:$blocks_per_sm, OptionalAttr<I64Attr>:$stages)> {
+    NumberAttr<1>:$blocks_per_sm, OptionalAttr<I64Attr>:$stages,
+    ChoiceAttr<"cp.async">:$main_loop, NumberAttr<1>:$cluster_size, NumberAttr<0>:$persistent_blocks,
+    ChoiceAttr<"direct">:$epilogue, FlagAttr<"false">:$tf32)> {
   let summary = "Lowers a contraction to a GPU kernel, on tensor cores where the types allow";
   let description = [{
     Replaces a sum of products of two inputs, such as a matmul or a convolution, and fuses one
@@ -180,6 +183,18 @@ def GpuContractOp : KernelOp<"gpu.contract", (ins
       multiprocessor.
     - `stages` (none): swizzles the shared buffers and pipelines their copies over this many stages,
       up to 16, in place of deferred passes.
+    - `main_loop` ("cp.async"): with "tma", a producer warpgroup fills the stages by TMA, and each
+      other warpgroup multiplies with `wgmma`. A warp then has 16 or 32 rows, and all the columns of
+      the tile. Where the GPU or the operands do not allow that, "cp.async" runs with tiles of its own.
+
+    These apply only to the main loop "tma":
+
+    - `cluster_size` (1): so many blocks along m share their tiles of the right operand by multicast.
+    - `persistent_blocks` (0): the most blocks that are launched, each of which then computes several
+      tiles; 0 for a block per tile.
+    - `epilogue` ("direct"): with "tma", results go through shared memory, and are stored
+      asynchronously.
+    - `tf32` (false): lets tensor cores multiply f32, of which they read only 10 bits of the fraction.
   }];
 }
 
@@ -264,7 +279,9 @@ def CpuAttentionOp : KernelOp<"cpu.attention", (ins NumberAttr<0>:$vectors, Numb
   }];
 }
 
-def GpuAttentionOp : KernelOp<"gpu.attention", (ins NumberAttr<64>:$queries, NumberAttr<32>:$keys)> {
+def GpuAttentionOp : KernelOp<"gpu.attention", (ins
+    NumberAttr<64>:$queries, NumberAttr<32>:$keys, ChoiceAttr<"plain">:$main_loop,
+    NumberAttr<2>:$stages)> {
   let summary = "Lowers fused attention to a GPU kernel with an online softmax";
   let description = [{
     Replaces a fusion group that multiplies the softmax of scores by values, on tensor cores for f16
@@ -274,6 +291,10 @@ def GpuAttentionOp : KernelOp<"gpu.attention", (ins NumberAttr<64>:$queries, Num
 
     - `queries` (64): those of a block, 16 for each warp.
     - `keys` (32): those of a tile; a multiple of 16.
+    - `main_loop` ("plain"): with "tma", a producer warpgroup fetches keys and values by TMA, and the
+      softmax overlaps the `wgmma` products. `queries` is then 64 or 128, and `keys` at most 128.
+      Where the GPU or the operands do not allow that, "plain" runs with tiles of its own.
+    - `stages` (2): the tiles of keys and of values in shared memory, for "tma".
   }];
 }
 

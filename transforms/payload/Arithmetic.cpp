@@ -142,14 +142,13 @@ bool scalesByPowerOfTwo(Operation *op) {
          std::abs(factor.getExactLog2Abs() + 0.0) <= 12;
 }
 
-bool hasHalfPrecision(ModuleOp module) {
-  const auto isHalf = [](Type type) {
-    return isa<Float16Type, BFloat16Type>(getElementTypeOrSelf(type));
-  };
+template <typename... Floats>
+bool hasOperandsOf(ModuleOp module) {
+  const auto isOne = [](Type type) { return isa<Floats...>(getElementTypeOrSelf(type)); };
   return module
       .walk([&](Operation *op) {
-        return llvm::any_of(op->getOperandTypes(), isHalf) ? WalkResult::interrupt()
-                                                           : WalkResult::advance();
+        return llvm::any_of(op->getOperandTypes(), isOne) ? WalkResult::interrupt()
+                                                          : WalkResult::advance();
       })
       .wasInterrupted();
 }
@@ -278,7 +277,8 @@ void analyzeArithmetic(ModuleOp module, Signature &signature) {
   arithmetic.exactIntegers = 0x1p53;
   OperationCounter counter(longest);
   LeadingSums leading(arithmetic);
-  const bool maySuitTensorCores = hasHalfPrecision(module);
+  const bool maySuitTensorCores = hasOperandsOf<Float16Type, BFloat16Type>(module);
+  const bool hasByteFloats = hasOperandsOf<Float8E4M3FNType, Float8E5M2Type>(module);
   module.walk([&](Operation *op) {
     const Kind kind = kindOf(op);
     if (kind == Kind::Movement)
@@ -305,6 +305,9 @@ void analyzeArithmetic(ModuleOp module, Signature &signature) {
     // They truncate the accumulator after every eight products, or more seldom.
     if (maySuitTensorCores && addsProduct(op))
       arithmetic.truncationError += unit * std::floor(repetition.reduced / 8);
+    // They sum fp8 products with 13 bits, so a kernel takes at most 256 at a time out of them.
+    if (hasByteFloats && addsProduct(op))
+      arithmetic.truncationError += 0x1p-15 * std::clamp(repetition.reduced, 32.0, 256.0);
     arithmetic.exactIntegers = std::min(arithmetic.exactIntegers, precision);
     arithmetic.reductionLength =
         std::max(arithmetic.reductionLength, static_cast<std::int64_t>(repetition.reduced));

@@ -35,7 +35,7 @@ LogicalResult describeType(Type type, Location location, const Twine &what, Oper
   if (!element)
     return emitError(location) << what << " has the type " << type
                                << "; tiletune takes ranked tensors, memrefs and scalars of i1, i8, "
-                                  "i16, i32, i64, index, f16, bf16, f32 and f64";
+                                  "i16, i32, i64, index, f16, bf16, f32, f64, f8E4M3FN and f8E5M2";
   operand.kind = isBuffer ? Operand::Kind::Buffer : Operand::Kind::Scalar;
   operand.type = *element;
   if (isBuffer)

@@ -13,12 +13,21 @@ inline constexpr const char *vectorRegistersAttribute = "tiletune.vector_registe
 /// so it has neither cp.async nor the mma.sync that we emit.
 inline constexpr const char *beforeAmpereAttribute = "tiletune.before_sm_80";
 
+/// On the schedule's module: the GPU has wgmma, TMA and clusters.
+inline constexpr const char *wgmmaAttribute = "tiletune.wgmma";
+
 /// On a loop over blocks, and then on its launch: how many blocks the registers of a multiprocessor
 /// must suffice for. An i32; 1 if absent.
 inline constexpr const char *blocksPerSmAttribute = "tiletune.blocks_per_sm";
 
 /// In the same two places: the stages of tiletune-pipeline-copies for this launch. An i32.
 inline constexpr const char *stagesAttribute = "tiletune.stages";
+
+/// In the same two places: the consecutive blocks that form a cluster. An i32; 1 if absent.
+inline constexpr const char *clusterSizeAttribute = "tiletune.cluster_size";
+
+/// The op of ops/BuffersOp.td that generators make and the CUDA back end lowers, both by its name.
+inline constexpr const char *tensorMapOpName = "tiletune.tensor_map";
 
 /// On the function of a fusion group that is still to be lowered: the name of its rule.
 inline constexpr const char *groupAttribute = "tiletune.group";

@@ -31,6 +31,7 @@ public:
   friend Index operator/(const Index &a, std::int64_t divisor);
   friend Index operator%(const Index &a, std::int64_t divisor);
   friend Index min(const Index &a, const Index &b);
+  friend Index max(const Index &a, const Index &b) { return min(a * -1, b * -1) * -1; }
 
 private:
   mlir::ImplicitLocOpBuilder *builder = nullptr;

@@ -15,11 +15,9 @@ class LLVMContext;
 
 namespace tiletune::inline transforms_targets {
 
-class Backend;
-
 struct EmitOptions {
-  Backend *emulatorHost = nullptr; ///< For a GPU, asks for a build for this CPU's emulator too.
-  bool assemble = true;            ///< If not, a target with an external assembler stops before it.
+  bool keepsPtx = false; ///< For a GPU, asks for the text that the emulator runs too.
+  bool assemble = true;  ///< If not, a target with an external assembler stops before it.
   std::function<void(const std::string &)> onAssembly; ///< Gets the assembly text; may be empty.
   std::function<void()> beforeAssembler; ///< Called before an external assembler starts.
   bool checksAccesses = false;           ///< For a CPU, asks for the checked build too.

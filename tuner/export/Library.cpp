@@ -157,6 +157,16 @@ std::string cpuKernel(const std::string &name, const LibraryKernel &tuned, std::
              entry, index, cpuRequirements(tuned));
 }
 
+std::string cudaTensorMaps(const std::string &name, const std::vector<TensorMap> &maps) {
+  std::string text = fmt::format("static const struct tensor_map {}[] = {{\n", name);
+  for (const TensorMap &map : maps)
+    text += fmt::format("  {{{}, {}, {}, {}, {}, {{{}}}, {{{}}}, {{{}}}}},\n", map.operand,
+                        map.dataType(), map.swizzleMode(), map.sizes.size(), map.offsetBytes,
+                        fmt::join(map.sizes, ", "), fmt::join(map.strides, ", "),
+                        fmt::join(map.box, ", "));
+  return text + "};\n";
+}
+
 std::string cudaKernel(const std::string & /*name*/, const LibraryKernel &tuned,
                        std::size_t index) {
   const Kernel &kernel = tuned.kernel;
@@ -165,14 +175,25 @@ std::string cudaKernel(const std::string & /*name*/, const LibraryKernel &tuned,
   for (std::size_t i = 0; i < kernel.code.size(); ++i)
     text +=
         fmt::format("{}{},", i % 24 == 0 ? "\n  " : "", static_cast<unsigned char>(kernel.code[i]));
-  text += fmt::format("\n}};\nstatic const struct kernel kernel_{0} = {{cubin_{0}, {1}, {2}, {{\n",
-                      index, cudaRequirements(tuned), kernel.launches.size());
-  for (const Launch &launch : kernel.launches.empty() ? std::vector<Launch>(1) : kernel.launches)
-    text += fmt::format("  {{{}, {{{}}}, {{{}}}, {}, {}, {{{}{}}}}},\n", cString(launch.function),
-                        fmt::join(launch.grid, ", "), fmt::join(launch.block, ", "),
-                        launch.dynamicSharedBytes, launch.operands.size(),
-                        fmt::join(launch.operands, ", "), launch.operands.empty() ? "0" : "");
-  return text + "}};\n\n";
+  text += "\n};\n";
+  std::string launches;
+  std::size_t count = 0;
+  for (const Launch &launch : kernel.launches.empty() ? std::vector<Launch>(1) : kernel.launches) {
+    std::string maps = "NULL";
+    if (!launch.tensorMaps.empty()) {
+      maps = fmt::format("maps_{}_{}", index, count++);
+      text += cudaTensorMaps(maps, launch.tensorMaps);
+    }
+    launches += fmt::format("  {{{}, {{{}}}, {{{}}}, {}, {}, {{{}{}}}, {}, {}}},\n",
+                            cString(launch.function), fmt::join(launch.grid, ", "),
+                            fmt::join(launch.block, ", "), launch.dynamicSharedBytes,
+                            launch.operands.size(), fmt::join(launch.operands, ", "),
+                            launch.operands.empty() ? "0" : "", launch.tensorMaps.size(), maps);
+  }
+  return text +
+         fmt::format(
+             "static const struct kernel kernel_{0} = {{cubin_{0}, {1}, {2}, {{\n{3}}}}};\n\n",
+             index, cudaRequirements(tuned), kernel.launches.size(), launches);
 }
 
 Keys cpuKeys(const std::vector<LibraryKernel> &kernels, const std::string &name) {
@@ -189,8 +210,12 @@ Keys cpuKeys(const std::vector<LibraryKernel> &kernels, const std::string &name)
 
 Keys cudaKeys(const std::vector<LibraryKernel> &kernels, const std::string &name) {
   std::size_t launches = 1;
-  for (const LibraryKernel &kernel : kernels)
+  std::size_t maps = 1;
+  for (const LibraryKernel &kernel : kernels) {
     launches = std::max(launches, kernel.kernel.launches.size());
+    for (const Launch &launch : kernel.kernel.launches)
+      maps = std::max(maps, launch.tensorMaps.size());
+  }
   return {{"LIBRARIES", "-pthread -ldl"},
           {"STREAM", ", void *stream"},
           {"PASS_STREAM", ", stream"},
@@ -202,8 +227,9 @@ Keys cudaKeys(const std::vector<LibraryKernel> &kernels, const std::string &name
                          "thread has none on the\n"
                          "   buffers' GPU, to that of the buffers' context. The thread's current "
                          "context stays as it was."},
-          {"RUNTIME",
-           fillIn(templates::cuda, {{"NAME", name}, {"MOST_LAUNCHES", std::to_string(launches)}})}};
+          {"RUNTIME", fillIn(templates::cuda, {{"NAME", name},
+                                               {"MOST_LAUNCHES", std::to_string(launches)},
+                                               {"MOST_MAPS", std::to_string(maps)}})}};
 }
 
 /// A field may have the name of a macro, such as EOF.

@@ -81,8 +81,8 @@ Value bitwidth(const List &arguments) {
   const std::optional<ElementType> type =
       arguments[0].isString() ? parseElementType(arguments[0].string()) : std::nullopt;
   if (!type)
-    throw InputError("bitwidth takes one of 'i1', 'i8', 'i16', 'i32', 'i64', 'f16', 'bf16', 'f32' "
-                     "and 'f64', not " +
+    throw InputError("bitwidth takes one of 'i1', 'i8', 'i16', 'i32', 'i64', 'f16', 'bf16', 'f32', "
+                     "'f64', 'f8E4M3FN' and 'f8E5M2', not " +
                      arguments[0].literal());
   return *type == ElementType::I1 ? 1 : static_cast<int>(8 * sizeOf(*type));
 }

@@ -31,10 +31,7 @@ public:
 
   GroupPlan onGpu() {
     if (group.rule == FusionRule::Attention) {
-      plan.op = "gpu.attention";
-      tuneAttribute("queries", {16, 32, 64, 128}, group.sizes[3] <= 128 ? 64 : 32, group.sizes[1]);
-      tuneAttribute("keys", {16, 32, 64, 128},
-                    group.hasHalfFactors && group.sizes[3] <= 128 ? 64 : 32, group.sizes[2]);
+      planGpuAttention();
     } else if (group.rule == FusionRule::Contraction) {
       planGpuContraction();
     } else {
@@ -45,22 +42,73 @@ public:
 
 private:
   /// Returns its place in the schedule. Of the values that cover `extent`, only the first is kept.
+  /// `withTma` is the default where the main loop uses TMA; 0 for the usual one.
   std::string addParameter(const std::string &name, Sizes values, std::int64_t usual,
-                           std::int64_t extent = INT64_MAX) {
+                           std::int64_t extent = INT64_MAX, std::int64_t withTma = 0) {
     const auto covering =
         std::ranges::find_if(values, [&](std::int64_t value) { return value >= extent; });
     if (hasFixedSizes && covering != values.end()) {
       usual = std::min(usual, *covering);
+      withTma = std::min(withTma, *covering);
       values.erase(covering + 1, values.end());
     }
-    plan.parameters.push_back(
-        {prefix + name, fmt::format("[{}]", fmt::join(values, ", ")), std::to_string(usual)});
+    plan.parameters.push_back({prefix + name, fmt::format("[{}]", fmt::join(values, ", ")),
+                               group.suitsWgmma && withTma != 0 && withTma != usual
+                                   ? fmt::format(R"("{} if has_wgmma else {}")", withTma, usual)
+                                   : std::to_string(usual)});
     return "${" + prefix + name + "}";
   }
 
   void tuneAttribute(const std::string &name, Sizes values, std::int64_t usual,
-                     std::int64_t extent = INT64_MAX) {
-    plan.attributes.push_back(name + " = " + addParameter(name, std::move(values), usual, extent));
+                     std::int64_t extent = INT64_MAX, std::int64_t withTma = 0) {
+    plan.attributes.push_back(name + " = " +
+                              addParameter(name, std::move(values), usual, extent, withTma));
+  }
+
+  /// A parameter that has `off` as its only value without wgmma, and in the main loop without TMA.
+  void addTmaParameter(const std::string &name, const std::string &off, const std::string &others,
+                       const std::string &usual) {
+    plan.parameters.push_back({prefix + name,
+                               fmt::format(R"("[{0}, {1}] if has_wgmma else [{0}]")", off, others),
+                               fmt::format(R"("{} if has_wgmma else {}")", usual, off)});
+    if (name != "tma")
+      plan.constraints.push_back(fmt::format("{0}tma or {0}{1} == {2}", prefix, name, off));
+  }
+
+  /// An attribute that is "tma" where the parameter `flag` is set.
+  void chooseTma(const char *attribute, const char *flag, const char *otherwise) {
+    addTmaParameter(flag, "False", "True", "True");
+    plan.attributes.push_back(
+        fmt::format(R"({} = "${{'tma' if {}{} else '{}'}}")", attribute, prefix, flag, otherwise));
+  }
+
+  void tuneTmaAttribute(const std::string &name, const std::string &off, const std::string &others,
+                        const std::string &usual) {
+    addTmaParameter(name, off, others, usual);
+    plan.attributes.push_back(fmt::format("{0} = ${{{1}{0}}}", name, prefix));
+  }
+
+  /// In `text`, {0} stands for the prefix and {1} for the bytes of a factor.
+  void constrain(const std::string &text) {
+    plan.constraints.push_back(fmt::format(fmt::runtime(text), prefix, group.elementBits / 8));
+  }
+
+  /// A tile of fewer rows is too small for wgmma.
+  std::int64_t atLeastAWarpgroup(std::int64_t rows) const {
+    return group.suitsWgmma ? std::max<std::int64_t>(rows, 64) : rows;
+  }
+
+  void planGpuAttention() {
+    plan.op = "gpu.attention";
+    tuneAttribute("queries", {16, 32, 64, 128}, group.sizes[3] <= 128 ? 64 : 32,
+                  atLeastAWarpgroup(group.sizes[1]), 128);
+    tuneAttribute("keys", {16, 32, 64, 128},
+                  group.hasHalfFactors && group.sizes[3] <= 128 ? 64 : 32, group.sizes[2], 128);
+    if (!group.suitsWgmma)
+      return;
+    chooseTma("main_loop", "tma", "plain");
+    tuneTmaAttribute("stages", "2", "3", "2");
+    constrain("not {0}tma or {0}queries >= 64");
   }
 
   void planCpuRows() {
@@ -111,26 +159,55 @@ private:
     const std::int64_t k = group.sizes[3];
     const bool isLarge =
         group.sizes[0] * m * n >= (1 << 21) && std::min(m, n) >= 128 && group.elementBits < 64;
-    const std::string tileM = addParameter("tile_m", {16, 32, 64, 128, 256}, isLarge ? 128 : 64, m);
-    const std::string tileN = addParameter("tile_n", {32, 64, 128, 256}, isLarge ? 128 : 64, n);
-    const std::string tileK = group.hasHalfFactors
-                                  ? addParameter("tile_k", {16, 32, 64, 128}, 32, k)
-                                  : addParameter("tile_k", {8, 16, 32}, 16, k);
+    const bool hasBytes = group.suitsWgmma && group.elementBits == 8;
+    // Sums of bytes may need a second set of accumulators.
+    const std::int64_t wideTile = hasBytes ? 128 : 256;
+    const bool isHuge = isLarge && group.sizes[0] * m * n >= (1 << 22);
+    const std::string tileM =
+        addParameter("tile_m", {16, 32, 64, 128, 256}, isLarge ? 128 : 64, atLeastAWarpgroup(m));
+    const std::string tileN =
+        addParameter("tile_n", {32, 64, 128, 256}, isLarge ? 128 : 64, n, isHuge ? wideTile : 0);
+    Sizes depths = group.hasHalfFactors ? Sizes{16, 32, 64, 128} : Sizes{8, 16, 32};
+    if (hasBytes)
+      depths.insert(depths.end(), {64, 128});
+    const std::string tileK =
+        addParameter("tile_k", depths, group.hasHalfFactors ? 32 : 16,
+                     hasBytes ? std::max<std::int64_t>(k, 32) : k, 1024 / group.elementBits);
     plan.attributes.push_back(fmt::format("tile_sizes = [{}, {}, {}]", tileM, tileN, tileK));
     const std::string warpM =
-        addParameter("warp_m", {16, 32, 64}, isLarge && group.hasHalfFactors ? 64 : 32, m);
-    const std::string warpN = addParameter("warp_n", {32, 64}, isLarge ? 64 : 32, n);
+        addParameter("warp_m", {16, 32, 64}, isLarge && group.hasHalfFactors ? 64 : 32, m, 16);
+    const std::string warpN = addParameter("warp_n", {32, 64}, isLarge ? 64 : 32, n, 32);
     plan.attributes.push_back(fmt::format("warp_tile_sizes = [{}, {}]", warpM, warpN));
-    tuneAttribute("stages", {1, 2, 3, 4}, 3);
+    tuneAttribute("stages", group.suitsWgmma ? Sizes{1, 2, 3, 4, 6} : Sizes{1, 2, 3, 4}, 3,
+                  INT64_MAX, 4);
     if (k >= 512 && (!hasFixedSizes || group.sizes[0] * m * n < (1 << 21)))
       tuneAttribute("splits", {1, 2, 4, 8, 16}, 1, (k / 256) + 1);
-    for (const char *constraint :
-         {"{0}warp_m <= {0}tile_m and {0}warp_n <= {0}tile_n",
-          "{0}tile_m // {0}warp_m * ({0}tile_n // {0}warp_n) <= 16 and {0}tile_m * {0}tile_n <= "
-          "32768",
-          "{0}stages * ({0}tile_m + {0}tile_n) * {0}tile_k * {1} <= 200 * 1024"})
-      plan.constraints.push_back(
-          fmt::format(fmt::runtime(constraint), prefix, group.elementBits / 8));
+    if (group.suitsWgmma)
+      planTmaContraction(isHuge);
+    const std::string unlessTma = group.suitsWgmma ? "{0}tma or " : "";
+    constrain("{0}warp_m <= {0}tile_m and {0}warp_n <= {0}tile_n");
+    constrain(unlessTma + "{0}tile_m // {0}warp_m * ({0}tile_n // {0}warp_n) <= 16 and {0}tile_m * "
+                          "{0}tile_n <= 32768");
+    constrain(unlessTma + "{0}stages * ({0}tile_m + {0}tile_n) * {0}tile_k * {1} <= 200 * 1024");
+  }
+
+  /// A warp has all the columns of the tile there, so warp_n has no effect.
+  void planTmaContraction(bool isHuge) {
+    chooseTma("main_loop", "tma", "cp.async");
+    chooseTma("epilogue", "tma_store", "direct");
+    if (group.sizes[1] > 128 || !hasFixedSizes)
+      tuneTmaAttribute("cluster_size", "1", "2", isHuge && group.sizes[1] >= 1024 ? "2" : "1");
+    if (group.sizes[0] * group.sizes[1] * group.sizes[2] >= (1 << 20) || !hasFixedSizes)
+      tuneTmaAttribute("persistent_blocks", "0", "114, 132", isHuge ? "132" : "0");
+    if (isHuge)
+      tuneTmaAttribute("group_m", "1", "8, 16", "8");
+    constrain(
+        "not {0}tma or {0}warp_m <= 32 and {0}warp_n == 32 and {0}tile_m // {0}warp_m in [4, 8]");
+    constrain("not {0}tma or {0}warp_m * {0}tile_n <= 2048 * {1} and {0}tile_k * {1} >= 32 and "
+              "{0}stages >= 2");
+    constrain("not {0}tma or {0}stages * ({0}tile_m + {0}tile_n) * {0}tile_k * {1} + 32768 * "
+              "{0}tma_store <= 224 * 1024");
+    constrain("{0}tma or {0}stages <= 4 and ({1} > 1 or {0}tile_k <= 32)");
   }
 
   const FusionGroup &group;

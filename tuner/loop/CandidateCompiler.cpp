@@ -27,7 +27,7 @@ CandidateCompiler::Results CandidateCompiler::compile(const std::vector<Value::L
                                                       Compile::Mode mode, const Machine &target,
                                                       bool checksAccesses) {
   return pool.compile(variables.size(), [&](std::size_t i) {
-    Compile request{mode, {}, file.entry, problem.arguments, target, emulatorHost};
+    Compile request{mode, {}, file.entry, problem.arguments, target, isEmulated};
     request.checksAccesses = checksAccesses && !infoOf(target.target).isGpu;
     for (const Template &source : file.sources)
       request.sources.push_back(source.render(variables[i]));
@@ -143,7 +143,7 @@ Prepare CandidateCompiler::buildReference(const Machine &host) {
         return !isFloat(operand.type);
       }))
     instrument(request, host);
-  if (infoOf(machine.target).isGpu && !emulatorHost)
+  if (infoOf(machine.target).isGpu && !isEmulated)
     request.comparison = buildComparison();
   return request;
 }

@@ -12,10 +12,10 @@ class CandidateCompiler {
 public:
   /// `referenceValues` is what referenceVariables gives.
   CandidateCompiler(const SpaceFile &file, const Problem &problem, Value::List referenceValues,
-                    CompilePool &pool, Machine machine, std::optional<Machine> emulatorHost,
+                    CompilePool &pool, Machine machine, bool isEmulated,
                     std::function<void(const std::string &)> warn)
       : file(file), problem(problem), referenceValues(std::move(referenceValues)), pool(pool),
-        machine(std::move(machine)), emulatorHost(std::move(emulatorHost)), warn(std::move(warn)) {}
+        machine(std::move(machine)), isEmulated(isEmulated), warn(std::move(warn)) {}
 
   /// Compiles the payload without its schedule, for `host`. Tries `first`, then samples of `valid`,
   /// and throws InputError if the payload or the schedule is broken for them all.
@@ -48,7 +48,7 @@ private:
   Value::List referenceValues;
   CompilePool &pool;
   Machine machine;
-  std::optional<Machine> emulatorHost;
+  bool isEmulated;
   std::function<void(const std::string &)> warn;
   mutable std::mutex mutex;
   std::map<std::string, std::string> warnings; ///< By the kernel's digest.

@@ -180,7 +180,7 @@ Summary DeviceTuner::search(const SearchTask &task) {
   };
   const DeviceInfo &device = conditions.device;
   CandidateCompiler compiler(space, problem, reference, compilers, conditions.machine,
-                             device.isEmulated ? std::optional(device.host) : std::nullopt,
+                             device.isEmulated,
                              std::bind_front(&EventSink::warnOnce, &task.events));
   WorkerEvaluator evaluator(compiler, runners, problem, whole,
                             loop.defaultConfig ? *loop.defaultConfig : valid.nearest({}),

@@ -81,7 +81,7 @@ private:
     return !study.isImported() && hasValues(winner, filter.values) &&
            (filter.cache.empty() || study.cache == filter.cache) &&
            (filter.threads == 0 || study.threads == 0 || study.threads == device.threads) &&
-           (tuner.arch.empty() || study.arch == tuner.arch);
+           (tuner.arch.empty() || study.arch == tuner.arch || study.arch == tuner.arch + "a");
   }
 
   /// For each problem, cache mode and thread count, the last that was measured on this device.

@@ -27,7 +27,7 @@ struct TypeName {
   ElementType type;
 };
 
-/// NumPy has no bf16 of its own, and saves that of ml_dtypes as two opaque bytes.
+/// NumPy has no bf16 or f8E4M3FN of its own, and saves those of ml_dtypes as opaque bytes.
 constexpr auto typeNames = std::to_array<TypeName>({{"b1", "BOOL", ElementType::I1},
                                                     {"i1", "I8", ElementType::I8},
                                                     {"u1", "U8", ElementType::I8},
@@ -40,7 +40,9 @@ constexpr auto typeNames = std::to_array<TypeName>({{"b1", "BOOL", ElementType::
                                                     {"f2", "F16", ElementType::F16},
                                                     {"V2", "BF16", ElementType::BF16},
                                                     {"f4", "F32", ElementType::F32},
-                                                    {"f8", "F64", ElementType::F64}});
+                                                    {"f8", "F64", ElementType::F64},
+                                                    {"V1", "F8_E4M3", ElementType::F8E4M3FN},
+                                                    {"f1", "F8_E5M2", ElementType::F8E5M2}});
 
 /// How the files that are taken for arrays start, and what to do about each.
 constexpr auto otherFormats = std::to_array<std::pair<std::string_view, std::string_view>>(

@@ -32,7 +32,7 @@ MAPS = {
 # On integers, these stop a kernel or are undefined where PyTorch raises an error.
 FLOATS_ONLY = ("div", "remainder", "fmod", "pow", "shift", "gcd", "lcm")
 GATHERS = {"embedding", "gather", "index", "index_select", "cross_entropy_loss", "nll_loss_nd"}
-TYPES = {getattr(torch, name) for name in TYPE_NAMES.values()}
+TYPES = {getattr(torch, name) for name in TYPE_NAMES.values() if "float8" not in name}
 
 
 @dataclass(eq=False)

@@ -16,6 +16,7 @@ void checkRegress(StepContext &step, const Case &subject);
 // ResultChecks.cpp
 void verifyOnGpu(StepContext &step, const Case &subject);
 void compareWithEmulator(StepContext &step, const Case &subject);
+void compareOutsideKernels(StepContext &step, const Case &subject);
 void checkHazard(StepContext &step, const Case &subject);
 void checkExport(StepContext &step, const Case &subject);
 /// Runs those of gpu-tests that match a GoogleTest filter.

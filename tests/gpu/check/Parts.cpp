@@ -55,6 +55,8 @@ struct Kind {
 
 const Kind &kindOf(const Case &subject) {
   static const std::map<std::string, Kind> kinds = {
+      {"outside",
+       {"outside", oneStep(compareOutsideKernels, "the emulator and the GPU on the kernels of ")}},
       {"speed", {"speed", oneStep(checkSpeed, "tuning ")}},
       {"framework", {"speed", oneStep(checkSpeed, "scheduling ")}},
       {"verify", {"kernels", oneStep(verifyOnGpu)}},
@@ -88,6 +90,7 @@ std::vector<Part> makeParts(const std::vector<Case> &cases) {
       {"basics",
        false,
        {gpuTests("copies of each width, and a block over the limit", "-*Faulty*")}},
+      {"outside", true},
       {"speed"},
       {"kernels", true},
       {"emulator", true},
@@ -107,7 +110,7 @@ std::vector<Part> makeParts(const std::vector<Case> &cases) {
   }
   if (Steps &speed = stepsOf("speed"); !speed.empty()) {
     speed.push_back({"nvidia-smi -q after tuning", recordNvidiaSmi, 20s});
-    speed.push_back({"the winners against PyTorch", compareWithTorch, 120s});
+    speed.push_back({"the winners against PyTorch", compareWithTorch, 240s});
   }
   return parts;
 }

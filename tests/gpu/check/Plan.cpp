@@ -70,7 +70,7 @@ std::vector<Case> readLines(std::istream &lines, const Words &kind, const fs::pa
 fs::path filesFolder() { return sharedFolder() / "gpu-check"; }
 
 std::vector<Case> readPlan(const std::string &plan, const Words &extra) {
-  const bool shipped = plan == "full" || plan == "small";
+  const bool shipped = plan == "full" || plan == "hopper" || plan == "small";
   const fs::path path = shipped ? filesFolder() / (plan + ".txt") : fs::absolute(plan);
   std::ifstream file(path);
   if (!file)

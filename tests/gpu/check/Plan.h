@@ -26,8 +26,9 @@ struct Case {
 /// The check's own files.
 std::filesystem::path filesFolder();
 
-/// `plan` is "full", "small" or a file. Spaces are looked for beside it, then among the shipped
-/// ones. `extra` options are added to each case, and a budget among them replaces the case's.
+/// `plan` is "full", "hopper", "small" or a file. Spaces are looked for beside it, then among the
+/// shipped ones. `extra` options are added to each case, and a budget among them replaces the
+/// case's.
 std::vector<Case> readPlan(const std::string &plan, const Words &extra);
 /// Cases of the kind "speed", from lines that hold a space, a number of seconds and options.
 std::vector<Case> readRuns(const std::string &text, const Words &extra);

@@ -2,6 +2,7 @@
 
 It prints JSON: for each winner's id, PyTorch's median time in microseconds from a cold L2 cache.
 The peer of a payload from framework/ is torch.compile, and that of a shipped space is eager PyTorch.
+Of several peers, as for attention and the linear layers, the fastest counts.
 It exits with status 77 if there is no PyTorch with a GPU.
 """
 
@@ -9,6 +10,7 @@ import json
 import statistics
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +54,35 @@ def peer_of(space: str, problem: dict[str, Any]) -> Callable[[], object] | None:
     return None
 
 
+def attention_peers(problem: dict[str, Any]) -> list[Callable[[], object]]:
+    from torch.nn.attention import SDPBackend, sdpa_kernel
+
+    q, k, v = (
+        torch.randn([problem[n] for n in names.split()], dtype=TYPES[problem["T"]], device="cuda")
+        for names in ("B H S D", "B HKV L D", "B HKV L D")
+    )
+
+    def attend(backend: Any) -> object:
+        with sdpa_kernel(backend):
+            return torch.nn.functional.scaled_dot_product_attention(
+                q, k, v, is_causal=problem["CAUSAL"], enable_gqa=problem["H"] != problem["HKV"]
+            )
+
+    return [partial(attend, one) for one in (SDPBackend.FLASH_ATTENTION, SDPBackend.CUDNN_ATTENTION)]
+
+
+def layer_peers(problem: dict[str, Any]) -> list[Callable[[], object]]:
+    """cuBLAS with a separate epilogue, and Triton's kernel where max-autotune prefers it."""
+    layer = torch_functions.FUNCTIONS["torch_linear_gelu"][0]
+    inputs = [
+        torch.randn([problem[name] for name in names], dtype=torch.bfloat16, device="cuda")
+        for names in ("MK", "NK", "N")
+    ]
+    torch.compiler.reset()
+    compiled = torch.compile(layer, mode="max-autotune-no-cudagraphs", dynamic=False)
+    return [partial(layer, *inputs), partial(compiled, *inputs)]
+
+
 def microseconds(work: Callable[[], object], zeros: torch.Tensor) -> float:
     times = []
     for _ in range(35):
@@ -72,7 +103,9 @@ def main() -> None:
     zeros = torch.zeros(2**28, device="cuda")
     times = {}
     for winner in json.loads(Path(sys.argv[1]).read_text()):
-        if work := peer_of(winner["space"], winner["problem"]):
+        if several := {"attention": attention_peers, "layers": layer_peers}.get(winner["space"]):
+            times[winner["id"]] = min(microseconds(one, zeros) for one in several(winner["problem"]))
+        elif work := peer_of(winner["space"], winner["problem"]):
             times[winner["id"]] = microseconds(work, zeros)
     print(json.dumps(times))
 

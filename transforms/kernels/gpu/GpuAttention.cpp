@@ -3,6 +3,7 @@
 // memory.
 
 #include "transforms/kernels/Softmax.h"
+#include "transforms/kernels/gpu/AttentionTiles.h"
 #include "transforms/kernels/gpu/Distribute.h"
 #include "transforms/kernels/gpu/GpuFusedGenerators.h"
 #include "transforms/kernels/gpu/WarpProduct.h"
@@ -15,26 +16,12 @@ namespace {
 constexpr std::int64_t queriesPerWarp = 16;
 constexpr std::int64_t widestBytes = 16;
 
-/// The weights are rounded to the half type, which must be the payload's own precision for them or
-/// for the output.
-bool suitsTensorCores(const fusion::AttentionForm &form) {
-  const Type type = form.scores.left->type;
-  const auto isOfType = [&](const Store &store) { return store.value->type == type; };
-  const auto roundsToType = [&](Expr node) {
-    return node->is("arith.truncf") && node->type == type && node->dependsOn(form.feature);
-  };
-  return (type.isF16() || type.isBF16()) && form.scores.right->type == type &&
-         form.output.right->type == type &&
-         (form.output.left->type == type || llvm::all_of(form.kernel.stores, isOfType) ||
-          llvm::any_of(fusion::nodesOf(form.kernel.roots()), roundsToType));
-}
-
 class GpuAttention {
 public:
   GpuAttention(Environment &environment, const fusion::AttentionForm &form,
                const GpuAttentionOptions &options)
       : environment(environment), emit(environment.emit), form(form),
-        tensorCores(environment.hasTensorCores && suitsTensorCores(form)),
+        tensorCores(environment.hasTensorCores && form.suitsTensorCores()),
         f32(form.kernel.graph->types.getF32Type()),
         element(tensorCores ? form.scores.left->type : f32),
         queries(std::min(options.queries, roundUp(form.query->extent(), queriesPerWarp))),
@@ -79,18 +66,6 @@ private:
         tensorCores);
   }
 
-  /// A frame for one vector of a tile that may overhang both loops.
-  void enter(Frame &frame, Expr rowLoop, const Index &row, bool rowsOverhang, Expr columnLoop,
-             const Index &column, std::int64_t width, bool columnsOverhang) {
-    frame.bind(rowLoop, row);
-    frame.bindLanes(columnLoop, Step(column, columnLoop, width, width));
-    frame.restrictTo(rowsOverhang ? emit.within(row, rowLoop->extent()) : nullptr);
-    if (columnsOverhang)
-      frame.restrictTo(columnLoop->extent() % width == 0
-                           ? emit.within(column, columnLoop->extent())
-                           : emit.lanesWithin(column, 1, columnLoop->extent(), width));
-  }
-
   /// What lies beyond the edges is staged as zeros.
   void stage(Frame &block, Expr value, Value buffer, Expr rowLoop, const Index &first,
              std::int64_t rows, Expr columnLoop, bool transposes = false) {
@@ -101,8 +76,8 @@ private:
       for (const auto &[position, active] : items) {
         Frame frame(&block);
         frame.restrictTo(active);
-        enter(frame, rowLoop, first + position[0], rowLoop->extent() % rows != 0, columnLoop,
-              position[1] * width, width, columns != columnLoop->extent());
+        enterTile(frame, rowLoop, first + position[0], rowLoop->extent() % rows != 0, columnLoop,
+                  position[1] * width, width, columns != columnLoop->extent());
         vectors.push_back(frame.orElse(emit.convert(frame.valueOf(value), element),
                                        form.kernel.graph->types.getZeroAttr(element)));
       }
@@ -117,17 +92,6 @@ private:
         });
       }
     });
-  }
-
-  /// Over the lanes of `vector`, and over the threads that share its row.
-  Value acrossRow(Value vector, llvm::function_ref<Value(Value, Value)> combine) {
-    for (std::int64_t half = widthOf(vector) / 2; half > 0; half /= 2) {
-      const Value low = emit.slice(vector, vector, 0, half);
-      vector = combine(low, emit.slice(vector, vector, half, half));
-    }
-    for (std::int64_t distance = 1; distance < lanesPerRow; distance *= 2)
-      vector = combine(vector, emit.exchange(vector, distance));
-    return emit.scalarOf(vector);
   }
 
   /// The state is each row's maximum, then this thread's part of each row's sum, then the output.
@@ -151,13 +115,14 @@ private:
     Values normalizers;
     for (const Value sum : ArrayRef(state).slice(rowCount, rowCount))
       normalizers.push_back(softmax.normalizerFor(
-          acrossRow(sum, [&](Value a, Value b) { return emit.add(a, b); }), form));
+          acrossRow(emit, sum, lanesPerRow, [&](Value a, Value b) { return emit.add(a, b); }),
+          form));
     for (auto [place, total] :
          llvm::zip_equal(output->places(), ArrayRef(state).drop_front(2 * rowCount))) {
       Frame vector(&frame);
-      enter(vector, form.query, firstQuery + warpRow() + place.row,
-            form.query->extent() % queries != 0, form.feature, place.column, place.width,
-            features != form.feature->extent());
+      enterTile(vector, form.query, firstQuery + warpRow() + place.row,
+                form.query->extent() % queries != 0, form.feature, place.column, place.width,
+                features != form.feature->extent());
       vector.define(form.output.sum,
                     emit.compute("arith.mulf", {total, normalizers[place.rowNumber]}));
       storeAll(vector, form.kernel.stores);
@@ -175,9 +140,9 @@ private:
     const auto larger = [&](Value a, Value b) { return softmax.larger(a, b); };
     for (auto [place, score] : llvm::zip_equal(places, tile)) {
       Frame vector(&frame);
-      enter(vector, form.query, firstQuery + warpRow() + place.row,
-            form.query->extent() % queries != 0, form.key, firstKey + place.column, place.width,
-            form.key->extent() % keys != 0);
+      enterTile(vector, form.query, firstQuery + warpRow() + place.row,
+                form.query->extent() % queries != 0, form.key, firstKey + place.column, place.width,
+                form.key->extent() % keys != 0);
       vector.define(form.scores.sum, score);
       score = vector.orElse(emit.convert(vector.valueOf(form.score), f32),
                             form.kernel.graph->types.getF32FloatAttr(-INFINITY));
@@ -186,7 +151,7 @@ private:
     Values shifts;
     Values decays;
     for (std::int64_t row = 0; row < rowCount; ++row) {
-      const Value maximum = acrossRow(maxima[row], larger);
+      const Value maximum = acrossRow(emit, maxima[row], lanesPerRow, larger);
       shifts.push_back(softmax.shiftFor(maximum));
       decays.push_back(softmax.weightOf(std::exchange(state[row], maximum), shifts.back()));
       state[rowCount + row] = emit.compute("arith.mulf", {state[rowCount + row], decays.back()});
@@ -232,6 +197,9 @@ private:
 
 llvm::Error attentionOnGpu(Environment &environment, const fusion::AttentionForm &form,
                            const GpuAttentionOptions &options) {
+  if (options.usesTma)
+    return environment.hasWgmma && form.suitsWgmma() ? attentionOnHopper(environment, form, options)
+                                                     : attentionOnGpu(environment, form, {32, 32});
   constexpr std::int64_t most = 256;
   if (options.queries % 16 != 0 || options.keys % 16 != 0 ||
       std::max(options.queries, options.keys) > most)

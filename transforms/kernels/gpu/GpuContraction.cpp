@@ -2,7 +2,8 @@
 // through shared memory. The loop along k has the form that tiletune-pipeline-copies overlaps.
 
 #include "transforms/kernels/Reduction.h"
-#include "transforms/kernels/gpu/GpuGenerators.h"
+#include "transforms/kernels/gpu/ContractionTiles.h"
+#include "transforms/kernels/gpu/HopperContraction.h"
 #include "transforms/kernels/gpu/StagedOperand.h"
 
 namespace tiletune::kernels {
@@ -22,30 +23,13 @@ Sizes warpsOf(const GpuContractOptions &options) {
   return {options.tiles[0] / options.warpTiles[0], options.tiles[1] / options.warpTiles[1]};
 }
 
-/// The parts into which k is cut. All have the same size, so the last may reach beyond k's end.
-struct Parts {
-  unsigned loop = 0; ///< The computation's loop over them.
-  std::int64_t count = 1;
-  std::int64_t size = 0; ///< A multiple of the tile.
-};
-
-/// One block's share of the work.
-struct Task {
-  Point batch; ///< With the part's number in its loop.
-  Index firstRow;
-  Index firstColumn;
-};
-
 class BlockEmitter {
 public:
   BlockEmitter(Emitter &emit, const Contraction &contraction, const GpuContractOptions &options,
                const Parts &parts, Task given)
       : emit(emit), contraction(contraction), options(options), parts(parts),
         task(std::move(given)), left(stage(contraction.left, contraction.m, options.tiles[0])),
-        right(stage(contraction.right, contraction.n, options.tiles[1])) {
-    if (contraction.n.size() % options.tiles[1] != 0)
-      limits.push_back(contraction.computation.boundOf(contraction.n.loops.back()));
-  }
+        right(stage(contraction.right, contraction.n, options.tiles[1])) {}
 
   void run() {
     const Sizes warps = warpsOf(options);
@@ -71,7 +55,9 @@ public:
       };
       const Values accumulators =
           product->finish(emit.loop(0, parts.size, options.tiles[2], product->start(), iteration));
-      finishAll(product->places(), accumulators, task.firstRow + row, task.firstColumn + column);
+      OutputTile(emit, contraction, contraction.m, options.tiles,
+                 {task.batch, task.firstRow + row, task.firstColumn + column})
+          .store(product->places(), accumulators);
     });
   }
 
@@ -92,40 +78,6 @@ private:
             options.vectorBits};
   }
 
-  /// Several reads of the output are started before the first write, which they could not pass.
-  void finishAll(ArrayRef<WarpProduct::Place> places, const Values &accumulators, const Index &row,
-                 const Index &column) {
-    const Computation &computation = contraction.computation;
-    const unsigned loop = contraction.n.loops.back();
-    const std::int64_t whole = places.front().width;
-    const Lanes lanes{
-        loop, contraction.n.size() == 1 ? 1 : alignedWidth(computation.output, loop, whole)};
-    struct Piece {
-      Point point;
-      Edges edges;
-      Value total;
-    };
-    SmallVector<Piece, 8> pieces;
-    for (auto [i, place] : llvm::enumerate(places)) {
-      Edges edges{limits};
-      if (contraction.m.size() % options.tiles[0] != 0)
-        edges.active = emit.within(row + place.row, contraction.m.size());
-      for (std::int64_t first = 0; first < whole; first += lanes.width) {
-        const Point point = shifted(contraction.m.at(task.batch, row + place.row), loop,
-                                    column + place.column + first);
-        Value total = emit.slice(accumulators[i], accumulators[i], first, lanes.width);
-        if (computation.initial.source)
-          total = emit.add(read(emit, computation.initial, point, lanes, edges), total);
-        pieces.push_back({point, edges, total});
-      }
-      if (pieces.size() < 8 && i + 1 < places.size())
-        continue;
-      for (const Piece &piece : pieces)
-        finish(emit, computation, piece.total, piece.point, lanes, piece.edges);
-      pieces.clear();
-    }
-  }
-
   Emitter &emit;
   const Contraction &contraction;
   const GpuContractOptions &options;
@@ -133,26 +85,7 @@ private:
   Task task;
   StagedOperand left;
   StagedOperand right;
-  SmallVector<Bound> limits;
 };
-
-/// The row and column of the tile that the block at `row` and `column` of the grid gets.
-/// Consecutive blocks cover `group` rows of tiles column by column, so that those that run together
-/// share tiles of both operands in L2. The last group has the rows that are left.
-Point groupedTile(Emitter &emit, const Index &row, const Index &column, std::int64_t rows,
-                  std::int64_t columns, std::int64_t group) {
-  group = std::min(group, rows);
-  if (group == 1 || columns == 1)
-    return {row, column};
-  const Index top = row / group * group;
-  const Index position = (row % group * columns) + column;
-  const std::int64_t rest = rows % group;
-  if (rest == 0)
-    return {top + (position % group), position / group};
-  const Value isFull = emit.within(row, rows - rest);
-  const Index down = emit.pick(isFull, position % group, position % rest);
-  return {top + down, emit.pick(isFull, position / group, position / rest)};
-}
 
 /// Considers every position that is checked against an edge, and leaves room for whole tiles.
 bool positionsFitIn32Bits(const Contraction &contraction, const Parts &parts,
@@ -196,31 +129,21 @@ llvm::Error checkOptions(const Contraction &contraction, const GpuContractOption
                   llvm::Twine(maxDepth));
   if (llvm::product_of(options.warpTiles) > maxWarpTile)
     return refuse("a warp's tile may have at most " + llvm::Twine(maxWarpTile) + " elements");
-  if (options.splits > maxSplits)
-    return refuse("splits may be at most " + llvm::Twine(maxSplits) + ", not " +
-                  llvm::Twine(options.splits));
   return checkBlocksPerSm(options.blocksPerSm, llvm::product_of(warpsOf(options)) * warpSize);
 }
 
-} // namespace
+/// Tiles that suit every GPU and type, in place of those that were chosen for TMA.
+GpuContractOptions fallbackFor(const Contraction &contraction, GpuContractOptions options) {
+  options.tma.reset();
+  options.blocksPerSm = 1;
+  const bool isLarge = usesTensorCores(contraction, options) && options.tiles[0] >= 128;
+  options.tiles = isLarge ? Sizes{128, 128, 32} : Sizes{64, 64, 16};
+  options.warpTiles = isLarge ? Sizes{64, 64} : Sizes{32, 32};
+  return options;
+}
 
-llvm::Error contractOnGpu(Emitter &emit, Computation computation,
-                          const GpuContractOptions &options) {
-  llvm::Expected<Contraction> created = Contraction::create(std::move(computation));
-  if (!created)
-    return created.takeError();
-  Contraction &contraction = *created;
-  if (llvm::Error error = checkOptions(contraction, options))
-    return error;
-
-  Parts parts{.size = roundUp(ceilDiv(contraction.k.size(), options.splits), options.tiles[2])};
-  parts.count = ceilDiv(contraction.k.size(), parts.size);
-  parts.loop = contraction.computation.addLoop(parts.count, false);
-  std::optional<Reduction> rest;
-  if (parts.count > 1)
-    rest = Reduction::ofParts(emit, contraction.computation, parts.loop);
-  emit.compareIn32Bits(positionsFitIn32Bits(contraction, parts, options));
-
+void launchBlocks(Emitter &emit, const Contraction &contraction, const GpuContractOptions &options,
+                  const Parts &parts) {
   const std::int64_t rows = ceilDiv(contraction.m.size(), options.tiles[0]);
   const std::int64_t columns = ceilDiv(contraction.n.size(), options.tiles[1]);
   const Sizes counts = {contraction.batch.size(), parts.count, rows, columns};
@@ -232,6 +155,37 @@ llvm::Error contractOnGpu(Emitter &emit, Computation computation,
                   tile[1] * options.tiles[1]})
         .run();
   });
+}
+
+} // namespace
+
+llvm::Error contractOnGpu(Emitter &emit, Computation computation, const GpuContractOptions &given) {
+  llvm::Expected<Contraction> created = Contraction::create(std::move(computation));
+  if (!created)
+    return created.takeError();
+  Contraction &contraction = *created;
+  const bool fallsBack = given.tma && !suitsHopper(contraction, *given.tma);
+  const GpuContractOptions options = fallsBack ? fallbackFor(contraction, given) : given;
+  if (options.splits > maxSplits)
+    return refuse("splits may be at most " + llvm::Twine(maxSplits) + ", not " +
+                  llvm::Twine(options.splits));
+  if (llvm::Error error = options.tma ? checkHopperOptions(contraction, options, *options.tma)
+                                      : checkOptions(contraction, options))
+    return error;
+
+  const std::int64_t depth =
+      options.tma ? paddedDepthOf(contraction, options.tiles[2]) : contraction.k.size();
+  Parts parts{.size = roundUp(ceilDiv(depth, options.splits), options.tiles[2])};
+  parts.count = ceilDiv(depth, parts.size);
+  parts.loop = contraction.computation.addLoop(parts.count, false);
+  std::optional<Reduction> rest;
+  if (parts.count > 1)
+    rest = Reduction::ofParts(emit, contraction.computation, parts.loop);
+  emit.compareIn32Bits(positionsFitIn32Bits(contraction, parts, options));
+  if (options.tma)
+    launchHopperBlocks(emit, contraction, options, *options.tma, parts);
+  else
+    launchBlocks(emit, contraction, options, parts);
   emit.compareIn32Bits(false);
   if (rest)
     runOnGpu(emit, std::move(*rest), optionsForAdding(parts));

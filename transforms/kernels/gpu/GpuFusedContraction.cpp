@@ -1,6 +1,7 @@
 // Describes a fused contraction to GpuContraction.cpp. A factor that is a plain load stays one, so
 // that it can be copied asynchronously. Any other is computed on its way into shared memory.
 
+#include "transforms/fusion/Fuse.h"
 #include "transforms/kernels/gpu/GpuFusedGenerators.h"
 
 #include "mlir/IR/BuiltinOps.h"
@@ -53,6 +54,11 @@ public:
       storeAll(frame, form.kernel.stores);
       return sum;
     });
+    if (form.kernel.stores.size() == 1 && fusion::isLinear(store.offset))
+      computation.output.fusedValue = inFrame(form.kernel.loops, [this](Frame &frame, Value sum) {
+        frame.define(form.product.sum, sum);
+        return frame.valueOf(form.kernel.stores[0].value);
+      });
     fillBody(body);
     computation.body = &body;
     return computation;
@@ -77,7 +83,12 @@ private:
                  std::function<Value(Frame &, Value)> run) const {
     for (Expr loop : used)
       access.coordinates.push_back(linearOf(loop));
-    access.fused = [this, used, run = std::move(run)](const FusedPlace &place, Value written) {
+    access.fused = inFrame(used, std::move(run));
+  }
+
+  std::function<Value(const FusedPlace &, Value)>
+  inFrame(const Exprs &used, std::function<Value(Frame &, Value)> run) const {
+    return [this, used, run = std::move(run)](const FusedPlace &place, Value written) {
       Frame frame(environment);
       for (auto [i, loop] : llvm::enumerate(used)) {
         if (place.along == i)
@@ -139,8 +150,12 @@ private:
 } // namespace
 
 llvm::Error fusedContractOnGpu(Environment &environment, fusion::ContractionForm form,
-                               const GpuContractOptions &options) {
+                               GpuContractOptions options) {
   joinRows(form);
+  form.product = fusion::withByteFactors(form.product);
+  for (Expr factor : {form.product.left, form.product.right})
+    if (options.tma && factor->source && fusion::isEmbedded(factor->source))
+      options.tma->isAvailable = false;
   const Describer describer(environment, form);
   mlir::OwningOpRef<mlir::ModuleOp> scalars =
       mlir::ModuleOp::create(form.kernel.stores[0].target.getLoc());

@@ -20,14 +20,19 @@ llvm::Error rowsOnGpu(Environment &environment, const fusion::RowsForm &form,
                       const GpuRowsOptions &options);
 
 llvm::Error fusedContractOnGpu(Environment &environment, fusion::ContractionForm form,
-                               const GpuContractOptions &options);
+                               GpuContractOptions options);
 
 struct GpuAttentionOptions {
   std::int64_t queries = 64;
   std::int64_t keys = 32;
+  bool usesTma = false;
+  std::int64_t stages = 2;
 };
 
 llvm::Error attentionOnGpu(Environment &environment, const fusion::AttentionForm &form,
                            const GpuAttentionOptions &options);
+/// For a form that suits wgmma.
+llvm::Error attentionOnHopper(Environment &environment, const fusion::AttentionForm &form,
+                              const GpuAttentionOptions &options);
 
 } // namespace tiletune::kernels

@@ -21,6 +21,16 @@ inline llvm::Error checkBlocksPerSm(std::int64_t blocks, std::int64_t threads) {
 llvm::Error mapOnGpu(Emitter &emit, Computation computation, const MapOptions &options);
 llvm::Error reduceOnGpu(Emitter &emit, Computation computation, const ReduceOptions &options);
 
+/// Of the main loop that TMA feeds.
+struct TmaOptions {
+  bool isAvailable = false; ///< On this GPU, and for these operands as far as the caller knows.
+  std::int64_t stages = 4;
+  std::int64_t clusterSize = 1;
+  std::int64_t persistentBlocks = 0;
+  bool storesByTma = false;
+  bool allowsTf32 = false;
+};
+
 struct GpuContractOptions {
   Sizes tiles;     ///< m, n, k
   Sizes warpTiles; ///< m, n
@@ -29,6 +39,7 @@ struct GpuContractOptions {
   std::int64_t groupRows = 1; ///< The rows of tiles that the blocks cover column by column.
   std::int64_t blocksPerSm = 1;
   bool hasTensorCores = true;
+  std::optional<TmaOptions> tma;
 };
 
 llvm::Error contractOnGpu(Emitter &emit, Computation computation,

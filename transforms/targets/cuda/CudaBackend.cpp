@@ -3,7 +3,6 @@
 #include "core/TargetTable.h"
 #include "transforms/support/Attributes.h"
 #include "transforms/targets/cuda/CudaLowering.h"
-#include "transforms/targets/cuda/EmulatorBuild.h"
 #include "transforms/targets/cuda/Libdevice.h"
 #include "transforms/targets/cuda/Ptxas.h"
 #include "transforms/targets/gpu/HostScalars.h"
@@ -22,7 +21,11 @@ public:
     describePtxas(toolchain); // The versions must end with that of ptxas.
   }
 
-  void annotateSchedule(mlir::ModuleOp schedule) override { markOldGpu(schedule); }
+  void annotateSchedule(mlir::ModuleOp schedule) override {
+    markOldGpu(schedule);
+    if (gpuInfoOf(machine().arch).hasWgmma)
+      schedule->setAttr(wgmmaAttribute, mlir::UnitAttr::get(schedule.getContext()));
+  }
 
   void prepareEntry(mlir::func::FuncOp entry) const override { moveScalarsToDevice(entry); }
 
@@ -34,16 +37,15 @@ public:
 
   std::optional<Failure> emit(llvm::Module &module, const EmitOptions &options,
                               Kernel &kernel) override {
-    if (options.emulatorHost)
-      if (std::optional<Failure> failure = take(
-              buildForEmulator(module, options.emulatorHost->codeGenerator()), kernel.hostCode))
-        return failure;
     std::string ptx;
-    if (std::optional<Failure> failure = emitAssembly(module, options, ptx);
-        failure || !options.assemble)
+    if (std::optional<Failure> failure = emitAssembly(module, options, ptx))
       return failure;
+    if (options.keepsPtx)
+      kernel.hostCode = ptx;
+    if (!options.assemble)
+      return std::nullopt;
     options.beforeAssembler();
-    return assemblePtx(ptx, machine().arch, kernel);
+    return assemblePtx(ptx, machine().arch, kernel, options.warn);
   }
 
 protected:
@@ -52,7 +54,6 @@ protected:
             .arch = machine().arch,
             // CUDA 12.0 takes PTX 8.0. For a newer chip LLVM picks the least that knows it.
             .features = gpuInfoOf(machine().arch).capability <= 90 ? "+ptx80" : "",
-            // NVPTX would merge them later; done early, the emulator sees them merged too.
             .mergesAccesses = true,
             .linkLibraries = linkLibdevice};
   }

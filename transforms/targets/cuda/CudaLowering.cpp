@@ -6,6 +6,7 @@
 #include "transforms/support/Attributes.h"
 #include "transforms/support/PassRunner.h"
 #include "transforms/targets/cuda/DynamicShared.h"
+#include "transforms/targets/cuda/TensorMaps.h"
 #include "transforms/targets/gpu/GpuMapping.h"
 
 #include "llvm/IR/Module.h"
@@ -55,6 +56,11 @@ LogicalResult outline(gpu::LaunchOp op, func::FuncOp kernel, gpu::GPUModuleOp de
   // Without a number, ptxas may spill registers to fit more blocks on a multiprocessor.
   const auto blocksPerSm = op->getAttrOfType<IntegerAttr>(blocksPerSmAttribute);
   function->setAttr("nvvm.minctasm", blocksPerSm ? blocksPerSm : Builder(op).getI32IntegerAttr(1));
+  if (const auto blocks = op->getAttrOfType<IntegerAttr>(clusterSizeAttribute)) {
+    launch.clusterSize = static_cast<int>(blocks.getInt());
+    function->setAttr("nvvm.cluster_dim",
+                      Builder(op).getDenseI32ArrayAttr({launch.clusterSize, 1, 1}));
+  }
   device.getBody()->push_back(function);
   for (auto [i, value] : llvm::enumerate(captured)) {
     auto argument = dyn_cast<BlockArgument>(value);
@@ -64,7 +70,7 @@ LogicalResult outline(gpu::LaunchOp op, func::FuncOp kernel, gpu::GPUModuleOp de
     launch.operands.push_back(static_cast<int>(argument.getArgNumber()));
     function.setArgAttrs(i, kernel.getArgAttrDict(argument.getArgNumber()));
   }
-  return success();
+  return passTensorMaps(function, launch);
 }
 
 /// convert-vector-to-llvm knows only numbered memory spaces.
@@ -138,9 +144,14 @@ std::unique_ptr<llvm::Module> lowerForCuda(ModuleOp module, PassRunner &passRunn
                   "convert-math-to-llvm,convert-nvvm-to-llvm,reconcile-unrealized-casts)")))
     return nullptr;
   std::unique_ptr<llvm::Module> result = translateModuleToLLVMIR(device, context, "kernel");
-  for (Launch &launch : launches)
-    if (result && launch.dynamicSharedBytes == 0)
-      launch.dynamicSharedBytes = moveToDynamicShared(*result->getFunction(launch.function));
+  if (!result)
+    return nullptr;
+  for (Launch &launch : launches) {
+    llvm::Function &function = *result->getFunction(launch.function);
+    if (launch.dynamicSharedBytes == 0)
+      launch.dynamicSharedBytes = moveToDynamicShared(function);
+    finishHopperKernel(function, launch);
+  }
   return result;
 }
 

@@ -115,6 +115,16 @@ void readWidths(const std::string &ptx, Launch &launch) {
   launch.storeBits.assign(stores.begin(), stores.end());
 }
 
+/// ptxas reports as mere information that it has serialized wgmma operations, or ignored
+/// setmaxnreg.
+void reportRemarks(const std::string &report,
+                   const std::function<void(const std::string &)> &warn) {
+  std::istringstream lines(report);
+  for (std::string line; std::getline(lines, line);)
+    if (const std::size_t code = line.find("(C75"); code != std::string::npos)
+      warn("ptxas: " + abbreviate(line.substr(code), 300));
+}
+
 /// Tells a candidate's fault from the machine's: only complaints about the PTX are the candidate's.
 Failure explain(const ProcessResult &result) {
   std::istringstream lines(result.errors);
@@ -152,8 +162,8 @@ void describePtxas(Toolchain &toolchain) {
   toolchain.cudaVersion = (std::stoi(match[2]) * 1000) + (std::stoi(match[3]) * 10);
 }
 
-std::optional<Failure> assemblePtx(const std::string &ptx, const std::string &arch,
-                                   Kernel &kernel) {
+std::optional<Failure> assemblePtx(const std::string &ptx, const std::string &arch, Kernel &kernel,
+                                   const std::function<void(const std::string &)> &warn) {
   const MemoryFile input;
   MemoryFile output;
   input.write(ptx);
@@ -166,6 +176,7 @@ std::optional<Failure> assemblePtx(const std::string &ptx, const std::string &ar
   if (!result.status.succeeded())
     return explain(result);
   kernel.code = output.read();
+  reportRemarks(result.errors, warn);
   for (Launch &launch : kernel.launches) {
     readResources(result.errors, launch);
     readWidths(ptx, launch);

@@ -5,6 +5,7 @@
 #include "core/Protocol.h"
 
 #include <filesystem>
+#include <functional>
 
 namespace tiletune::inline transforms_targets_cuda {
 
@@ -16,7 +17,8 @@ inline constexpr const char *toolkitAdvice =
 void describePtxas(Toolchain &toolchain);
 
 /// Assembles `ptx` into the kernel's code, and notes the resources of each launch.
-std::optional<Failure> assemblePtx(const std::string &ptx, const std::string &arch, Kernel &kernel);
+std::optional<Failure> assemblePtx(const std::string &ptx, const std::string &arch, Kernel &kernel,
+                                   const std::function<void(const std::string &)> &warn);
 
 /// Looks beside ptxas first.
 std::optional<std::filesystem::path> findLibdevice();

@@ -82,7 +82,7 @@ LogicalResult launchBlocks(IRRewriter &rewriter, scf::ForallOp forall) {
     grid.at(linear ? 0 : mappings[i].getRelativeIndex()) *= (*counts)[i];
 
   const gpu::LaunchOp launch = createLaunch(rewriter, location, grid, 1);
-  for (const char *name : {blocksPerSmAttribute, stagesAttribute})
+  for (const char *name : {blocksPerSmAttribute, stagesAttribute, clusterSizeAttribute})
     if (const Attribute value = forall->getAttr(name))
       launch->setAttr(name, value);
   const auto blockId = [&](std::int64_t axis) {

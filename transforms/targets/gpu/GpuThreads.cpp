@@ -120,9 +120,12 @@ mlir::Value createSharedBuffer(IRRewriter &rewriter, Operation *alloc, MemRefTyp
           ? type
           : MemRefType::Builder(type).setMemorySpace(rewriter.getI64IntegerAttr(sharedSpace));
   OpBuilder detached(rewriter.getContext());
+  // Every allocation has been given `bufferAlignment`, which is more than an access needs.
+  const auto wanted = alloc->getAttrOfType<IntegerAttr>("alignment");
+  const std::int64_t alignment = wanted && wanted.getInt() > bufferAlignment ? wanted.getInt() : 16;
   auto global = memref::GlobalOp::create(
       detached, location, "shared", rewriter.getStringAttr("private"), shared,
-      rewriter.getUnitAttr(), false, rewriter.getI64IntegerAttr(16));
+      rewriter.getUnitAttr(), false, rewriter.getI64IntegerAttr(alignment));
   SymbolTable(alloc->getParentOfType<ModuleOp>()).insert(global);
   const mlir::Value buffer =
       memref::GetGlobalOp::create(rewriter, location, shared, global.getName());
