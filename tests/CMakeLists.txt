@@ -12,7 +12,8 @@ file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit-tests ${unit_sources})
 target_link_libraries(unit-tests PRIVATE
   tiletune-tuner tiletune-runtime shared-LLVM GTest::gmock GTest::gtest_main rapidcheck)
-set_property(SOURCE unit/DeviceComparisonTest.cpp unit/InProcessKernelTest.cpp unit/TunerTest.cpp
+set_property(SOURCE unit/DeviceComparisonTest.cpp unit/InProcessKernelTest.cpp
+                    unit/SynchronizationTest.cpp unit/TunerTest.cpp
              PROPERTY COMPILE_DEFINITIONS TUNE_COMPILE="${PROJECT_BINARY_DIR}/bin/tune-compile")
 add_dependencies(unit-tests tune-run)
 if(NOT TILETUNE_SANITIZE_QUICK)

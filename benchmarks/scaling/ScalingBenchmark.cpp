@@ -56,7 +56,7 @@ class CompileLoad {
 public:
   CompileLoad(const std::string &space, std::size_t jobs, const Machine &machine)
       : file(readSpaceFile(findSpaceFile(space), Target::Cpu)), pool({}, jobs),
-        builder(file, problem, referenceVariables(problem), pool, machine, std::nullopt,
+        builder(file, problem, referenceVariables(problem), pool, machine, /*isEmulated=*/false,
                 [](const std::string &) {}) {
     const ValidSet valid(problem.space);
     for (const Order order = randomOrder(valid, 0); configs.size() < candidates;)

@@ -120,7 +120,9 @@ def main_loop(sass, needed=("LDGSTS", "HMMA")):
         for branch in re.finditer(rf"BRA .*\({re.escape(label[1])}\).*;", sass)
         if branch.start() > label.start()
     ]
-    return instructions_in(min((loop for loop in loops if all(n in loop for n in needed)), key=len))
+    # ptxas moves the retries of a wait behind the kernel's end, from where they jump back.
+    loops = [loop for loop in loops if all(name in loop for name in needed) and "EXIT" not in loop]
+    return instructions_in(min(loops, key=len))
 
 
 def opcodes(instructions):

@@ -67,7 +67,7 @@ protected:
 TEST_F(DeviceComparisonTest, GivesTheHostsVerdictForEachTypeAndTolerance) {
   const std::array<std::optional<Tolerance>, 5> tolerances = {
       std::nullopt, Tolerance{}, Tolerance{0.1, 0}, Tolerance{0, 1}, Tolerance{1.5, 1e-30}};
-  for (const ElementType type : {I1, I8, I16, I32, I64, F16, BF16, F32, F64}) {
+  for (const ElementType type : {I1, I8, I16, I32, I64, F16, BF16, F32, F64, F8E4M3FN, F8E5M2}) {
     int accepted = 0;
     int refused = 0;
     for (int trial = 0; trial < 60; ++trial) {

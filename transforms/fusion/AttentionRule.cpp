@@ -109,6 +109,7 @@ bool isMasked(Expr score) {
 
 void findMasks(AttentionForm &form) {
   Graph &graph = *form.kernel.graph;
+  Substitution withoutMasks(graph);
   for (Expr condition : nodesOf(form.score)) {
     if (condition->kind != Kind::Within || !isLinear(condition->operands[0]) ||
         condition->dependsOn(form.depth))
@@ -119,11 +120,15 @@ void findMasks(AttentionForm &form) {
       substitution.replace(condition, graph.truth(outcome));
       return isMasked(substitution(form.score));
     };
-    if (masksIf(false))
-      form.unmasked.push_back(position);
-    else if (position->most < condition->number && masksIf(true))
-      form.unmasked.push_back(graph.sum({{position, -1}}, -1));
+    const bool hasNoEnd = position->most < condition->number;
+    const bool masksOutside = masksIf(false);
+    if (!masksOutside && (!hasNoEnd || !masksIf(true)))
+      continue;
+    form.unmasked.push_back(masksOutside ? position : graph.sum({{position, -1}}, -1));
+    if (hasNoEnd)
+      withoutMasks.replace(condition, graph.truth(masksOutside));
   }
+  form.unmaskedScore = withoutMasks(form.score);
 }
 
 } // namespace

@@ -58,6 +58,7 @@ struct AttentionForm {
   bool zeroesMaskedRows = false; ///< Whether a row whose scores are all -inf gives zeros.
   /// Linear indices. Where one of them is negative, the score is masked.
   Exprs unmasked;
+  Expr unmaskedScore = nullptr; ///< What `score` is where none of them is negative.
 
   /// Tensor cores round the weights to the half type of the operands, which must be the payload's
   /// own precision for them or for the output.

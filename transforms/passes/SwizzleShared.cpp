@@ -22,6 +22,8 @@ constexpr std::int64_t allBanksBytes = 128;
 void swizzle(SharedBuffer &buffer) {
   const MemRefType type = buffer.source.getType();
   const std::int64_t rank = type.getRank();
+  if (rank < 2)
+    return;
   std::int64_t chunkBytes = bankBytes;
   for (const SharedAccess &access : buffer.accesses) {
     chunkBytes = std::max(chunkBytes, access.bytes);
@@ -36,7 +38,7 @@ void swizzle(SharedBuffer &buffer) {
   }
   const std::int64_t elementBytes = type.getElementTypeBitWidth() / 8;
   const std::int64_t rowBytes = type.getShape().back() * elementBytes;
-  if (rank < 2 || rowBytes % chunkBytes != 0 || chunkBytes >= allBanksBytes)
+  if (rowBytes % chunkBytes != 0 || chunkBytes >= allBanksBytes)
     return;
   const std::int64_t phases = std::gcd(rowBytes / chunkBytes, allBanksBytes / chunkBytes);
   // Short rows already start in different banks, so several share a phase.

@@ -167,9 +167,8 @@ private:
         addParameter("tile_m", {16, 32, 64, 128, 256}, isLarge ? 128 : 64, atLeastAWarpgroup(m));
     const std::string tileN =
         addParameter("tile_n", {32, 64, 128, 256}, isLarge ? 128 : 64, n, isHuge ? wideTile : 0);
-    Sizes depths = group.hasHalfFactors ? Sizes{16, 32, 64, 128} : Sizes{8, 16, 32};
-    if (hasBytes)
-      depths.insert(depths.end(), {64, 128});
+    const Sizes byteDepths = hasBytes ? Sizes{8, 16, 32, 64, 128} : Sizes{8, 16, 32};
+    const Sizes depths = group.hasHalfFactors ? Sizes{16, 32, 64, 128} : byteDepths;
     const std::string tileK =
         addParameter("tile_k", depths, group.hasHalfFactors ? 32 : 16,
                      hasBytes ? std::max<std::int64_t>(k, 32) : k, 1024 / group.elementBits);

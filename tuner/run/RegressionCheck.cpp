@@ -78,7 +78,7 @@ void rebuildAndTime(const SpaceFile &file, const Kernel &baseline, CompilePool &
   if (machine.arch != winner.study.arch)
     machine = {machine.target, winner.study.arch, machine.triple};
   CandidateCompiler compiler(file, problem, referenceVariables(problem), pool, machine,
-                             std::nullopt, options.warn);
+                             /*isEmulated=*/false, options.warn);
   WorkerEvaluator evaluator(compiler, runner, problem, valid, config,
                             WorkerEvaluator::FullVerification::Always);
   evaluator.acquire();

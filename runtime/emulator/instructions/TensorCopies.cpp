@@ -107,7 +107,8 @@ void store(Warp &warp, unsigned lane, const Box &box, Address from) {
   auto piece = pieces.begin();
   box.forPieces(from, [&](Address, Address global, std::size_t bytes) {
     // CUTLASS has all the lanes of a warp store the same box, which is no race.
-    const Access access{.kind = AccessKind::Write, .bytes = bytes, .alignment = 1, .value = *piece++};
+    const Access access{
+        .kind = AccessKind::Write, .bytes = bytes, .alignment = 1, .value = *piece++};
     if (bytes > 0)
       std::copy_n(access.value, bytes, warp.memory.reach(global, access, writer));
   });

@@ -92,8 +92,9 @@ void EmulatedMemory::track(Area &area, Address address, const Access &access, co
   const std::size_t first = address - region.start;
   const int shift = std::countr_zero(area.granule);
   for (std::size_t done = 0; done < access.bytes; done += area.granule) {
-    const bool isSame = access.value && std::memcmp(area.data + first + done, access.value + done,
-                                                    std::min(area.granule, access.bytes - done)) == 0;
+    const bool isSame =
+        access.value && std::memcmp(area.data + first + done, access.value + done,
+                                    std::min(area.granule, access.bytes - done)) == 0;
     const std::optional<RaceDetector::Conflict> conflict = area.detector.access(
         (first + done) >> shift, isSame ? AccessKind::SameValueWrite : access.kind, by);
     if (!conflict)

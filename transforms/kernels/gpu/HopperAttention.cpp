@@ -54,7 +54,8 @@ public:
       : emit(environment.emit), form(form), options(options), frame(environment),
         f32(emit.types().getF32Type()),
         instruction(*WgmmaInstruction::find(form.scores.left->type, f32)),
-        scaledScore(inBaseTwo(*form.kernel.graph, form.score)),
+        isInBaseTwo(inBaseTwo(*form.kernel.graph, form.score) &&
+                    inBaseTwo(*form.kernel.graph, form.unmaskedScore)),
         queries(stage(form.scores.left, form.depth, form.query, options.queries)),
         keys(stage(form.scores.right, form.depth, form.key, options.keys)),
         values(stage(form.output.right, form.feature, form.key, options.keys)),
@@ -181,33 +182,68 @@ private:
   /// A result that is too small for a normal float is zero.
   Value weightOf(Value score, Value shift) {
     Value exponent = emit.compute("arith.subf", {score, shift});
-    if (!scaledScore)
+    if (!isInBaseTwo)
       exponent = emit.compute("arith.mulf", {exponent, number(std::numbers::log2e_v<float>)});
     return emit.assembly("ex2.approx.ftz.f32 $0, $1;", {exponent}, f32)[0];
+  }
+
+  Values scoresOf(Expr score, const Frame &block, const Index &row, const Index &member,
+                  const Index &firstKey, const Values &products, bool keysOverhang) {
+    Values scores;
+    for (auto [place, pair] :
+         llvm::zip_equal(placesOfPairs(member, options.keys), pairsOf(emit, products))) {
+      Frame vector(&block);
+      enterTile(vector, form.query, row + place.row, form.query->extent() % options.queries != 0,
+                form.key, firstKey + place.column, 2, keysOverhang);
+      vector.define(form.scores.sum, pair);
+      Value value = emit.splat(
+          emit.convert(vector.valueOf(isInBaseTwo ? inBaseTwo(*form.kernel.graph, score) : score),
+                       f32),
+          2);
+      if (keysOverhang)
+        value = vector.orElse(value, emit.types().getF32FloatAttr(-INFINITY));
+      llvm::append_range(scores, emit.scalarsOf(value));
+    }
+    return scores;
+  }
+
+  /// Whether no mask reaches into a consumer's tile, and it has no key beyond the last. Null if
+  /// that is always so.
+  Value isUnmasked(const Frame &block, const Index &row, const Index &firstKey) {
+    const std::int64_t count = form.key->extent();
+    Value all =
+        count % options.keys == 0 ? nullptr : emit.within(firstKey + (options.keys - 1), count);
+    for (Expr index : form.unmasked) {
+      Frame corner(&block);
+      corner.bind(form.query, row + (fusion::strideOf(index, form.query) < 0 ? wgmmaRows - 1 : 0));
+      corner.bind(form.key,
+                  firstKey + (fusion::strideOf(index, form.key) < 0 ? options.keys - 1 : 0));
+      all = emit.both(all, emit.within(corner.indexOf(index), INT32_MAX));
+    }
+    return all;
   }
 
   /// A NaN among the scores need not reach the maximum, since it reaches the sum.
   Rows takeScores(const Frame &block, const Index &row, const Index &member, const Index &firstKey,
                   const Values &products, Rows rows) {
-    const auto larger = [&](Value a, Value b) { return emit.compute("arith.maxnumf", {a, b}); };
-    Values scores;
+    const auto larger = [&](Value a, Value b) {
+      return emit.assembly("max.f32 $0, $1, $2;", {emit.scalarOf(a), emit.scalarOf(b)}, f32)[0];
+    };
+    const Values scores = emit.choose(
+        isUnmasked(block, row, firstKey),
+        [&] { return scoresOf(form.unmaskedScore, block, row, member, firstKey, products, false); },
+        [&] {
+          return scoresOf(form.score, block, row, member, firstKey, products,
+                          form.key->extent() % options.keys != 0);
+        });
     Values maxima = rows.maxima;
-    for (auto [place, pair] :
-         llvm::zip_equal(placesOfPairs(member, options.keys), pairsOf(emit, products))) {
-      Frame vector(&block);
-      enterTile(vector, form.query, row + place.row, form.query->extent() % options.queries != 0,
-                form.key, firstKey + place.column, 2, form.key->extent() % options.keys != 0);
-      vector.define(form.scores.sum, pair);
-      for (const Value score : emit.scalarsOf(vector.orElse(
-               emit.convert(vector.valueOf(scaledScore ? scaledScore : form.score), f32),
-               emit.types().getF32FloatAttr(-INFINITY)))) {
-        scores.push_back(score);
-        maxima[place.rowNumber] = larger(maxima[place.rowNumber], score);
-      }
-    }
+    for (auto [i, score] : llvm::enumerate(scores))
+      maxima[i / 2 % 2] = larger(maxima[i / 2 % 2], score);
     Values shifts;
     for (std::int64_t i = 0; i < rowsPerThread; ++i) {
-      const Value maximum = acrossRow(emit, emit.splat(maxima[i], 1), threadsPerRow, larger);
+      const Value maximum =
+          acrossRow(emit, emit.splat(maxima[i], 1), threadsPerRow,
+                    [&](Value a, Value b) { return emit.splat(larger(a, b), 1); });
       shifts.push_back(softmax.shiftFor(maximum));
       rows.decays.push_back(weightOf(std::exchange(rows.maxima[i], maximum), shifts[i]));
       rows.sums[i] = emit.compute("arith.mulf", {rows.sums[i], rows.decays[i]});
@@ -250,11 +286,14 @@ private:
     queryRing.awaitLoads({});
     const Values products = waitForProducts(emit, 0, startScores({}, consumer));
     keyRing.release(0, member);
-    Values state = carry(
-        {},
+    const Rows firstRows =
         takeScores(block, row, member, first, products,
-                   {Values(rowsPerThread, number(-INFINITY)), Values(rowsPerThread, number(0))}),
-        Values(paddedExtentOf(form.feature) / 2, number(0)));
+                   {Values(rowsPerThread, number(-INFINITY)), Values(rowsPerThread, number(0))});
+    // The first decays are zeros. ptxas would set constant ones only behind the fence.
+    Values zeros;
+    for (std::int64_t i = 0; i < paddedExtentOf(form.feature) / 2; ++i)
+      zeros.push_back(firstRows.decays[i / 2 % 2]);
+    Values state = carry({}, firstRows, zeros);
     state = emit.loop(first + options.keys, end, options.keys, state,
                       [&](const Index &key, const Values &before) {
                         const RingPosition last = keyRing.carried(before);
@@ -308,7 +347,7 @@ private:
   OnlineSoftmax softmax{emit};
   Type f32;
   const WgmmaInstruction &instruction;
-  Expr scaledScore;
+  bool isInBaseTwo; ///< Whether the scores are computed times log2(e).
   Operand queries;
   Operand keys;
   Operand values;
