@@ -38,7 +38,7 @@ FIELDS(GpuList, names)
 STORED_FIELDS(StridedView, shape, strides, offset)
 STORED_FIELDS(Operand, kind, type, shape, view, isReadOnly, isConstant, batchName)
 FIELDS(Arithmetic, kind, typicalError, worstError, exactIntegers, reductionLength, reducesByProduct,
-       leadingTerms, leadingTermsCancel, integerError, shiftsByData, truncationError)
+       leadingTerms, leadingTermsCancel, integerError, shiftsByData, truncationError, weightError)
 FIELDS(Signature, operands, arithmetic, flops, results)
 STORED_FIELDS(ArrayFile, path, tensor, digest)
 STORED_FIELDS(ArgumentSpec, shape, low, high, file, isConstant, batchName)

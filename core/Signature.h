@@ -86,6 +86,8 @@ struct Arithmetic {
   /// What tensor cores add to `typicalError`. They round toward zero, so their errors do not
   /// cancel.
   double truncationError = 0;
+  /// The relative error of the weights of an attention, which tensor cores take as 16-bit floats.
+  double weightError = 0;
 };
 
 struct Signature {

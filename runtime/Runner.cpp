@@ -100,7 +100,7 @@ Prepared Runner::prepare(Prepare request) {
   if (infoOf(device->info().machine.target).isGpu)
     allowForTensorCores(request.signature.arithmetic);
   else
-    request.signature.arithmetic.truncationError = 0;
+    request.signature.arithmetic.truncationError = request.signature.arithmetic.weightError = 0;
   report("reference", 0);
   Reference reference = computeReference(request, host ? *host : *device, notify);
   Prepared prepared{.bytes = reference.traffic, .gaps = reference.gaps};

@@ -12,6 +12,21 @@ namespace {
 
 using Kind = Distribution::Kind;
 
+/// What rounded weights add to an average. The rows that have the fewest terms, such as the first of
+/// a causal attention, have the largest results and the largest errors.
+double roundingOfWeights(const Arithmetic &arithmetic, ElementType type, const HostMemory &results) {
+  if (arithmetic.weightError == 0 || !isFloat(type))
+    return 0;
+  double largest = 0;
+  allValues(type, results, [&](double value) {
+    largest = std::isfinite(value) ? std::max(largest, std::abs(value)) : largest;
+    return true;
+  });
+  const double ofOneTerm = typicalMagnitude(type, results) * 2 *
+                           std::sqrt(static_cast<double>(arithmetic.reductionLength));
+  return arithmetic.weightError * std::min(largest, ofOneTerm);
+}
+
 /// `positive` is the dataset of positive values, or null.
 Tolerance derivedTolerance(const Signature &signature, const Dataset &dataset,
                            const Dataset *positive, std::size_t i) {
@@ -35,7 +50,7 @@ Tolerance derivedTolerance(const Signature &signature, const Dataset &dataset,
     // positive terms tells how large those are, even if there is only one result.
     scale = std::max(scale, positiveScale / std::sqrt(length));
   }
-  return {error, (error * scale) + smallestOf(type)};
+  return {error, (error * scale) + smallestOf(type) + roundingOfWeights(arithmetic, type, *dataset.operands[i].after)};
 }
 
 Contents scaledInputs(const Signature &signature, const Dataset &dataset, double factor) {
@@ -223,6 +238,7 @@ bool measureTolerances(Dataset &dataset, const Dataset *usual, const Prepare &re
                                   ? std::max(4 * epsilonOf(type), arithmetic.truncationError)
                                   : arithmetic.worstError;
     Tolerance tolerance = rounds || !isFloat(type) ? deviation.tolerance(leastError) : Tolerance();
+    tolerance.absolute += roundingOfWeights(arithmetic, type, *dataset.operands[i].after);
     if (request.tolerance && isFloat(type))
       tolerance = withGiven(tolerance, *request.tolerance, type, *dataset.operands[i].after,
                             usual ? usual->operands[i].after.get() : nullptr);

@@ -12,7 +12,7 @@ FRAMEWORK = ROOT / "tests/gpu/files/framework"
 
 def check(bench, *words, budget=1, arch="sm_90a"):
     done = bench.run("check", *words, "--arch", arch, "--budget", budget, "--jobs", 1)
-    assert "warning" not in done.stderr
+    assert done.stderr.count("warning") == done.stderr.count("warning: gap")
     trials = bench.json("trials")
     assert {trial["status"] for trial in trials} <= {"checked", "duplicate"}, done.stdout
     return trials
@@ -42,6 +42,7 @@ def test_sampled_matmuls_pass_at_ragged_sizes(bench, space, problem):
     [
         {"H": 4, "HKV": 2, "S": 150, "L": 203, "D": 64, "CAUSAL": "true", "T": "f16"},
         {"H": 1, "HKV": 1, "S": 70, "L": 300, "D": 128, "CAUSAL": "false", "T": "bf16"},
+        {"H": 2, "HKV": 2, "S": 600, "L": 600, "D": 64, "CAUSAL": "true", "T": "f16"},
         {"H": 2, "HKV": 1, "S": 200, "L": 9, "D": 80, "CAUSAL": "true", "T": "bf16"},
     ],
     ids=str,
@@ -136,7 +137,8 @@ def test_byte_floats_are_multiplied_on_the_cpu(bench):
 
 def test_an_h100_gets_sm_90a_and_an_export_makes_the_tensor_maps(gpu):
     sizes = settings(M=136, N=72, K=88, T="f16", cluster_size=2)
-    (trial,) = gpu.tune("--space", "matmul.json", "--budget", 1, *sizes)["trials"]
+    gpu.tune("--space", "matmul.json", "--budget", 1, *sizes)
+    (trial,) = gpu.json("trials")
     assert (trial["status"], trial["arch"], maps_of(trial)) == ("ok", "sm_90a", 3)
     gpu.run("export", "matmul", "--format", "library", "-o", "out")
     main = gpu.write("main.c", (ROOT / "tests/data/half-matmul.c").read_text())

@@ -52,7 +52,8 @@ def check(bench, space, target, problem, *options, budget=1):
     """The results, once every trial has passed and nothing has been warned of."""
     words = ["--space", f"{space}.json", "--target", target, "--budget", budget, "--jobs", 1]
     done = bench.run("check", *words, *options, *settings(**problem))
-    assert "warning" not in done.stderr
+    # A softmax does not change with its maximum, or when a number is added to every score.
+    assert done.stderr.count("warning") == done.stderr.count("no test data exposes") * (space == "attention")
     trials = bench.json("trials")
     assert {trial["status"] for trial in trials} <= {"checked", "duplicate"}, done.stdout
     return trials

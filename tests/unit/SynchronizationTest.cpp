@@ -103,7 +103,11 @@ std::string findingOf(const Compiled &compiled, const std::string &ptx) {
   std::vector<Argument> arguments;
   for (const Operand &operand : compiled.signature.operands) {
     Memory &buffer = *buffers.emplace_back(device->allocate(operand.bytes()));
-    buffer.fill(0, operand.bytes(), std::byte(0x11));
+    // A race that writes a byte's own value to it is none, so the data varies. All of it is small.
+    std::vector<std::byte> bytes(operand.bytes());
+    for (std::size_t i = 0; i < bytes.size(); ++i)
+      bytes[i] = std::byte(0x20 + (((i * i) / 7) % 23));
+    buffer.write(0, bytes);
     arguments.push_back({buffer.address(), operand.bytes(), false, "an operand"});
   }
   arguments.emplace_back();

@@ -98,11 +98,12 @@ void describeKernel(const FusedKernel &kernel, FusionGroup &group) {
   } else if (const std::optional<ContractionForm> product = matchContraction(kernel)) {
     group.sizes = {iterationsOf(product->batch), iterationsOf(product->m), iterationsOf(product->n),
                    iterationsOf(product->k)};
-    describeFactors(product->product.left, product->product.right, group);
+    group.suitsWgmma = suitsWgmma(*product);
+    const Product factors = group.suitsWgmma ? withByteFactors(product->product) : product->product;
+    describeFactors(factors.left, factors.right, group);
     group.isContiguousInK = llvm::any_of(nodesOf(product->product.right), [&](Expr node) {
       return isTransposed(node, product->n.back(), product->k.back());
     });
-    group.suitsWgmma = suitsWgmma(*product);
     group.hasConstantRight = readsOnlyConstants(product->product.right);
     group.description = llvm::formatv("contraction of {0}{1} x {3} by {3} x {2}",
                                       sizes[0] > 1 ? std::to_string(sizes[0]) + " x " : "",

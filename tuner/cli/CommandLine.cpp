@@ -92,6 +92,7 @@ private:
         addCommand<SpaceCommand>("space", "Count, list or sample the valid configurations");
     to.add_option("file,--space", space.spaceFile, "The space file")->required();
     addTarget(to);
+    to.add_option("--arch", shared.tuner.arch, "Use the device limits of this architecture");
     addSettings(to, "Pin a parameter, or override a value in every problem; repeats");
     CLI::Option *list = to.add_flag("--list", space.list, "Print every valid configuration");
     to.add_option("--sample", space.sample, "Print this many, drawn at random")
