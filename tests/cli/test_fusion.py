@@ -69,6 +69,21 @@ def test_these_are_one_kernel(bench, name):
     assert "cuda" not in TARGETS or len(launches) == 1
 
 
+def test_attention_through_the_softmax_op_is_one_kernel(bench):
+    payload = """!scores = tensor<40x50xf32>
+!rows = tensor<40x24xf32>
+func.func @f(%q: !rows, %k: tensor<24x50xf32>, %v: tensor<50x24xf32>) -> !rows {
+  %noScores = arith.constant dense<0.0> : !scores
+  %noSums = arith.constant dense<0.0> : !rows
+  %scores = linalg.matmul ins(%q, %k : !rows, tensor<24x50xf32>) outs(%noScores : !scores) -> !scores
+  %weights = linalg.softmax dimension(1) ins(%scores : !scores) outs(%noScores : !scores) -> !scores
+  %sums = linalg.matmul ins(%weights, %v : !scores, tensor<50x24xf32>) outs(%noSums : !rows) -> !rows
+  return %sums : !rows
+}"""
+    launches = assert_passes(bench, payload, budget=1)
+    assert "cuda" not in TARGETS or len(launches) == 1
+
+
 @pytest.mark.parametrize("rows", [1, 3])
 def test_a_long_reduction_of_few_rows_is_split(bench, rows):
     graph = Graph()

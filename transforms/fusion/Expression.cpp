@@ -145,6 +145,8 @@ Expr Graph::foldLogic(StringRef op, Type type, ArrayRef<Expr> operands) {
       return truth(known != truthOf(other));
     if (op == "arith.maximumf" && floatOf(operands[i]) == -INFINITY)
       return other;
+    if (op == "arith.maxnumf" && std::isnan(floatOf(operands[i]).value_or(0)))
+      return other;
   }
   return nullptr;
 }
