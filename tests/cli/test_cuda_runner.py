@@ -31,7 +31,7 @@ def test_auto_takes_the_gpu_and_times_the_kernel_alone(gpu):
     best = output["results"][0]["best"]
     assert best["config"]["total_num_threads"] == 256
     assert best["time_us"] == pytest.approx(10 + 6400 / 256)
-    assert (best["arch"], best["threads"]) == ("sm_90", None)
+    assert (best["arch"], best["threads"]) == ("sm_90a", None)
     assert "CUDA 13.0" in best["driver"]
     assert "ptxas" in best["toolchain"]
     assert output["results"][0]["copy_gb_per_s"] == pytest.approx(2 * 16384 / 15 / 1e3)
@@ -189,5 +189,5 @@ def test_another_driver_is_not_answered_from_old_rows(gpu):
 def test_the_stopwatchs_own_ptx_assembles(gpu):
     source = (ROOT / "runtime/cuda/CudaStopwatch.cpp").read_text()
     ptx = gpu.write("stopwatch.ptx", source.split('R"(')[1].split(')";')[0])
-    ptxas = [BUILD / "libexec/tiletune/ptxas", "-arch=sm_90", ptx, "-o", gpu.folder / "out.cubin"]
+    ptxas = [BUILD / "libexec/tiletune/ptxas", "-arch=sm_90a", ptx, "-o", gpu.folder / "out.cubin"]
     assert subprocess.run(ptxas, check=False).returncode == 0

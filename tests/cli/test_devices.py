@@ -39,7 +39,7 @@ def test_unlike_gpus_are_tuned_apart(gpu):
     gpu.env["STAND_IN"] = "gpus=3 older-gpu=1"
     results = gpu.json(*SOME, "--devices", "0,1,2")["results"]
     assert [(result["device"], result["best"]["arch"], result["tried"]) for result in results] == [
-        ("Stand-in (not a GPU)", "sm_90", 16),
+        ("Stand-in (not a GPU)", "sm_90a", 16),
         ("Older stand-in (not a GPU)", "sm_80", 16),
     ]
     assert gpu.json("best") == [result["best"] for result in results]
@@ -55,7 +55,7 @@ def test_a_gpu_that_does_not_open_is_left_out(gpu):
 @pytest.mark.parametrize("odd", [0, 2])
 def test_so_is_the_only_one_of_its_model(gpu, odd):
     gpu.env["STAND_IN"] = f"gpus=3 older-gpu={odd} busy-gpu={odd}"
-    assert gpu.tune(*SOME, "--devices", "all")["best"]["arch"] == "sm_90"
+    assert gpu.tune(*SOME, "--devices", "all")["best"]["arch"] == "sm_90a"
 
 
 def test_runners_on_one_gpu_free_it_after_a_fault(gpu):

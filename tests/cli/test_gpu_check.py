@@ -194,7 +194,7 @@ def test_a_wrong_winner_fails_only_its_own_ratio(gpu):
 def test_the_ptx_that_flushes_the_cache_in_gpu_peers_assembles(gpu):
     source = (ROOT / "benchmarks/EventLoop.cpp").read_text()
     ptx = gpu.write("flush.ptx", source.split('R"(')[1].split(')";')[0])
-    ptxas = [BUILD / "libexec/tiletune/ptxas", "-arch=sm_90", ptx, "-o", gpu.folder / "out.cubin"]
+    ptxas = [BUILD / "libexec/tiletune/ptxas", "-arch=sm_90a", ptx, "-o", gpu.folder / "out.cubin"]
     subprocess.run(ptxas, check=True)
 
 
