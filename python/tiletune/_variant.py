@@ -101,8 +101,8 @@ class Variant:
     def run_on_copies(self, arrays: Arrays, operands: Sequence[Any], device: Any) -> None:
         """Takes any layout, and fewer rows than the batch has. The types must be right."""
         staged = [
-            self._stage(arrays, value, operand, device)
-            for value, operand in zip(operands, self.operands, strict=True)
+            value if i in self.constants else self._stage(arrays, value, operand, device)
+            for i, (value, operand) in enumerate(zip(operands, self.operands, strict=True))
         ]
         if not self.run(arrays, staged, device):
             raise ValueError("the arguments are not all on one device")
@@ -123,7 +123,7 @@ class Variant:
             return float(value) if "f" in operand.type else operator.index(value)
         is_whole = tuple(value.shape) == operand.shape
         may_overlap = not operand.is_read_only and not operand.is_result
-        if operand.is_constant or (is_whole and not may_overlap and arrays.is_plain(value)):
+        if is_whole and not may_overlap and arrays.is_plain(value):
             return value
         copy = arrays.empty(operand.shape, operand.type, device)
         if not operand.is_result:

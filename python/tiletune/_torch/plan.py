@@ -37,6 +37,15 @@ def record_of(
     )
 
 
+def in_torch(part: Subgraph) -> Callable[[], object]:
+    return partial(part.module().forward, *part.arguments)
+
+
+def run_all(calls: Sequence[Callable[[], object]]) -> None:
+    for call in calls:
+        call()
+
+
 class Planner:
     def __init__(self, traced: GraphModule, tensors: Sequence[Any], settings: Settings) -> None:
         self.traced = traced
@@ -61,10 +70,8 @@ class Planner:
 
     def _tune(self, sets: list[list[Subgraph]], settings: Settings) -> None:
         """Each set holds equal parts, which share one kernel."""
-        in_torch = {first: partial(first.module().forward, *first.arguments) for first, *_ in sets}
         times = {
-            first: microseconds([call], self.is_on_gpu, rounds=3)[0]
-            for first, call in in_torch.items()
+            first: microseconds([in_torch(first)], self.is_on_gpu, rounds=3)[0] for first, *_ in sets
         }
         weights = {parts[0]: len(parts) * times[parts[0]] for parts in sets}
         least = LEAST_SHARE * sum(weights.values())
@@ -75,7 +82,7 @@ class Planner:
             first = parts[0]
             kernel = kernels.get(first.name)
             if isinstance(kernel, _native.Kernel):
-                self._judge(parts, kernel, in_torch[first])
+                self._judge(parts, kernel)
                 continue
             reason = "it takes too little of the time to be worth tuning"
             if kernel is not None:
@@ -89,16 +96,20 @@ class Planner:
         for part in parts:
             self.records[part.nodes[0]] = record_of(part.ops, time, reason)
 
-    def _judge(
-        self, parts: list[Subgraph], kernel: _native.Kernel, in_torch: Callable[[], object]
-    ) -> None:
+    def _judge(self, parts: list[Subgraph], kernel: _native.Kernel) -> None:
         # Each has weights of its own to pack.
         calls = [part.calling(kernel) for part in parts]
         matches = [
             all(map(agrees, call(*part.given), part.expected()))
             for part, call in zip(parts, calls, strict=True)
         ]
-        ours, theirs = microseconds([partial(calls[0], *parts[0].given), in_torch], self.is_on_gpu)
+        # One part's weights would stay in the cache, as they do not in the model.
+        contenders = (
+            [partial(call, *part.given) for part, call in zip(parts, calls, strict=True)],
+            [in_torch(part) for part in parts],
+        )
+        totals = microseconds([partial(run_all, each) for each in contenders], self.is_on_gpu)
+        ours, theirs = (total / len(parts) for total in totals)
         if not all(matches):
             self._leave(parts, theirs, "the kernel's result differs from PyTorch's")
         elif ours > theirs:

@@ -34,6 +34,12 @@ def permuted(values: Sequence[Any], orders: Sequence[Order]) -> list[Any]:
     return [x.permute(order) if order else x for x, order in zip(values, orders, strict=True)]
 
 
+def is_of_model(tensor: Any) -> bool:
+    """A parameter, or a buffer as small as a norm's statistics. A cache of keys is a buffer too."""
+    is_buffer = hasattr(tensor, "_dynamo_static_input_type") and tensor.dim() <= 1
+    return is_buffer or isinstance(tensor, torch.nn.Parameter)
+
+
 @cache
 def model_of(device: Any) -> str:
     if device.type == "cuda":
@@ -59,8 +65,10 @@ class Subgraph:
         self.outputs = [node for node in part.nodes if partition.is_used_outside(node, part)]
         given = [partition.values[node] for node in self.inputs]
         self.given = given
-        self.parameters = [i for i, x in enumerate(given) if isinstance(x, torch.nn.Parameter)]
-        self.constants = [i for i in self.parameters if given[i].dim() > 1]
+        self.parameters = [i for i, x in enumerate(given) if is_of_model(x)]
+        self.constants = [
+            i for i, x in enumerate(given) if isinstance(x, torch.nn.Parameter) and x.dim() > 1
+        ]
         self._input_orders = [memory_order(x) for x in given]
         self._output_orders = [memory_order(partition.values[node]) for node in self.outputs]
         self.arguments = permuted(given, self._input_orders)
