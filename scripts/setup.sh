@@ -158,7 +158,7 @@ install_frameworks() {
   local prefix=$cache/frameworks
   local wheels=(torch-mlir==20261001 'jax==0.12.*' 'iree-base-compiler==3.14.*'
     'iree-base-runtime==3.14.*' 'onnx==1.24.*' 'onnxruntime==1.32.*' 'nanobind==3.1.*'
-    'transformers==5.27.*' pytest pillow safetensors scikit-image tqdm)
+    'onnxscript==0.7.*' 'transformers==5.27.*' pytest pillow safetensors scikit-image tqdm)
   [[ -x $prefix/bin/python ]] ||
     from_conda frameworks PyTorch "the tests of the front ends and of Python will be skipped" \
       python=3.13 pip numpy 'pytorch-cpu=2.14.1=cpu_mkl*'

@@ -64,7 +64,7 @@ def input_of(name: str, batch: int, length: int) -> Any:
 
 def with_onnx_runtime(model: Any, given: Any, file: Path, threads: int) -> Callable[[], Any]:
     if not file.exists():
-        torch.onnx.export(model, (given,), file, input_names=["given"], dynamo=False)
+        torch.onnx.export(model, (given,), file, input_names=["given"], verbose=False)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.add_session_config_entry("session.force_spinning_stop", "1")
@@ -133,7 +133,7 @@ def main() -> None:
     add = parser.add_argument
     add("names", nargs="*", metavar="MODEL", help=f"of {', '.join(MODELS)} (default: all)")
     add("--threads", type=int, default=1, help="of every contender")
-    add("--budget", default="10m", help="for each model")
+    add("--budget", default="60s", help="for each model")
     add("--output", type=Path, required=True, help="for the database; a second run reuses it")
     add("--second-shape", action="store_true", help="also check another batch size and length")
     options = parser.parse_args()

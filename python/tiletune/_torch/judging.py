@@ -1,6 +1,5 @@
 """Holds a kernel to eager PyTorch's results and speed."""
 
-import statistics
 import time
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -27,9 +26,9 @@ def agrees(result: Any, expected: Any) -> bool:
 
 
 def microseconds(
-    calls: Sequence[Callable[[], object]], is_on_gpu: bool, rounds: int = 9
+    calls: Sequence[Callable[[], object]], is_on_gpu: bool, rounds: int = 25
 ) -> list[float]:
-    """The median time of each. They take turns, and stop early once a clear gap shows."""
+    """The least time of each, since noise only adds. They take turns until a clear gap shows."""
     samples: list[list[float]] = [[] for _ in calls]
     for done in range(1, rounds + 1):
         for call, times in zip(calls, samples, strict=True):
@@ -39,6 +38,7 @@ def microseconds(
                 torch.cuda.synchronize()
             times.append(1e6 * (time.perf_counter() - start))
         fastest = [min(times) for times in samples]
-        if done >= 3 and min(fastest) > 200 and max(fastest) > 1.3 * min(fastest):
+        gap = 1.3 if done < 9 else 1.05
+        if done >= 3 and min(fastest) > 200 and max(fastest) > gap * min(fastest):
             break
-    return [statistics.median(times) for times in samples]
+    return [min(times) for times in samples]
