@@ -11,7 +11,9 @@ def product(m, n, k, element, output=None, left="mk", right="nk", batch=None):
     layouts = [left, right, loops[:-1]]
     types = [
         f"tensor<{''.join(f'{sizes[loop]}x' for loop in layout)}{of}>"
-        for layout, of in zip([*layouts, loops[:-1]], [element, element, sums, output or sums], strict=True)
+        for layout, of in zip(
+            [*layouts, loops[:-1]], [element, element, sums, output or sums], strict=True
+        )
     ]
     maps = [f"affine_map<({', '.join(loops)}) -> ({', '.join(layout)})>" for layout in layouts]
     return f"""func.func @product(%a: {types[0]}, %b: {types[1]}) -> {types[3]} {{

@@ -72,7 +72,12 @@ def test_each_type_and_layout_runs_on_wgmma(bench, element, layout):
 
 @pytest.mark.parametrize(
     ("arch", "element", "k", "right"),
-    [("sm_90a", "f16", 100, "nk"), ("sm_90a", "i8", 64, "kn"), ("sm_90", "f16", 64, "nk"), ("sm_75", "f16", 64, "nk")],
+    [
+        ("sm_90a", "f16", 100, "nk"),
+        ("sm_90a", "i8", 64, "kn"),
+        ("sm_90", "f16", 64, "nk"),
+        ("sm_75", "f16", 64, "nk"),
+    ],
 )
 def test_what_tma_cannot_take_uses_the_older_loop(bench, arch, element, k, right):
     (trial,) = check(bench, *linear_layer(bench, 40, 48, k, element, right=right), arch=arch)
@@ -88,7 +93,10 @@ def test_a_derived_space_offers_wgmma_and_starts_with_it(bench, element):
 
 def test_f32_is_not_rounded_unless_the_schedule_asks(bench):
     space = linear_layer(bench, 24, 64, 64, "f32")
-    bench.write("schedule.mlir", (bench.folder / "schedule.mlir").read_text().replace("tf32 = true", "tf32 = false"))
+    bench.write(
+        "schedule.mlir",
+        (bench.folder / "schedule.mlir").read_text().replace("tf32 = true", "tf32 = false"),
+    )
     (trial,) = check(bench, *space)
     assert maps_of(trial) == 0
 
@@ -108,7 +116,8 @@ def test_pytorchs_payloads_reach_wgmma_with_no_edit(bench, name):
 def test_every_byte_float_converts_as_its_format_says(bench, target, element, largest):
     fraction, bias = (3, 7) if element == "f8E4M3FN" else (2, 15)
     values = [
-        (code % 2**fraction + (code >= 2**fraction) * 2**fraction) * 2.0 ** (max(code >> fraction, 1) - bias - fraction)
+        (code % 2**fraction + (code >= 2**fraction) * 2**fraction)
+        * 2.0 ** (max(code >> fraction, 1) - bias - fraction)
         for code in range(128)
     ]
     values = np.array([value for value in values if value <= largest], "f4")
@@ -126,13 +135,17 @@ def test_every_byte_float_converts_as_its_format_says(bench, target, element, la
   return %wide : {wide}
 }}"""
     files = {"arguments": {"0": {"file": "x.npy"}}, "expected": {"0": {"file": "y.npy"}}}
-    result = bench.tune("check", *bench.space(payload, None, tolerance=0, **files), "--target", target)
+    result = bench.tune(
+        "check", *bench.space(payload, None, tolerance=0, **files), "--target", target
+    )
     assert result["statuses"] == {"checked": 1}
 
 
 def test_byte_floats_are_multiplied_on_the_cpu(bench):
     bench.write("layer.mlir", product(37, 50, 70, "f8E4M3FN", output="f8E5M2"))
-    assert bench.tune("--space", "layer.mlir", "--target", "cpu", "--budget", 3)["statuses"].keys() <= {"ok", "duplicate"}
+    assert bench.tune("--space", "layer.mlir", "--target", "cpu", "--budget", 3)[
+        "statuses"
+    ].keys() <= {"ok", "duplicate"}
 
 
 def test_an_h100_gets_sm_90a_and_an_export_makes_the_tensor_maps(gpu):

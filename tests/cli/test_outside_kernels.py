@@ -24,7 +24,9 @@ def error_of(bench, case, device):
     facts = json.loads((case / "launch.json").read_text())
     dtype = facts["type"][0] + str(int(facts["type"][1:]) // 8)
     bench.run(device, case, "output.bin", program="run-ptx")
-    got, wanted = (np.fromfile(f, dtype) for f in (bench.folder / "output.bin", case / "expected.bin"))
+    got, wanted = (
+        np.fromfile(f, dtype) for f in (bench.folder / "output.bin", case / "expected.bin")
+    )
     assert np.abs(wanted).max() > 10 * facts["tolerance"]
     return np.abs(got.astype("f8") - wanted).max() / (facts["tolerance"] or 1e-30)
 
@@ -50,7 +52,9 @@ def test_the_gpu_check_compares_them_first(gpu, cases):
 def hopper_forms(ptx):
     """Without the widths of products, and the modifiers that are defaults or only hints."""
     forms = set()
-    families = r"wgmma|cp\.async\.bulk|mbarrier|barrier\.cluster|fence|stmatrix|mapa|elect|setmaxnreg"
+    families = (
+        r"wgmma|cp\.async\.bulk|mbarrier|barrier\.cluster|fence|stmatrix|mapa|elect|setmaxnreg"
+    )
     for opcode, operands in re.findall(rf"[\s{{;]((?:{families})[\w.:]*)([^;]*);", ptx):
         opcode = re.sub(r"m64n\d+|\.L2::cache_hint|::cta\b|\.aligned|\.tile", "", opcode)
         if "mma_async" in opcode:
@@ -59,7 +63,11 @@ def hopper_forms(ptx):
             opcode += " from shared memory" if is_shared else " from registers"
             # How an operand lies does not depend on which 16-bit type it has.
             if "f16" in opcode:
-                forms |= {f"{side} transposed: {flag}" for side, flag in zip("AB", transposed, strict=True) if is_shared or side == "B"}
+                forms |= {
+                    f"{side} transposed: {flag}"
+                    for side, flag in zip("AB", transposed, strict=True)
+                    if is_shared or side == "B"
+                }
         forms.add(opcode)
     return forms
 

@@ -65,7 +65,9 @@ def compile_default(bench, name, problem, arch, *options, **pins):
     space = read_space(name)
     limits = {"has_wgmma": arch == "sm_90a"}
     values = {**problem, **default_of(space, {**problem, **limits}), **pins}
-    spelled = {key: value if isinstance(value, str) else json.dumps(value) for key, value in values.items()}
+    spelled = {
+        key: value if isinstance(value, str) else json.dumps(value) for key, value in values.items()
+    }
     counts = bench.json("space", f"{name}.json", "--arch", arch, *settings(**spelled))
     assert counts["valid"] == 1
     sources = [space["payload"], space["schedule"], *space.get("libraries", [])]

@@ -53,7 +53,9 @@ def check(bench, space, target, problem, *options, budget=1):
     words = ["--space", f"{space}.json", "--target", target, "--budget", budget, "--jobs", 1]
     done = bench.run("check", *words, *options, *settings(**problem))
     # A softmax does not change with its maximum, or when a number is added to every score.
-    assert done.stderr.count("warning") == done.stderr.count("no test data exposes") * (space == "attention")
+    assert done.stderr.count("warning") == done.stderr.count("no test data exposes") * (
+        space == "attention"
+    )
     trials = bench.json("trials")
     assert {trial["status"] for trial in trials} <= {"checked", "duplicate"}, done.stdout
     return trials

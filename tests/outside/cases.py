@@ -51,7 +51,8 @@ class Case:
             "shared_bytes": self.shared_bytes,
             "buffers": len(self.inputs) + 1,
             "parameters": self.parameters,
-            "type": {"f": "f", "i": "i"}[self.expected.dtype.kind] + str(8 * self.expected.itemsize),
+            "type": {"f": "f", "i": "i"}[self.expected.dtype.kind]
+            + str(8 * self.expected.itemsize),
             "tolerance": self.tolerance,
         }
         (folder / "launch.json").write_text(json.dumps(facts))

@@ -25,7 +25,9 @@ def product_by_pointers(
             0.0,
         )
         total += tl.dot(a, b)
-    tl.store(out + down * columns + across, total.to(tl.float16), (down < rows) & (across < columns))
+    tl.store(
+        out + down * columns + across, total.to(tl.float16), (down < rows) & (across < columns)
+    )
 
 
 @triton.jit

@@ -71,7 +71,8 @@ class Planner:
     def _tune(self, sets: list[list[Subgraph]], settings: Settings) -> None:
         """Each set holds equal parts, which share one kernel."""
         times = {
-            first: microseconds([in_torch(first)], self.is_on_gpu, rounds=3)[0] for first, *_ in sets
+            first: microseconds([in_torch(first)], self.is_on_gpu, rounds=3)[0]
+            for first, *_ in sets
         }
         weights = {parts[0]: len(parts) * times[parts[0]] for parts in sets}
         least = LEAST_SHARE * sum(weights.values())

@@ -68,7 +68,9 @@ def attention_peers(problem: dict[str, Any]) -> list[Callable[[], object]]:
                 q, k, v, is_causal=problem["CAUSAL"], enable_gqa=problem["H"] != problem["HKV"]
             )
 
-    return [partial(attend, one) for one in (SDPBackend.FLASH_ATTENTION, SDPBackend.CUDNN_ATTENTION)]
+    return [
+        partial(attend, one) for one in (SDPBackend.FLASH_ATTENTION, SDPBackend.CUDNN_ATTENTION)
+    ]
 
 
 def layer_peers(problem: dict[str, Any]) -> list[Callable[[], object]]:
@@ -104,7 +106,9 @@ def main() -> None:
     times = {}
     for winner in json.loads(Path(sys.argv[1]).read_text()):
         if several := {"attention": attention_peers, "layers": layer_peers}.get(winner["space"]):
-            times[winner["id"]] = min(microseconds(one, zeros) for one in several(winner["problem"]))
+            times[winner["id"]] = min(
+                microseconds(one, zeros) for one in several(winner["problem"])
+            )
         elif work := peer_of(winner["space"], winner["problem"]):
             times[winner["id"]] = microseconds(work, zeros)
     print(json.dumps(times))
