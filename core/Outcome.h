@@ -43,9 +43,12 @@ inline std::optional<Status> parseStatus(std::string_view name) {
 /// Why a candidate has no time.
 struct Failure {
   Status status = Status::CompileError;
-  std::string stage; ///< parse, transform, lower, codegen, assemble, load, emulate, verify or time.
+  std::string stage; ///< parse, transform, lower, codegen, assemble, load, verify or time.
   std::string reason;
 };
+
+/// The stage of a Failure that is the emulator's and not the kernel's, and so is never stored.
+inline constexpr const char *emulatorGapStage = "emulate";
 
 /// The times of a kernel that gave the right answer.
 struct Measurement {

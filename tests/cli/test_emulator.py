@@ -173,12 +173,9 @@ def test_an_instruction_that_the_emulator_lacks_is_named(bench):
     body = """%now = nvvm.read.ptx.sreg.clock : i32
 %time = arith.sitofp %now : i32 to f32
 memref.store %time, %out[%thread] : memref<132xf32>"""
-    trial = verdicts(bench, hand_written(bench, BUFFERS, COPY, body, ["clock"], threads=132))[
-        "clock"
-    ]
-    assert trial["status"] == "compile_error"
-    assert trial["stage"] == "emulate"
-    assert "the emulator lacks %clock" in trial["reason"]
+    options = hand_written(bench, BUFFERS, COPY, body, ["clock"], threads=132)
+    assert "left untried: the emulator lacks %clock" in bench.refusal(*options, status=1)
+    assert bench.stored() == 0
 
 
 @pytest.mark.parametrize(("stride", "sectors", "conflicts"), [(1, 4, 0), (2, 8, 1), (32, 32, 31)])

@@ -221,7 +221,12 @@ void Search::record(const Config &config, const Kernel &kernel, const Evaluation
     return;
   }
   if (const auto *failure = std::get_if<Failure>(&evaluation.outcome)) {
-    recordFailure(config, &kernel, *failure, evaluation.note);
+    // A candidate that the emulator cannot run stays chosen, so it still counts toward the budget.
+    if (failure->stage == emulatorGapStage)
+      events.warn(fmt::format("{} is left untried: {}", describe(valid.space().bindings(config)),
+                              failure->reason));
+    else
+      recordFailure(config, &kernel, *failure, evaluation.note);
     return;
   }
   Trial trial = startTrial(config, &kernel);

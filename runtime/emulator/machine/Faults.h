@@ -13,7 +13,7 @@ namespace tiletune::inline runtime_emulator_machine {
 [[noreturn]] inline void failForLackOf(const std::string &what) {
   throw KernelFailure(Status::CompileError,
                       "the emulator lacks " + what + ", so only a GPU can verify this kernel",
-                      "emulate");
+                      emulatorGapStage);
 }
 
 } // namespace tiletune::inline runtime_emulator_machine
