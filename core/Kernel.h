@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -63,6 +64,9 @@ struct Launch {
   int clusterSize = 1;               ///< In blocks along x. The code says so too.
 };
 
+/// What is known of a kernel's code before it runs, by name. docs/search.md lists the names.
+using CodeMetrics = std::map<std::string, double>;
+
 /// A compiled candidate.
 struct Kernel {
   std::string code;             ///< An ELF object for a CPU, a cubin for CUDA.
@@ -71,6 +75,7 @@ struct Kernel {
   /// If it was asked for, what the host checks each memory access with: a CUDA kernel's PTX for the
   /// emulator, or a CPU kernel's build for Device::checkAccesses.
   std::string hostCode;
+  CodeMetrics metrics; ///< Only in a kernel that has just been compiled.
 
   /// Equal for kernels with the same code and launch shape.
   std::string digest() const;

@@ -5,7 +5,7 @@
 
 #include "core/Kernel.h"
 #include "core/Outcome.h"
-#include "core/Signature.h"
+#include "core/Roofline.h"
 #include "core/Target.h"
 
 #include <optional>
@@ -223,6 +223,13 @@ struct Prepared {
   Micros floor{};   ///< The time of a kernel that does nothing.
   /// A sentence for each fault that the test data could not be shown to expose.
   std::vector<std::string> gaps;
+  MinimumWork minimum;
+};
+
+/// Measures the device's bandwidths and its arithmetic peak. Answered by DeviceLimits.
+struct MeasureLimits {
+  double footprint = 0;
+  ElementType type = ElementType::F32;
 };
 
 /// Verifies a kernel, then times it briefly. Answered by Measurement, Checked, Failure or
@@ -256,11 +263,11 @@ struct DeviceLost {
   std::string reason;
 };
 
-using Message =
-    std::variant<Progress, Warning, Fault, Done, DescribeToolchain, Toolchain, Compile, Compiled,
-                 CompileFailure, OpenDevice, DeviceInfo, LockDevice, UnlockDevice, Prepare,
-                 Prepared, Measure, Measurement, Failure, Retime, Retimed, DeviceLost, Checked,
-                 Snapshot, Relay, Heartbeat, WorkerEnd, ListGpus, GpuList, EndWorker>;
+using Message = std::variant<Progress, Warning, Fault, Done, DescribeToolchain, Toolchain, Compile,
+                             Compiled, CompileFailure, OpenDevice, DeviceInfo, LockDevice,
+                             UnlockDevice, Prepare, Prepared, Measure, Measurement, Failure, Retime,
+                             Retimed, DeviceLost, Checked, Snapshot, Relay, Heartbeat, WorkerEnd,
+                             ListGpus, GpuList, EndWorker, MeasureLimits, DeviceLimits>;
 
 /// A worker's first line is this, then protocolVersion(), then a newline.
 inline constexpr std::string_view greetingPrefix = "tiletune-worker ";

@@ -97,6 +97,12 @@ struct Signature {
   double flops = 0;
   /// For each result, the operand that receives it: the argument that it is tied to, or its own.
   std::vector<int> results;
+  /// Of the `flops`, those that a kernel may leave out because a mask discards their results.
+  double maskedFlops = 0;
+  /// The narrowest type of the kind, float or integer, that most of the `flops` are of.
+  ElementType flopsType = ElementType::F32;
+  /// For each argument, the share of its elements that the payload can touch, as in a gather.
+  std::vector<double> touchedShares;
 };
 
 /// An array in a .npy or .safetensors file.

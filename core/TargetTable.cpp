@@ -18,16 +18,16 @@ constexpr std::int64_t kibibyte = 1024;
 constexpr const char *hopper = "sm_90a";
 
 constexpr auto gpus = std::to_array<GpuInfo>({
-    {50, 64 * kibibyte, 48 * kibibyte, 2048},
-    {70, 96 * kibibyte, 96 * kibibyte, 2048},
-    {75, 64 * kibibyte, 64 * kibibyte, 1024},
-    {80, 164 * kibibyte, 163 * kibibyte, 2048},
-    {86, 100 * kibibyte, 99 * kibibyte, 1536},
-    {87, 164 * kibibyte, 163 * kibibyte, 1536},
-    {88, 100 * kibibyte, 99 * kibibyte, 1536},
-    {90, 228 * kibibyte, 227 * kibibyte, 2048},
-    {110, 228 * kibibyte, 227 * kibibyte, 1536},
-    {120, 100 * kibibyte, 99 * kibibyte, 1536},
+    {50, 64 * kibibyte, 48 * kibibyte, 2048, 8, 256, 256},
+    {70, 96 * kibibyte, 96 * kibibyte, 2048, 64, 128, 1024},
+    {75, 64 * kibibyte, 64 * kibibyte, 1024, 4, 128, 1024},
+    {80, 164 * kibibyte, 163 * kibibyte, 2048, 64, 128, 2048},
+    {86, 100 * kibibyte, 99 * kibibyte, 1536, 4, 256, 1024},
+    {87, 164 * kibibyte, 163 * kibibyte, 1536, 4, 256, 1024},
+    {88, 100 * kibibyte, 99 * kibibyte, 1536, 4, 256, 1024},
+    {90, 228 * kibibyte, 227 * kibibyte, 2048, 128, 256, 4096},
+    {110, 228 * kibibyte, 227 * kibibyte, 1536, 4, 256, 1024},
+    {120, 100 * kibibyte, 99 * kibibyte, 1536, 4, 256, 1024},
 });
 
 } // namespace
@@ -50,6 +50,12 @@ Target targetOfArch(std::string_view arch) {
     return info.isGpu && arch.starts_with(info.archPrefix);
   });
   return found == targets.end() ? Target::Cpu : found->target;
+}
+
+double GpuInfo::operationsPerCycle(ElementType type) const {
+  if (sizeOf(type) <= 2)
+    return (sizeOf(type) == 1 ? 2.0 : 1.0) * f16PerCycle;
+  return type == ElementType::F64 ? f64PerCycle : f32PerCycle;
 }
 
 GpuInfo gpuInfoOf(std::string_view arch) {

@@ -3,6 +3,7 @@
 // What differs between the targets, and between the architectures of a GPU target.
 
 #include "core/Kernel.h"
+#include "core/Signature.h"
 #include "core/Target.h"
 #include "core/Value.h"
 
@@ -35,6 +36,10 @@ struct GpuInfo {
   std::int64_t sharedBytesPerSm = 0;
   std::int64_t maxSharedBytesPerBlock = 0; ///< With the opt-in for dynamic shared memory.
   std::int64_t maxThreadsPerSm = 0;
+  // The operations of one multiprocessor in a cycle, of which a multiply-add is two.
+  int f64PerCycle = 0;
+  int f32PerCycle = 0;
+  int f16PerCycle = 0; ///< On tensor cores if it has any, with dense operands.
   std::int64_t warpSize = 32;
   std::int64_t maxThreadsPerBlock = 1024;
   std::int64_t registersPerSm = 65536;
@@ -45,6 +50,7 @@ struct GpuInfo {
   bool hasAsyncCopy() const { return capability >= 80; }
   /// Whether it has mma.sync in the shape m16n8k16.
   bool hasTensorCores() const { return capability >= 80; }
+  double operationsPerCycle(ElementType type) const;
 };
 
 /// For a name such as "sm_90a". An architecture that is newer than the table gets the figures of

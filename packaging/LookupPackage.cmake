@@ -30,8 +30,9 @@ install(TARGETS tiletune-lookup EXPORT tiletune DESTINATION lib COMPONENT lookup
 
 set(headers
   # tuner/Tuner.h and tuner/Lookup.h, with all that they include.
-  core/Error.h core/Interrupt.h core/Outcome.h core/Signature.h core/Statistics.h core/Target.h
-  core/Time.h core/Value.h results/Check.h results/Filter.h results/Records.h results/TimeRatio.h
+  core/Error.h core/Interrupt.h core/Outcome.h core/Roofline.h core/Signature.h core/Statistics.h
+  core/Target.h core/Time.h core/Value.h
+  results/Check.h results/Filter.h results/Records.h results/TimeRatio.h
   tuner/Lookup.h tuner/Tuner.h tuner/export/Export.h tuner/loop/Budget.h tuner/loop/Event.h
   tuner/loop/Summary.h tuner/run/Options.h tuner/search/StrategyKind.h tuner/space/Shard.h
   # Programs call parseSettings from tuner/space/Problem.h. The others are only here for that header.

@@ -55,7 +55,8 @@ Json recordOf(const Summary &summary) {
                  {"default", summary.defaultTrial ? recordOf(*summary.defaultTrial) : Json()},
                  {"statuses", Json::object()},
                  {"reasons", Json::array()},
-                 {"gaps", summary.gaps}};
+                 {"gaps", summary.gaps},
+                 {"stopped", nameOf(summary.stopped)}};
   for (const auto &[status, count] : summary.statuses)
     record["statuses"][std::string(nameOf(status))] = count;
   for (const ReasonGroup &group : summary.reasons)
@@ -97,8 +98,11 @@ std::string tune(const SearchSpace &space, const Path &database, const std::stri
       error.discard_as_unraisable(onEvent);
     }
   };
+  Budget budget = parseBudget(keys.at("budget"));
+  if (auto *automatic = std::get_if<AutoBudget>(&budget))
+    automatic->share = keys.at("share");
   const RunReport report =
-      Tuner(tuner).tune(space, {.budget = parseBudget(keys.at("budget")),
+      Tuner(tuner).tune(space, {.budget = budget,
                                 .strategy = parseStrategy(keys.at("strategy").get<std::string>()),
                                 .seed = keys.at("seed"),
                                 .set = bindingsOf(keys.at("set")),
@@ -140,6 +144,8 @@ void bindTuning(nb::module_ &module) {
         []<typename Amount>(Amount amount) {
           if constexpr (std::is_same_v<Amount, Seconds>)
             return nb::cast(amount.count());
+          else if constexpr (std::is_same_v<Amount, AutoBudget>)
+            return nb::object(nb::none());
           else
             return nb::cast(amount);
         },

@@ -16,12 +16,14 @@ set(scripts
   page/charts.js
   page/model.js
   page/best.js
+  page/roofline.js
   page/history.js
   page/search.js
   page/parameters.js
   page/failures.js
   page/trials.js
   page/dialog.js
+  page/watch.js
   page/main.js)
 add_custom_command(
   OUTPUT Page.cpp

@@ -60,6 +60,32 @@ Json gapsOf(SQLite::Database &sql, const ListedStudy &listed) {
   return gaps;
 }
 
+/// The two limits as rates for this study's work, and the winner's share of the lower.
+Json describeRoofline(const Roofline &roofline, Micros time) {
+  if (roofline.leastTime() <= Seconds())
+    return {};
+  const auto &[work, limits] = roofline;
+  const double memoryTime = roofline.memoryTime().count();
+  const std::optional<double> share = roofline.shareAt(time);
+  return {{"share", share ? Json(rounded(*share)) : Json()},
+          {"limit", roofline.limitName()},
+          {"bytes", rounded(work.bytes())},
+          {"operations", rounded(work.operations)},
+          {"type", nameOf(work.type)},
+          {"bandwidth", rounded(memoryTime > 0 ? work.bytes() / memoryTime : 0)},
+          {"read", rounded(limits.readRate)},
+          {"write", rounded(limits.writeRate)},
+          {"copy", rounded(limits.copyRate)},
+          {"peak", rounded(limits.peak)}};
+}
+
+Json groupsOf(SQLite::Database &sql, RowId study) {
+  SQLite::Statement query =
+      prepare(sql, "SELECT coalesce(fusion_groups, '[]') FROM studies WHERE id = ?", study);
+  query.executeStep();
+  return Json::parse(RowReader(query).text());
+}
+
 } // namespace
 
 std::vector<ListedStudy> listStudies(SQLite::Database &sql, const std::string &space) {
@@ -124,6 +150,8 @@ Json summarizeStudy(SQLite::Database &sql, const ListedStudy &listed) {
                          {"retimed", winner->finals != 0},
                          {"verification", verificationNameOf(*winner, study)}};
     summary["default"] = describeDefault(sql, listed.defaultTrial, *winner);
+    summary["roofline"] = describeRoofline(study.roofline, winner->median());
+    summary["groups"] = groupsOf(sql, study.id);
   }
   return summary;
 }

@@ -42,6 +42,8 @@ public:
         {"space", request.space},
         {"version", releaseVersion()},
         {"date", sql.execAndGet("SELECT strftime('%Y-%m-%dT%H:%M:%SZ')").getString()},
+        {"revisionFile", request.revisionFile},
+        {"revision", request.revision},
         {"stored", report.storedTrials},
         {"shown", report.shownTrials},
         {"leftOut", report.leftOut},

@@ -18,6 +18,10 @@ struct ReportRequest {
   std::string title; ///< What the page calls the database.
   /// Whether a study's space has been edited since; may be null.
   std::function<bool(const Study &)> isStale;
+  /// For a page that is rewritten while it is open: the script beside it that names the latest
+  /// revision, and its own.
+  std::string revisionFile;
+  std::string revision;
 };
 
 struct Report {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/Kernel.h"
 #include "results/Database.h"
 #include "results/Records.h"
 
@@ -15,6 +16,7 @@ struct RecordedTrial {
   std::optional<Micros> time; ///< Exactly if the status is Ok.
   std::vector<Micros> samples;
   std::string date;
+  CodeMetrics metrics; ///< Only a replay uses them.
 };
 
 /// A file's trials of one problem on one device. What the file does not say is empty.

@@ -3,6 +3,7 @@
 // The rows of a database. docs/database.md describes the columns.
 
 #include "core/Outcome.h"
+#include "core/Roofline.h"
 #include "core/Statistics.h"
 #include "core/Value.h"
 
@@ -48,6 +49,7 @@ struct Study {
   std::string measurementKey;
   /// Not read back: how many valid configurations the space has; 0 if that is only an estimate.
   double validCount = 0;
+  Roofline roofline;
 
   bool isImported() const { return source == "imported"; }
 };
@@ -78,6 +80,7 @@ struct Trial {
   /// A sentence for each fault that the test data could not be shown to expose.
   std::vector<std::string> gaps;
   double blocksRun = 0; ///< As in Checked; 0 if unknown.
+  std::string metrics;  ///< The kernel's CodeMetrics, as JSON; may be empty.
 
   /// For a trial that has a time.
   Micros median() const { return time.value_or(Estimate()).median; }

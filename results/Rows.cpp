@@ -38,31 +38,37 @@ Trial RowReader::trial() {
   trial.verification = parseVerification(text());
   trial.gaps = parseGaps(text());
   trial.blocksRun = real();
+  trial.metrics = text();
   return trial;
 }
 
 Study RowReader::study() {
-  return {.id = integer(),
-          .key = text(),
-          .space = text(),
-          .spaceDigest = text(),
-          .problem = parseBindings(text()),
-          .target = text(),
-          .device = text(),
-          .arch = text(),
-          .driver = text(),
-          .toolchain = text(),
-          .cache = text(),
-          .threads = static_cast<int>(integer()),
-          .source = text(),
-          .bytes = real(),
-          .flops = real(),
-          .floor = Micros(real()),
-          .copyRate = real(),
-          .winner = integer(),
-          .spaceFile = text(),
-          .multiprocessors = static_cast<int>(integer()),
-          .measurementKey = text()};
+  Study study{.id = integer(),
+              .key = text(),
+              .space = text(),
+              .spaceDigest = text(),
+              .problem = parseBindings(text()),
+              .target = text(),
+              .device = text(),
+              .arch = text(),
+              .driver = text(),
+              .toolchain = text(),
+              .cache = text(),
+              .threads = static_cast<int>(integer()),
+              .source = text(),
+              .bytes = real(),
+              .flops = real(),
+              .floor = Micros(real()),
+              .copyRate = real(),
+              .winner = integer(),
+              .spaceFile = text(),
+              .multiprocessors = static_cast<int>(integer()),
+              .measurementKey = text()};
+  auto &[work, limits] = study.roofline;
+  work = {real(), real(), real()};
+  limits = {real(), parseElementType(text()).value_or(work.type), real(), real(), real(), real()};
+  work.type = limits.type;
+  return study;
 }
 
 RowId addRun(SQLite::Database &sql, const Run &run) {

@@ -14,11 +14,13 @@ namespace tiletune::inline results {
 inline constexpr std::string_view trialColumns =
     "t.id, t.config, t.status, t.stage, t.reason, t.note, t.duplicate_of, t.kernel, t.time_us, "
     "t.low_us, t.high_us, t.finals, t.timeout_s, t.coverage, t.launches, t.clock_mhz, "
-    "t.verification, t.gaps, t.blocks_run";
+    "t.verification, t.gaps, t.blocks_run, t.metrics";
 inline constexpr std::string_view studyColumns =
     "s.id, s.key, s.space, s.space_digest, s.problem, s.target, s.device, s.arch, s.driver, "
     "s.toolchain, s.cache, s.threads, s.source, s.bytes, s.flops, s.floor_us, s.copy_rate, "
-    "s.winner, s.space_file, s.multiprocessors, s.measurement_key";
+    "s.winner, s.space_file, s.multiprocessors, s.measurement_key, s.least_read, s.least_written, "
+    "s.least_flops, s.footprint, s.flops_type, s.peak_read, s.peak_write, s.peak_copy, "
+    "s.peak_flops";
 
 /// Names the verdict of the trial `t`, whose run is `r`, in any database. A trial's `replaces`
 /// holds such names.

@@ -161,7 +161,21 @@ FROM current_studies AS s CROSS JOIN trials AS t ON t.id = s.winner JOIN runs AS
 WHERE s.source != 'group';
 )sql";
 
-constexpr std::array steps = {version1, version2, version3, version4, version5};
+constexpr const char *version6 = R"sql(
+ALTER TABLE trials ADD COLUMN metrics TEXT;
+ALTER TABLE studies ADD COLUMN least_read REAL;
+ALTER TABLE studies ADD COLUMN least_written REAL;
+ALTER TABLE studies ADD COLUMN least_flops REAL;
+ALTER TABLE studies ADD COLUMN flops_type TEXT;
+ALTER TABLE studies ADD COLUMN footprint REAL;
+ALTER TABLE studies ADD COLUMN peak_read REAL;
+ALTER TABLE studies ADD COLUMN peak_write REAL;
+ALTER TABLE studies ADD COLUMN peak_copy REAL;
+ALTER TABLE studies ADD COLUMN peak_flops REAL;
+ALTER TABLE studies ADD COLUMN fusion_groups TEXT;
+)sql";
+
+constexpr std::array steps = {version1, version2, version3, version4, version5, version6};
 
 } // namespace
 

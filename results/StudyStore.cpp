@@ -17,6 +17,13 @@ RowId recordRun(Database &database, const Run &run) {
   return id;
 }
 
+void recordGroups(Database &database, RowId study, const std::string &groups) {
+  database.write([&] {
+    prepare(database.sql(), "UPDATE studies SET fusion_groups = ? WHERE id = ?", groups, study)
+        .exec();
+  });
+}
+
 template <typename... Values>
 SQLite::Statement StudyStore::prepare(const std::string &sql, const Values &...values) {
   return tiletune::prepare(database.sql(), sql, values...);
@@ -132,6 +139,36 @@ void StudyStore::describeWork(double bytes, double flops, Micros floor,
   });
 }
 
+void StudyStore::setRoofline(const Roofline &roofline) {
+  const MinimumWork &work = roofline.work;
+  const DeviceLimits &limits = roofline.limits;
+  database.write([&] {
+    prepare("UPDATE studies SET least_read = ?, least_written = ?, least_flops = ?, footprint = ?, "
+            "flops_type = ?, peak_read = ?, peak_write = ?, peak_copy = ?, peak_flops = ? "
+            "WHERE id = ?",
+            work.bytesRead, work.bytesWritten, work.operations, limits.footprint,
+            std::string(nameOf(limits.type)), limits.readRate, limits.writeRate, limits.copyRate,
+            limits.peak, id)
+        .exec();
+  });
+}
+
+std::optional<DeviceLimits> StudyStore::findLimits(const MeasureLimits &wanted) {
+  return database.read([&]() -> std::optional<DeviceLimits> {
+    SQLite::Statement query = prepare(
+        "SELECT max(s.peak_read), max(s.peak_write), max(s.peak_copy), max(s.peak_flops) "
+        "FROM studies AS own JOIN studies AS s USING (device, threads, cache) "
+        "WHERE own.id = ? AND (s.driver, s.multiprocessors) IS (own.driver, own.multiprocessors) "
+        "AND s.footprint = ? AND s.flops_type = ?",
+        id, wanted.footprint, std::string(nameOf(wanted.type)));
+    query.executeStep();
+    RowReader row(query);
+    const DeviceLimits limits{wanted.footprint, wanted.type, row.real(),
+                              row.real(),       row.real(),  row.real()};
+    return limits.readRate > 0 ? std::optional(limits) : std::nullopt;
+  });
+}
+
 void StudyStore::setDefault(RowId trial) {
   database.write([&] {
     prepare("UPDATE studies SET default_trial = nullif(?, 0) WHERE id = ?", trial, id).exec();
@@ -156,17 +193,17 @@ Trial StudyStore::record(Trial trial, const Kernel *kernel, const Measurement &s
       return;
     prepare("INSERT OR REPLACE INTO trials (id, study, run, config, config_key, status, stage, "
             "reason, note, duplicate_of, kernel, time_us, low_us, high_us, timeout_s, coverage, "
-            "launches, replaces, clock_mhz, verification, gaps, blocks_run) "
+            "launches, replaces, clock_mhz, verification, gaps, blocks_run, metrics) "
             "VALUES (nullif(?, 0), ?, ?, ?, ?, ?6, nullif(?, ''), nullif(?, ''), nullif(?, ''), "
             "nullif(?, 0), nullif(?, ''), iif(?6 = 'ok', ?, NULL), iif(?6 = 'ok', ?, NULL), "
             "iif(?6 = 'ok', ?, NULL), ?, nullif(?, 0), nullif(?, ''), nullif(?, ''), nullif(?, 0), "
-            "nullif(?, 'earlier'), nullif(?, ''), nullif(?, 0))",
+            "nullif(?, 'earlier'), nullif(?, ''), nullif(?, 0), nullif(?, ''))",
             trial.id, id, run, dumpBindings(trial.config), canonicalKey(trial.config),
             std::string(nameOf(trial.status)), trial.stage, trial.reason, trial.note,
             trial.duplicateOf, trial.kernel, time.median.count(), time.low.count(),
             time.high.count(), trial.timeout.count(), trial.coverage, trial.launches, replaces,
             samples.clockMhz, std::string(nameOf(trial.verification)), dumpGaps(trial.gaps),
-            trial.blocksRun)
+            trial.blocksRun, trial.metrics)
         .exec();
     trial.id = database.sql().getLastInsertRowid();
     if (timed) {

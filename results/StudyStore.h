@@ -9,6 +9,9 @@ namespace tiletune::inline results {
 /// Adds a run, and returns its id.
 RowId recordRun(Database &database, const Run &run);
 
+/// Stores how a study's time is shared among its fusion groups, as a JSON array.
+void recordGroups(Database &database, RowId study, const std::string &groups);
+
 /// One study's rows, as a run reads and writes them. Each change is committed at once.
 class StudyStore {
 public:
@@ -35,6 +38,9 @@ public:
   bool awaitsFinals(RowId study);
   /// Sets the study's columns of these names.
   void describeWork(double bytes, double flops, Micros floor, const std::string &measurementKey);
+  void setRoofline(const Roofline &roofline);
+  /// Those that a study of this device, thread count and cache mode has measured.
+  std::optional<DeviceLimits> findLimits(const MeasureLimits &wanted);
   /// Names the trial that gains are measured from.
   void setDefault(RowId trial);
 

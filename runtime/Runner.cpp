@@ -6,6 +6,7 @@
 #include "runtime/cpu/CpuDevice.h"
 #include "runtime/cuda/CudaDevice.h"
 #include "runtime/emulator/EmulatedDevice.h"
+#include "runtime/limits/Limits.h"
 #include "runtime/verify/Tolerances.h"
 
 #include <fmt/format.h>
@@ -70,6 +71,8 @@ Message Runner::dispatch(const Message &request) {
   }
   if (const auto *problem = std::get_if<Prepare>(&request))
     return prepare(*problem);
+  if (const auto *limits = std::get_if<MeasureLimits>(&request))
+    return measureLimits(*device, *limits, cache, [this] { report("limits", 0); });
   if (!verifier)
     throw EnvironmentError("a runner got a kernel before it had a problem");
   if (const auto *candidate = std::get_if<Measure>(&request))
@@ -103,7 +106,8 @@ Prepared Runner::prepare(Prepare request) {
     request.signature.arithmetic.truncationError = request.signature.arithmetic.weightError = 0;
   report("reference", 0);
   Reference reference = computeReference(request, host ? *host : *device, notify);
-  Prepared prepared{.bytes = reference.traffic, .gaps = reference.gaps};
+  Prepared prepared{
+      .bytes = reference.traffic, .gaps = reference.gaps, .minimum = reference.minimum};
 
   prepared.floor = timing ? warmUp() : Micros();
   report("upload", 0);

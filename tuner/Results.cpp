@@ -108,12 +108,13 @@ Export Results::exportAs(ExportFormat format, const Filter &filter) {
       .run(format, state->complete(filter));
 }
 
-Dashboard Results::dashboard(const std::string &space) {
+Dashboard Results::dashboard(const std::string &space, const PageRevision &revision) {
   Staleness staleness = state->staleness();
   // A page gets passed around, so it does not name the database's folder.
   Report page =
       makeReport(state->database, {space, state->path.filename(),
-                                   [&](const Study &study) { return staleness.isStale(study); }});
+                                   [&](const Study &study) { return staleness.isStale(study); },
+                                   revision.file, revision.name});
   return {std::move(page.html), page.studies, page.storedTrials, page.shownTrials,
           std::move(page.leftOut)};
 }

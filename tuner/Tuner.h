@@ -128,6 +128,14 @@ struct Dashboard {
   std::vector<std::string> leftOut; ///< A sentence for each kind of thing that the page lacks.
 };
 
+/// One version of a dashboard that is rewritten while it is open.
+struct PageRevision {
+  std::string file; ///< The name of a script in the page's folder, which holds `script()`.
+  std::string name; ///< Letters and digits.
+
+  std::string script() const { return "window.tiletuneRevision = \"" + name + "\";\n"; }
+};
+
 /// Reads a database, and never changes it. A missing file reads as an empty one. In the reports
 /// that it gives, `study.stale` says whether the space has been edited since. Only one thread may
 /// use it at a time.
@@ -155,7 +163,8 @@ public:
   CompiledKernel kernel(RowId trial);
   Export exportAs(ExportFormat format, const Filter &filter);
   /// For one space, or for all if `space` is empty.
-  Dashboard dashboard(const std::string &space = {});
+  /// Once it is open, a page with a `revision` reloads whenever that is no longer the latest.
+  Dashboard dashboard(const std::string &space = {}, const PageRevision &revision = {});
   /// Compares the times of these winners, as the baseline, with those of `newer`.
   RegressionReport compare(Results &newer, const Filter &filter = {}, double threshold = 0.05);
 

@@ -26,6 +26,7 @@ class Options:
     timeout: float = 30
     gpu: int | None = None
     command: tuple[str, ...] = ("python",)
+    share: float = 1  # Of a model's time. With the budget "auto", a small part stops sooner.
 
 
 def show(event: Mapping[str, Any], bar: Any, shows_warnings: bool) -> None:

@@ -70,7 +70,7 @@ class Space:
 
     def tune(
         self,
-        budget: str | int = "60s",
+        budget: str | int = "auto",
         *,
         db: FilePath | None = None,
         target: str | None = None,
@@ -82,7 +82,7 @@ class Space:
         timeout: float = 30,
         progress: bool | None = None,
     ) -> "Result":
-        """Searches each problem for a time, or for a number of trials; 0 is the default alone.
+        """Searches each problem until it is done, for a time, or for trials; 0 is the default alone.
 
         The options are those of the `tune` command. A later call continues from the stored trials.
         """

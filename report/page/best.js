@@ -37,36 +37,6 @@ function speedupCell(study) {
     small(`default: ${formatTime(baseline.time[0])}`), !baseline.together && small("timed separately")];
 }
 
-function copyShareOf(study) {
-  const { winner, bytes, copyRate } = study;
-  return winner && bytes && copyRate ? ((bytes / winner.time[0]) * 1e6) / copyRate : null;
-}
-
-/**
- * From this arithmetic intensity on, in operations per byte, the copy rate is no fair comparison.
- * No arithmetic peak is measured, so this is a convention and not the device's ridge point. Softmax
- * and the normalizations are well below it, and square matrix products of size 64 and up reach it.
- */
-const computeBoundIntensity = 8;
-
-function intensityOf({ flops, bytes }) {
-  return flops && bytes ? flops / bytes : null;
-}
-
-function mayBeComputeBound(study) {
-  return intensityOf(study) >= computeBoundIntensity;
-}
-
-function limitCell(study) {
-  const share = copyShareOf(study);
-  if (!study.winner) return null;
-  const intensity = intensityOf(study) && small(formatIntensity(intensityOf(study)));
-  if (mayBeComputeBound(study)) return [muted("arithmetic peak unknown"), intensity];
-  if (!share) return [muted("no limit known"), intensity];
-  return [meter(share), strong(formatPercent(share)),
-    small(`of copy rate, ${formatRate(study.copyRate, "GB/s")}`), intensity];
-}
-
 function winnerLine(study) {
   const { winner } = study;
   if (!winner) return muted(`${counted(study.stored, "trial")} stored`);
@@ -97,10 +67,7 @@ function bestColumns(kind) {
     time,
     { title: "Rate", kind: "number", cell: rateCell },
     { title: "Speedup over default", kind: "number", key: speedupOf, cell: speedupCell },
-    {
-      title: "Share of copy rate", kind: "number", cell: limitCell,
-      key: (study) => (mayBeComputeBound(study) ? null : copyShareOf(study)),
-    },
+    { title: "Share of limit", kind: "number", cell: limitCell, key: ({ roofline }) => roofline && roofline.share },
   ];
   const checked = [
     { title: "Distinct kernels verified", kind: "number", cell: checkedCell },
@@ -113,10 +80,8 @@ function bestColumns(kind) {
 }
 
 const kindCaptions = {
-  measured: "Each time is the median of a verified kernel, with its 95% interval. The copy rate is the " +
-    "bandwidth of the device's own copy of the same number of bytes. It is not an upper bound: a kernel that " +
-    "only reads, or that uses streaming stores, can exceed it. No arithmetic peak is measured, so a kernel with " +
-    `${computeBoundIntensity} or more operations per byte is compared with nothing.`,
+  measured: "Each time is the median of a verified kernel, with its 95% interval. The limit is the " +
+    "speed that the device's memory or its arithmetic allows, whichever is lower.",
   checked: "Compiled and verified, but never timed. The space may have changed since.",
   imported: "These times come from imported files. They were neither verified nor measured here.",
   outdated: "Last tuned with an earlier version of their space, so they have no current winner. Tune them again.",

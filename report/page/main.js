@@ -16,6 +16,7 @@ function chooseStudy(study) {
   for (const row of document.querySelectorAll("tr[data-study]"))
     row.classList.toggle("chosen", row.dataset.study === String(study.id));
   fillSection("history", showHistory(study));
+  fillSection("roofline", subjectOf(study), showRoofline(study));
   const sections = { search: showSearch, parameters: showParameters, failures: showFailures, trials: showTrials };
   for (const [id, show] of Object.entries(sections))
     fillSection(id, subjectOf(study), study.details ? show(study) : explainNoDetails(study));
@@ -46,7 +47,8 @@ function start() {
   document.title = `tiletune ${title}`;
   fill(document.getElementById("title"), title);
   fill(document.getElementById("about"),
-    `${counted(report.stored, "trial")}, as of ${formatDate(report.date)}. Written by tiletune ${report.version}.`);
+    `${counted(report.stored, "trial")}, as of ${formatDate(report.date)}. Written by tiletune ${report.version}.`,
+    report.revisionFile && " This page follows the database.");
   fill(document.getElementById("left-out"), showLeftOut());
   for (const part of document.querySelectorAll(report.stored === 0 ? "#empty" : "nav, #answers"))
     part.hidden = false;
@@ -66,3 +68,4 @@ function start() {
 }
 
 start();
+followRevisions();

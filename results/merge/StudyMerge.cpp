@@ -37,7 +37,9 @@ public:
     mergeVersion();
     mergeChecks();
     for (const char *column :
-         {"bytes", "flops", "floor_us", "copy_rate", "recipe", "measurement_key"})
+         {"bytes", "flops", "floor_us", "copy_rate", "recipe", "measurement_key", "least_read",
+          "least_written", "least_flops", "footprint", "flops_type", "peak_read", "peak_write",
+          "peak_copy", "peak_flops", "fusion_groups"})
       study[column] = study.has(column) ? study[column] : theirStudy[column];
     if (!study.has("default_trial") || (isNewer && theirStudy.has("default_trial")))
       study["default_trial"] = merged.find(theirStudy["default_trial"]);

@@ -4,6 +4,7 @@
 #include "core/process/DeviceLock.h"
 #include "runtime/cpu/AccessCheck.h"
 #include "runtime/cpu/CacheEvictor.h"
+#include "runtime/cpu/CpuLimits.h"
 #include "runtime/host/ElfObject.h"
 #include "runtime/host/HostLimits.h"
 #include "runtime/jit/NativeCode.h"
@@ -123,6 +124,17 @@ public:
   std::unique_ptr<Runnable> loadNothing() override {
     return bind({}, [](void **) {});
   }
+
+  std::vector<std::unique_ptr<Runnable>> loadTransfers(Transfer transfer, Address buffer,
+                                                       std::size_t bytes) override {
+    std::vector<std::unique_ptr<Runnable>> ways;
+    for (const std::function<void()> &way :
+         transfersOn(pool, transfer, {static_cast<std::byte *>(pointerTo(buffer)), bytes}))
+      ways.push_back(bind({{buffer, bytes}}, [way](void **) { way(); }));
+    return ways;
+  }
+
+  double findArithmeticPeak(ElementType type) override { return measureArithmeticPeak(pool, type); }
 
 private:
   /// A kernel is loaded once for each dataset, and linking takes longer than a small kernel runs.

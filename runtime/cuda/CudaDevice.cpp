@@ -184,6 +184,28 @@ public:
     return bind([this] { timer.enqueueNothing(); });
   }
 
+  std::vector<std::unique_ptr<Runnable>> loadTransfers(Transfer transfer, Address buffer,
+                                                       std::size_t bytes) override {
+    std::vector<std::unique_ptr<Runnable>> ways;
+    if (transfer == Transfer::Read)
+      ways.push_back(bind([=, this] { timer.enqueueRead(buffer, bytes); }));
+    else if (transfer == Transfer::Write)
+      ways.push_back(bind([=, this] {
+        check(context.driver.fill(buffer, 1, bytes, context.stream), "filling a buffer");
+      }));
+    else
+      ways.push_back(loadCopy(buffer + (bytes / 2), buffer, bytes / 2));
+    // The driver may load its own kernel at the first use.
+    ways[0]->run();
+    return ways;
+  }
+
+  /// It is the rated peak, at the highest clock.
+  double findArithmeticPeak(ElementType type) override {
+    return gpuInfoOf(description.machine.arch).operationsPerCycle(type) *
+           description.multiprocessors * 1e3 * context.attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE);
+  }
+
 private:
   /// Code that is still loaded is not loaded again for other arguments.
   CudaModule moduleOf(const std::string &code) {

@@ -52,11 +52,12 @@ void CudaTimer::launch(CUfunction function) const {
 
 /// Writing would leave the cache full of dirty lines, whose write-back the timed kernel would pay
 /// for. Twice the cache's size is read, since lines are not replaced in strict order.
-void CudaTimer::flushCache() const {
-  CUdeviceptr argument = flushBuffer;
-  void *arguments = &argument;
-  check(context.driver.launch(flush, flushBlocks, 1, 1, flushThreads, 1, 1, 0, context.stream,
-                              &arguments, nullptr),
+void CudaTimer::flushCache() const { enqueueRead(flushBuffer, flushBlocks * flushBytesPerBlock); }
+
+void CudaTimer::enqueueRead(CUdeviceptr buffer, std::size_t bytes) const {
+  void *arguments = &buffer;
+  check(context.driver.launch(flush, bytes / flushBytesPerBlock, 1, 1, flushThreads, 1, 1, 0,
+                              context.stream, &arguments, nullptr),
         "flushing L2");
 }
 

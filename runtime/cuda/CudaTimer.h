@@ -22,6 +22,8 @@ public:
   /// The SM clock at the end of the last sample.
   double clockMhz() const;
   void enqueueNothing() const { launch(nothing); }
+  /// Reads `bytes` of zeros, a multiple of 4 KiB.
+  void enqueueRead(CUdeviceptr buffer, std::size_t bytes) const;
 
 private:
   /// Host memory that the timer's kernels see too. Their PTX knows this layout.

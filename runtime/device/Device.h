@@ -3,6 +3,7 @@
 #include "core/Error.h"
 #include "core/Kernel.h"
 #include "core/Outcome.h"
+#include "core/Signature.h"
 #include "core/Target.h"
 
 #include <cstddef>
@@ -84,6 +85,8 @@ public:
   virtual Checked findings() const { return {}; }
 };
 
+enum class Transfer : std::uint8_t { Read, Write, Copy };
+
 /// What differs between devices. Verification and timing are written on top of this interface.
 class Device {
 public:
@@ -104,6 +107,14 @@ public:
   /// The device's own way to copy.
   virtual std::unique_ptr<Runnable> loadCopy(Address to, Address from, std::size_t bytes) = 0;
   virtual std::unique_ptr<Runnable> loadNothing() = 0;
+  /// Several ways to read, to fill, or to copy one half to the other of `bytes` at `buffer`. That
+  /// is a multiple of 8 KiB, and holds zeros where it is read.
+  virtual std::vector<std::unique_ptr<Runnable>>
+  loadTransfers(Transfer /*transfer*/, Address /*buffer*/, std::size_t /*bytes*/) {
+    return {};
+  }
+  /// In operations per second; 0 if it is not known.
+  virtual double findArithmeticPeak(ElementType /*type*/) { return 0; }
   /// A sentence for each thing that makes times on this device unreliable now.
   virtual std::vector<std::string> disturbances() const { return {}; }
 };

@@ -12,17 +12,12 @@ namespace {
 using namespace std::chrono_literals;
 
 /// Waits until `value` is no longer `old`. Waking a sleeping thread takes tens of microseconds,
-/// more than many kernels do.
+/// more than many kernels do. Yielding to a busy program would cost a whole time slice.
 void awaitChange(const std::atomic<int> &value, int old) {
-  const Seconds end = steadyNow() + 2ms;
-  for (unsigned spins = 1; value.load() == old; ++spins) {
-    if (spins % 1024 != 0)
-      continue;
-    if (steadyNow() < end)
-      std::this_thread::yield();
-    else
+  const Seconds end = steadyNow() + 1ms;
+  while (value.load() == old)
+    if (steadyNow() > end)
       value.wait(old);
-  }
 }
 
 } // namespace
@@ -33,31 +28,50 @@ ThreadPool::ThreadPool(int size) {
     for (int i = 1; i < size; ++i)
       threads.emplace_back([this] { workerLoop(); });
   } catch (const std::system_error &error) {
-    dispatch({.stop = true});
+    stop();
     throw EnvironmentError(std::string("cannot start the threads for CPU kernels: ") +
                            error.what());
   }
 }
 
-ThreadPool::~ThreadPool() { dispatch({.stop = true}); }
+ThreadPool::~ThreadPool() { stop(); }
 
-void ThreadPool::run(std::int64_t count, Body body, void *context) {
-  if (count > 1 && !threads.empty())
-    dispatch(
-        {count, std::max<std::int64_t>(1, count / (std::int64_t{16} * size())), body, context});
-  else if (count > 0)
-    body(context, 0, count);
-}
-
-void ThreadPool::dispatch(const Loop &next) {
-  loop = next;
-  nextChunk = 0;
-  busy = static_cast<int>(threads.size());
+void ThreadPool::stop() {
+  isStopping = true;
   ++generation;
   generation.notify_all();
-  runChunks();
-  for (int left = busy; left > 0; left = busy)
-    awaitChange(busy, left);
+}
+
+void ThreadPool::run(std::int64_t count, Body body, void *context) {
+  if (count > 1 && !threads.empty()) {
+    open({count, std::max<std::int64_t>(1, count / (std::int64_t{16} * size())), body, context});
+    runChunks();
+    close();
+  } else if (count > 0) {
+    body(context, 0, count);
+  }
+}
+
+void ThreadPool::wake() {
+  open({});
+  for (int count = joined; count < size() - 1; count = joined)
+    awaitChange(joined, count);
+  close();
+}
+
+void ThreadPool::open(const Loop &next) {
+  loop = next;
+  nextChunk = 0;
+  joined = 0;
+  isOpen = true;
+  ++generation;
+  generation.notify_all();
+}
+
+void ThreadPool::close() {
+  isOpen = false;
+  for (int left = inside; left > 0; left = inside)
+    awaitChange(inside, left);
 }
 
 void ThreadPool::runChunks() {
@@ -67,14 +81,18 @@ void ThreadPool::runChunks() {
 }
 
 void ThreadPool::workerLoop() {
-  for (int seen = 0;; ++seen) {
+  for (int seen = 0;;) {
     awaitChange(generation, seen);
-    const bool stop = loop.stop;
-    runChunks();
-    if (--busy == 0)
-      busy.notify_one();
-    if (stop)
+    seen = generation;
+    if (isStopping)
       return;
+    ++inside;
+    ++joined;
+    joined.notify_one();
+    if (isOpen)
+      runChunks();
+    if (--inside == 0)
+      inside.notify_one();
   }
 }
 

@@ -8,7 +8,8 @@
 namespace tiletune::inline runtime_host {
 
 /// Threads that outlive kernels, so that starting them is never timed. They spin briefly between
-/// loops, and sleep when no more come.
+/// loops, and sleep when no more come. A loop does not wait for a thread that has not joined it, so
+/// on a busy machine the threads that are running do all of its work.
 class ThreadPool {
 public:
   using Body = void (*)(void *context, std::int64_t begin, std::int64_t end);
@@ -23,7 +24,7 @@ public:
   /// Runs `body` over [0, count), in ranges that are not empty, and returns when all are done.
   void run(std::int64_t count, Body body, void *context);
   /// Returns once every thread is awake and spinning.
-  void wake() { dispatch({}); }
+  void wake();
 
   template <typename Function>
   void forEach(std::int64_t count, Function function) {
@@ -39,17 +40,21 @@ private:
     std::int64_t grain = 1;
     Body body = nullptr;
     void *context = nullptr;
-    bool stop = false;
   };
 
-  void dispatch(const Loop &next);
+  void open(const Loop &next);
+  void close();
+  void stop();
   void runChunks();
   void workerLoop();
 
   Loop loop;
   alignas(64) std::atomic<std::int64_t> nextChunk = 0;
   alignas(64) std::atomic<int> generation = 0;
-  alignas(64) std::atomic<int> busy = 0;
+  std::atomic<bool> isOpen = false; ///< Whether a thread may join `loop`.
+  std::atomic<bool> isStopping = false;
+  alignas(64) std::atomic<int> inside = 0; ///< The threads that may be using `loop`.
+  std::atomic<int> joined = 0;             ///< How many have seen `generation`.
   std::vector<std::jthread> threads;
 };
 

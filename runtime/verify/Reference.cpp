@@ -187,14 +187,23 @@ private:
   }
 
   void countTraffic() {
-    for (std::size_t i = 0; Operand used : operands) {
+    const Signature &signature = request.signature;
+    MinimumWork &minimum = reference.minimum;
+    minimum = {.operations = signature.flops - signature.maskedFlops, .type = signature.flopsType};
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      Operand used = operands[i];
+      if (used.kind == Operand::Kind::Scalar)
+        continue;
       used.shape = used.view ? used.view->shape : used.shape;
+      const Access access = reference.access[i];
       // The gaps of a view keep their contents, which is no read.
-      const bool isReadToo = reference.access[i] == Access::ReadWrite &&
-                             (!used.view || program.facts().operands[i].isRead);
-      if (used.kind != Operand::Kind::Scalar)
-        reference.traffic += static_cast<double>(used.bytes()) * (isReadToo ? 2 : 1);
-      ++i;
+      const bool isReadToo =
+          access == Access::ReadWrite && (!used.view || program.facts().operands[i].isRead);
+      const bool mayBePartial = access != Access::Write && i < signature.touchedShares.size();
+      const double bytes = std::round(static_cast<double>(used.bytes()) *
+                                      (mayBePartial ? signature.touchedShares[i] : 1));
+      reference.traffic += bytes * (isReadToo ? 2 : 1);
+      (access == Access::Read || isReadToo ? minimum.bytesRead : minimum.bytesWritten) += bytes;
     }
   }
 

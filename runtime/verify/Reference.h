@@ -16,6 +16,7 @@ struct Reference {
   bool hasIndices = false;       ///< Whether data decides which elements are accessed.
   std::vector<std::string> gaps; ///< As in Prepared.
   double traffic = 0;            ///< The bytes read plus the bytes written.
+  MinimumWork minimum;
 };
 
 /// Chooses test data for the payload, and runs it on `cpu`. Throws InputError if no data can tell a

@@ -12,9 +12,10 @@ namespace {
 
 using Kind = Distribution::Kind;
 
-/// What rounded weights add to an average. The rows that have the fewest terms, such as the first of
-/// a causal attention, have the largest results and the largest errors.
-double roundingOfWeights(const Arithmetic &arithmetic, ElementType type, const HostMemory &results) {
+/// What rounded weights add to an average. The rows that have the fewest terms, such as the first
+/// of a causal attention, have the largest results and the largest errors.
+double roundingOfWeights(const Arithmetic &arithmetic, ElementType type,
+                         const HostMemory &results) {
   if (arithmetic.weightError == 0 || !isFloat(type))
     return 0;
   double largest = 0;
@@ -50,7 +51,8 @@ Tolerance derivedTolerance(const Signature &signature, const Dataset &dataset,
     // positive terms tells how large those are, even if there is only one result.
     scale = std::max(scale, positiveScale / std::sqrt(length));
   }
-  return {error, (error * scale) + smallestOf(type) + roundingOfWeights(arithmetic, type, *dataset.operands[i].after)};
+  return {error, (error * scale) + smallestOf(type) +
+                     roundingOfWeights(arithmetic, type, *dataset.operands[i].after)};
 }
 
 Contents scaledInputs(const Signature &signature, const Dataset &dataset, double factor) {

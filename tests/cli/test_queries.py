@@ -99,7 +99,7 @@ def test_an_edited_schedule_makes_its_results_stale(tuned):
     assert "is the space 'moved', not 'k'" in tuned.refusal("best", "k", "--space", "moved.json")
 
 
-@pytest.mark.parametrize("version", [1, 2, 3, 4, 5])
+@pytest.mark.parametrize("version", [1, 2, 3, 4, 5, 6])
 def test_each_format_is_read_in_place_and_upgraded_whole_by_a_writer(bench, version):
     fixture = DATA / f"format-{version}.db"
     shutil.copy(fixture, bench.folder / "tune.db")
@@ -107,5 +107,5 @@ def test_each_format_is_read_in_place_and_upgraded_whole_by_a_writer(bench, vers
     assert len(before) == 6
     assert (bench.folder / "tune.db").read_bytes() == fixture.read_bytes()
     bench.run(*bench.space(parameters={"tile": [8]}), "--target", "cpu")
-    assert bench.sql("PRAGMA user_version") == [(5,)]
+    assert bench.sql("PRAGMA user_version") == [(6,)]
     assert bench.json("trials", "fixture") == before

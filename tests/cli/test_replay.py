@@ -1,6 +1,8 @@
 """Running strategies on recorded spaces."""
 
 import gzip
+import json
+import random
 
 import pytest
 from recordings import as_cache, as_csv, as_ktt_t4, as_t4, made_up
@@ -84,3 +86,40 @@ def test_what_cannot_be_replayed_is_refused(bench):
     assert "no parameter 'tile'" in bench.refusal("replay", "k.csv", "--prior", "other.csv")
     assert "give a number of trials" in bench.refusal("replay", "k.csv", "--budget", "5m")
     assert "cannot read gone.csv" in bench.refusal("replay", "gone.csv")
+
+
+def test_an_automatic_budget_stops_some_trials_after_the_last_gain(bench):
+    output = replay(bench, "--budget", "auto", "--seeds", 3, "--batch", 4)
+    assert output["mean_fraction_of_optimum"] == {"auto": 1}
+    for run in output["runs"]:
+        assert run["stopped"] == "converged"
+        assert 20 < len(run["order"]) < len(ROWS) / 3
+    (run,) = replay(bench, "--budget", "auto", rows=ROWS[:5])["runs"]
+    assert (run["stopped"], len(run["order"])) == ("exhausted", 5)
+
+
+def test_each_trial_of_a_batch_is_picked_with_the_results_before_it(bench):
+    words = ["--budget", 12, "--batch", 16, "--strategy", "bayes"]
+    (order,) = orders(replay(bench, *words))
+    changed = [(c, t and 1 / t) for c, t in ROWS]
+    (other,) = orders(replay(bench, *words, rows=changed))
+    assert other[:4] == order[:4]
+    assert other != order
+
+
+def test_the_metrics_of_the_code_guide_the_search(bench):
+    """The times are unrelated to the parameters, and follow from the spills."""
+    draw = random.Random(0)
+    spills = draw.sample(range(len(ROWS)), len(ROWS))
+    rows = [(config, 1 + count) for (config, _), count in zip(ROWS, spills, strict=True)]
+    recording = json.loads(as_t4(rows))
+
+    def score():
+        file = bench.write("k.json", json.dumps(recording))
+        words = ["--budget", 12, "--batch", 16, "--seeds", 10]
+        return bench.json("replay", file, *words)["mean_fraction_of_optimum"]["12"]
+
+    blind = score()
+    for result, count in zip(recording["results"], spills, strict=True):
+        result["tiletune"] = {"metrics": {"spills": count}}
+    assert score() > 1.5 * blind

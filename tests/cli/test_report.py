@@ -4,10 +4,12 @@ import json
 import math
 import re
 import shutil
+import signal
 import statistics
 
 import pytest
-from harness import needs_ptxas, schedule, settings
+from graphs import Graph
+from harness import needs_ptxas, schedule, settings, wait_until
 
 MARKUP = "</script><!--<script><img src=x onerror=alert(1)>&amp;'\"{}"
 
@@ -136,6 +138,14 @@ def add_check(bench, trial, verdict, ratio=None, accepted=0):
     )
 
 
+def set_roofline(bench, operations):
+    """In 10 microseconds, memory allows 1e5 bytes and arithmetic 1e6 operations."""
+    bench.sql(
+        f"UPDATE studies SET least_read = 4e4, least_written = 4e4, least_flops = {operations}, "
+        "peak_read = 1e10, peak_write = 1e10, peak_copy = 1e10, peak_flops = 1e11"
+    )
+
+
 def micros(text):
     number, unit = text.removeprefix("✓ ").split()[:2]
     return float(number) * {"µs": 1, "ms": 1e3, "s": 1e6}[unit]
@@ -213,12 +223,13 @@ def test_speedup_and_limit_come_from_the_stored_times(bench, view):
             f"UPDATE trials SET time_us = {time}, low_us = {time - 1}, high_us = {time + 1}, "
             f"finals = (SELECT finals FROM trials WHERE id = {best}) WHERE id = {trial}"
         )
-    bench.sql(f"UPDATE studies SET default_trial = {other}, bytes = 8e4, copy_rate = 1e10")
+    bench.sql(f"UPDATE studies SET default_trial = {other}, bytes = 8e4")
+    set_roofline(bench, operations=0)
     assert view().rows("#best-measured")[0][1:] == [
         "10.00 µs 9.000 to 11.00 µs",
         "8.00 GB/s",
         "2.50× default: 25.00 µs",
-        "80% of copy rate, 10.0 GB/s",
+        "80% of the memory limit, 10.0 GB/s",
     ]
     bench.sql(f"UPDATE trials SET low_us = 10, finals = NULL WHERE id = {other}")
     assert view().rows("#best-measured")[0][3] == "2.50×, a tie default: 25.00 µs timed separately"
@@ -226,15 +237,67 @@ def test_speedup_and_limit_come_from_the_stored_times(bench, view):
     assert view().rows("#best-measured")[0][3] == "default unknown"
 
 
-def test_arithmetic_intensity_decides_whether_the_copy_rate_is_shown(bench, view):
+def test_the_lower_limit_counts_and_the_roofline_shows_it(bench, view):
     tune_one(bench)
     bench.sql("UPDATE trials SET time_us = 10, low_us = 9, high_us = 11")
-    for intensity, limit in [
-        (2.5, "80% of copy rate, 10.0 GB/s 2.5 operations per byte"),
-        (8, "arithmetic peak unknown 8 operations per byte"),
+    for operations, limit in [
+        (2e5, "80% of the memory limit, 10.0 GB/s"),
+        (2e6, "no limit known it may do less work than was counted"),
+        (9e5, "90% of the compute limit, 100 GFLOP/s"),
     ]:
-        bench.sql(f"UPDATE studies SET bytes = 8e4, copy_rate = 1e10, flops = 8e4 * {intensity}")
-        assert view().rows("#best-measured")[0][4] == limit
+        set_roofline(bench, operations)
+        page = view()
+        assert page.rows("#best-measured")[0][4] == limit
+    (chart,) = page.series("#roofline")
+    assert chart["this winner"] == [[11.25, 90]]
+    assert chart["limit for this size and f32"] == [[1, 10], [10, 100], [100, 100]]
+    bench.sql("UPDATE studies SET footprint = NULL, peak_flops = NULL, least_read = NULL, least_written = NULL")
+    assert "No limit was measured" in view().text("#roofline")
+
+
+def test_the_page_says_where_the_time_of_a_fused_payload_goes(bench, view):
+    graph = Graph()
+    product = graph.matmul(graph.input(128, 256), graph.input(256, 128))
+    bench.write("f.mlir", graph.text(product, graph.softmax(graph.input(4, 64), 1)))
+    groups = bench.tune("--space", "f.mlir", "--target", "cpu", "--budget", 2)["groups"]
+    groups.sort(key=lambda group: -group["share"])
+    page = view()
+    page.click("#best-measured tbody tr")
+    assert len(groups) == 2
+    for row, group in zip(page.rows("#groups"), groups, strict=True):
+        assert row[0] == f"{group['name']} {group['description']}"
+        assert float(row[1].rstrip("%")) == pytest.approx(100 * group["share"], abs=1)
+        assert row[3].endswith(f"of the {group['limit']} limit")
+
+
+def test_an_open_page_follows_the_watched_database(bench, browser):
+    report = bench.folder / "report.html"
+    page = Page(browser)
+
+    def shows(text):
+        return text in browser.execute_script("return document.body?.innerText ?? ''")
+
+    watcher = bench.start("report", "--watch")
+    wait_until(report.with_name("report.html.revision.js").exists)
+    browser.get(report.as_uri())
+    assert shows("This page follows the database")
+    assert page.find("#empty").is_displayed()
+    tune(bench, "--budget", 4)
+    wait_until(lambda: shows("4 trials, as of") and shows("of the memory limit"))
+    browser.execute_script(
+        "const field = document.getElementById('trial-filter');"
+        "field.value = 'columns=16'; field.dispatchEvent(new Event('input'))"
+    )
+    tune(bench)
+    wait_until(lambda: shows("9 trials, as of"))
+
+    watcher.send_signal(signal.SIGINT)
+    assert watcher.wait(60) == 130
+    wait_until(lambda: shows("9 trials, as of") and not shows("This page follows"))
+    assert page.column("#trial-list", 3) == ["16"] * 3
+    assert [file.name for file in bench.folder.glob("report*")] == ["report.html"]
+    assert all("revision.js" in entry["message"] for entry in browser.get_log("browser"))
+    assert "does not go with" in bench.refusal("report", "--watch", "-o", "-")
 
 
 def test_earlier_versions_are_only_history(bench, view):

@@ -6,6 +6,8 @@
 
 #include <gmock/gmock.h>
 
+#include <cmath>
+
 #include <unistd.h>
 
 namespace tiletune {
@@ -82,7 +84,12 @@ protected:
   void acquire() override {}
   void release() override {}
   Seconds waited() const override { return 0s; }
-  Work prepare() override { return {.referenceDigest = reference, .gaps = gaps}; }
+  Work prepare() override {
+    return {.referenceDigest = reference, .gaps = gaps, .minimum = {1000}, .footprint = 1000};
+  }
+  DeviceLimits measureLimits(const MeasureLimits &request) override {
+    return {request.footprint, request.type, readRate()};
+  }
   std::size_t runners() const override { return options.pipelined ? 3 : 1; }
 
   std::vector<Build> build(std::span<const Config> configs) override {
@@ -147,6 +154,7 @@ protected:
   std::function<std::optional<Status>(int)> fault = [](int) { return std::nullopt; };
   std::function<double(int)> screened = [](int n) { return 100 + (5 * n); };
   std::function<double(int)> retimed = [this](int n) { return screened(n); };
+  std::function<double()> readRate = [] { return 0; }; ///< Each kernel reads 1000 bytes.
   std::string studyKey = "key";
   std::string reference = "reference";
   int flaky = -1;
@@ -220,6 +228,46 @@ TEST_F(TuningLoop, TheIncumbentStaysUnlessClearlyBeaten) {
   EXPECT_EQ(best(tied), 0);
   EXPECT_EQ(tied.ties.size(), 1U);
   EXPECT_EQ(best(tune("[0, 1, 2]")), 2);
+}
+
+TEST_F(TuningLoop, AnIncumbentThatIsSlowerThanTheDefaultLoses) {
+  screened = [](int n) { return std::array{100.0, 99.5}.at(n); };
+  EXPECT_EQ(best(tune("[0]")), 0);
+  options.defaultConfig = Config{1};
+  EXPECT_EQ(best(tune("[0, 1]")), 1);
+}
+
+TEST_F(TuningLoop, AnUnluckyScreeningStillWins) {
+  screened = [](int n) { return 100 + (0.5 * n); };
+  retimed = [](int n) { return n == 12 ? 98 : 100 + (0.5 * n); };
+  EXPECT_EQ(best(tune("range(30)")), 12);
+}
+
+TEST_F(TuningLoop, AnAutomaticBudgetEndsWhenGainsDo) {
+  screened = [](int n) { return 1000 * std::pow(0.9, std::min(n, 9)); };
+  const Summary summary = tune("range(256)", AutoBudget());
+  EXPECT_EQ(summary.stopped, StopReason::Converged);
+  EXPECT_GT(summary.tried, 20U);
+  EXPECT_LT(summary.tried, 80U);
+  EXPECT_EQ(tune("range(256)", AutoBudget()).tried, summary.tried);
+  EXPECT_THAT(measured, ElementsAre());
+}
+
+TEST_F(TuningLoop, AnAutomaticBudgetEndsAtTheLimit) {
+  screened = [](int n) { return 1000 - (100 * std::min(n, 9)); };
+  readRate = [] { return 1000 / 490e-6; };
+  const Summary summary = tune("range(256)", AutoBudget());
+  EXPECT_EQ(summary.stopped, StopReason::AtLimit);
+  EXPECT_EQ(best(summary), 5);
+  EXPECT_EQ(summary.tried, 6U);
+}
+
+TEST_F(TuningLoop, ALimitThatWasMeasuredOnABusyMachineStopsNothing) {
+  screened = [](int n) { return 1000 - (100 * std::min(n, 9)); };
+  readRate = [this] { return now == 0s ? 1000 / 790e-6 : 1000 / 10e-6; };
+  const Summary summary = tune("range(10)", AutoBudget());
+  EXPECT_EQ(summary.stopped, StopReason::Exhausted);
+  EXPECT_EQ(best(summary), 9);
 }
 
 TEST_F(TuningLoop, AFinalistThatFailsIsDemoted) {

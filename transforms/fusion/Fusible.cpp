@@ -15,7 +15,8 @@ namespace tiletune::fusion {
 namespace {
 
 bool isElement(Type type) {
-  return isa<IndexType, Float16Type, BFloat16Type, Float32Type, Float64Type, Float8E4M3FNType, Float8E5M2Type>(type) ||
+  return isa<IndexType, Float16Type, BFloat16Type, Float32Type, Float64Type, Float8E4M3FNType,
+             Float8E5M2Type>(type) ||
          (type.isSignlessInteger() &&
           llvm::is_contained({1U, 8U, 16U, 32U, 64U}, type.getIntOrFloatBitWidth()));
 }

@@ -226,19 +226,28 @@ public:
 
   /// Takes the ops in order, without those that only move data.
   void add(Operation *op, Kind kind) {
+    hasMask |= isa<arith::CmpIOp>(op);
     if (kind == Kind::Exact && (computesIndex(op) || !isIntegerArithmetic(op)))
       return;
     const Repetition repetition = repetitionOf(op, longest);
     const Type type = op->getNumResults() == 0 ? Type() : op->getResult(0).getType();
     auto vector = dyn_cast_if_present<VectorType>(type);
     const double lanes = vector ? static_cast<double>(vector.getNumElements()) : 1;
+    const double added = repetition.total * lanes * (isa<math::FmaOp, vector::FMAOp>(op) ? 2 : 1);
     if (!isa<arith::TruncFOp, arith::SIToFPOp, arith::UIToFPOp>(op))
-      count += repetition.total * lanes * (isa<math::FmaOp, vector::FMAOp>(op) ? 2 : 1);
+      (kind == Kind::Exact ? integers : floats) += added;
+    // A causal mask discards half of the products before a softmax, and half of those after it.
+    if (hasMask && isa<math::ExpOp, math::Exp2Op, linalg::SoftmaxOp>(op))
+      masked += std::exchange(lastProducts, 0);
+    else if (kind != Kind::Exact && repetition.reduced > 1 && addsProduct(op))
+      lastProducts = 2 * added;
     known &= repetition.known && !isa_and_present<TensorType>(type);
   }
 
   /// 0 if it is not known.
-  double total() const { return known ? count : 0; }
+  double total() const { return known ? floats + integers : 0; }
+  double maskedTotal() const { return std::min(masked, total() / 2); }
+  bool isMostlyFloat() const { return floats >= integers; }
 
 private:
   static bool isIntegerArithmetic(Operation *op) {
@@ -260,10 +269,25 @@ private:
   }
 
   double longest;
-  double count = 0;
+  double floats = 0;
+  double integers = 0;
+  double masked = 0;
+  double lastProducts = 0;
+  bool hasMask = false;
   bool known = true;
   DenseSet<Operation *> indexOps;
 };
+
+/// Kernels may multiply in that type, wherever the payload widens it.
+ElementType narrowestType(const std::vector<Operand> &operands, bool floats) {
+  std::optional<ElementType> narrowest;
+  for (const Operand &operand : operands)
+    if (operand.kind == Operand::Kind::Buffer && operand.type != ElementType::I1 &&
+        isFloat(operand.type) == floats &&
+        (!narrowest || sizeOf(operand.type) < sizeOf(*narrowest)))
+      narrowest = operand.type;
+  return narrowest.value_or(floats ? ElementType::F32 : ElementType::I32);
+}
 
 } // namespace
 
@@ -318,6 +342,8 @@ void analyzeArithmetic(ModuleOp module, Signature &signature) {
         std::max(arithmetic.reductionLength, static_cast<std::int64_t>(repetition.reduced));
   });
   signature.flops = counter.total();
+  signature.maskedFlops = counter.maskedTotal();
+  signature.flopsType = narrowestType(signature.operands, counter.isMostlyFloat());
 }
 
 } // namespace tiletune::inline transforms_payload

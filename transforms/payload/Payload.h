@@ -38,5 +38,7 @@ llvm::LogicalResult specializeArguments(mlir::func::FuncOp function,
 
 /// Fills in the signature's arithmetic and flops from a module whose shapes are static.
 void analyzeArithmetic(mlir::ModuleOp module, Signature &signature);
+/// Fills in the signature's touched shares, from the entry function of such a module.
+void analyzeTouchedShares(mlir::func::FuncOp entry, Signature &signature);
 
 } // namespace tiletune::inline transforms_payload

@@ -149,6 +149,7 @@ LogicalResult analyzeStaticCopy(Payload &payload, std::vector<Operand> &results,
     }
   }
   analyzeArithmetic(*copy, payload.signature);
+  analyzeTouchedShares(function, payload.signature);
   return success();
 }
 
@@ -170,10 +171,12 @@ LogicalResult describeResults(Payload &payload, PassRunner &passRunner) {
   for (auto [i, type] : llvm::enumerate(entry.getResultTypes()))
     if (failed(describeType(type, terminator->getLoc(), "result " + Twine(i), results[i])))
       return failure();
-  if (isStaticAndFlat(payload))
+  if (isStaticAndFlat(payload)) {
     analyzeArithmetic(*payload.module, payload.signature);
-  else if (failed(analyzeStaticCopy(payload, results, passRunner)))
+    analyzeTouchedShares(entry, payload.signature);
+  } else if (failed(analyzeStaticCopy(payload, results, passRunner))) {
     return failure();
+  }
 
   std::vector<Operand> &operands = payload.signature.operands;
   for (auto [i, returned] : llvm::enumerate(terminator->getOperands())) {

@@ -32,6 +32,7 @@ public:
 
   /// For a CPU, the width in bits and the number of its vector registers.
   std::array<std::int64_t, 2> vectorRegisters() const;
+  const llvm::TargetMachine &machine() const { return *targetMachine; }
   /// Makes `module` one for this machine, and verifies it. `optimize` does that too.
   llvm::Error adopt(llvm::Module &module);
   llvm::Error optimize(llvm::Module &module);

@@ -147,6 +147,8 @@ private:
     addDatabase(to);
     to.add_option("-o,--output", report.output, "The file to write; else report.html")
         ->type_name("FILE");
+    to.add_flag("--watch", report.watch,
+                "Write it again as trials arrive, until Ctrl-C; an open page follows");
   }
 
   void addRegressCommand() {
@@ -228,7 +230,7 @@ private:
     to.add_option("file", replay.file, "CSV, a Kernel Tuner cache or T4; gzipped or not")
         ->required();
     addStrategy(to);
-    addBudget(to, "Trials in each run; 200 if not given");
+    addBudget(to, "Trials in each run, or auto; 200 if not given");
     to.add_option("--seeds", replay.seeds, "Runs, with a seed each, from --seed on")
         ->check(between<std::size_t>(1, 100'000));
     addSeed(to);

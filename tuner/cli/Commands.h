@@ -83,6 +83,7 @@ struct ExportCommand : QueryOptions {
 struct ReportCommand {
   std::string space;
   std::string output = "report.html";
+  bool watch = false;
   int run(const SharedOptions &shared) const;
 };
 

@@ -147,7 +147,7 @@ void OptionSet::addSearchOptions(CLI::App &to) {
   addDatabase(to);
   addSettings(to, "Pin a parameter, or override a value in every problem; repeats");
   addStrategy(to);
-  addBudget(to, "Per problem: trials (200) or a time (5m); 60s if not given");
+  addBudget(to, "Per problem: trials (200), a time (5m) or auto; 60s if not given");
   addSeed(to);
   to.add_option("--jobs", shared.tuner.jobs, "Compile workers")
       ->check(between<std::size_t>(1, 256));

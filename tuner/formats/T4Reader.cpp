@@ -87,6 +87,9 @@ private:
     RecordedTrial trial{.config = readConfig(result.at("configuration"), recording),
                         .date = textAt(result, "timestamp")};
     readValidity(result, trial);
+    if (const std::optional<JsonField> metrics = ours ? ours->find("metrics") : std::nullopt)
+      for (const JsonField &field : metrics->members())
+        trial.metrics[field.key()] = field.number();
     if (trial.status == Status::Ok) {
       readTimes(result, trial);
     } else if (ours) {

@@ -52,6 +52,8 @@ Json t4Result(const TrialReport &report, const Trial &outcome, std::span<const d
     ours["gaps"] = outcome.gaps;
   if (!outcome.reason.empty())
     ours["reason"] = outcome.reason;
+  if (!outcome.metrics.empty())
+    ours["metrics"] = Json::parse(outcome.metrics);
   if (trial.duplicateOf != 0)
     ours["duplicate_of"] = trial.duplicateOf;
   return {{"timestamp", date},

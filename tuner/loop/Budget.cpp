@@ -10,6 +10,8 @@
 namespace tiletune::inline tuner_loop {
 
 Budget parseBudget(const std::string &text) {
+  if (text == "auto")
+    return AutoBudget();
   const std::map<std::string_view, double> units = {
       {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}};
   const char *end = text.data() + text.size();
@@ -22,7 +24,7 @@ Budget parseBudget(const std::string &text) {
       return Seconds(amount * units.at(unit));
   }
   throw InputError("--budget: expected a number of trials such as 200, or a time such as 90s, 5m "
-                   "or 2h, above zero; not '" +
+                   "or 2h, above zero, or auto; not '" +
                    abbreviate(text, 40) + "'");
 }
 

@@ -3,7 +3,7 @@
 #include "core/ComparisonKernel.h"
 #include "core/Digest.h"
 #include "core/Error.h"
-#include "core/TargetTable.h"
+#include "core/LaunchMetrics.h"
 #include "core/Text.h"
 #include "results/Messages.h"
 #include "runtime/host/Cpuid.h"
@@ -114,6 +114,7 @@ Signature CandidateCompiler::findReference(const ValidSet &valid, const Config &
 
 std::string CandidateCompiler::referenceDigest() const {
   Prepare anonymous = reference;
+  anonymous.reference.metrics.clear();
   for (ArgumentSpec &argument : anonymous.arguments)
     if (argument.file)
       argument.file = ArrayFile{.digest = argument.file->digest};
@@ -200,6 +201,8 @@ std::vector<Build> CandidateCompiler::build(std::span<const Config> configs, boo
     }
     auto &compiled = std::get<Compiled>(result);
     reportWarnings(compiled, config);
+    if (infoOf(machine.target).isGpu)
+      compiled.kernel.metrics = metricsOf(compiled.kernel.launches, gpuInfoOf(machine.arch));
     if (const auto missing = missingInstructionSets(compiled.cpuFeatures, referenceHost);
         !missing.empty())
       warn(fmt::format("code for {} may use {}, which this CPU lacks; a candidate that does is "

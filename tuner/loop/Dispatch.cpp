@@ -18,11 +18,11 @@ public:
     try {
       for (;;) {
         // One to measure and one to wait, so that no runner is idle while the strategy chooses.
-        while (!ready.empty() && measuring < 2 * runners() && !search.isOutOfTime()) {
+        while (!ready.empty() && measuring < 2 * runners() && !search.mustStop()) {
           measure(std::move(ready.front()));
           ready.pop_front();
         }
-        if (!search.isOutOfTime())
+        if (!search.mustStop())
           choose();
         if (jobs.empty())
           return;
@@ -110,30 +110,75 @@ private:
   BackgroundJobs jobs;
 };
 
+class Batches {
+public:
+  Batches(Evaluator &evaluator, const LoopOptions &options, Search &search)
+      : evaluator(evaluator), options(options), search(search) {}
+
+  void run(FullVerification &verification, Retiming &retiming) {
+    for (bool more = true; more && goesOn();) {
+      evaluator.acquire();
+      search.absorbStored();
+      const bool hasCompiled = compileBatch();
+      more = hasCompiled || !ready.empty();
+      // One of each batch is timed, whatever its metrics.
+      for (bool must = true; !ready.empty() && goesOn() && measureNext(must); must = !hasCompiled)
+        verification.reviewLeader();
+      if (more) {
+        verification.reviewLeader();
+        retiming.checkDrift();
+      }
+      evaluator.release();
+    }
+  }
+
+private:
+  bool goesOn() { return search.trialsLeft() > 0 && !search.mustStop(); }
+
+  bool compileBatch() {
+    const std::vector<Config> batch = search.choose(options.batchSize);
+    if (batch.empty())
+      return false;
+    search.prepare();
+    std::vector<Build> built = evaluator.build(batch);
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      search.holdBack(batch[i]);
+      const auto *kernel = std::get_if<Kernel>(&built[i]);
+      ready.push_back({batch[i], kernel ? kernel->metrics : CodeMetrics()});
+      builds.push_back(std::move(built[i]));
+    }
+    return true;
+  }
+
+  bool measureNext(bool must) {
+    throwIfInterrupted();
+    const std::optional<std::size_t> picked = search.pick(ready, must);
+    if (!picked)
+      return false;
+    const Config config = ready[*picked].config;
+    const Build build = std::move(builds[*picked]);
+    ready.erase(ready.begin() + static_cast<std::ptrdiff_t>(*picked));
+    builds.erase(builds.begin() + static_cast<std::ptrdiff_t>(*picked));
+    // A run beside this one may have tried it since it was compiled.
+    if (!search.trials().find(config) && !search.recordIfKnown(config, build)) {
+      const auto &kernel = std::get<Kernel>(build);
+      search.record(config, kernel, evaluator.measure(kernel, search.trials().bestTime()));
+    }
+    return true;
+  }
+
+  Evaluator &evaluator;
+  const LoopOptions &options;
+  Search &search;
+  std::vector<ReadyCandidate> ready;
+  std::vector<Build> builds; ///< Of each of those.
+};
+
 } // namespace
 
 void dispatchInBatches(Evaluator &evaluator, const LoopOptions &options, Search &search,
                        FullVerification &verification, Retiming &retiming) {
-  for (bool more = true; more && search.trialsLeft() > 0 && !search.isOutOfTime();) {
-    evaluator.acquire();
-    search.absorbStored();
-    const std::vector<Config> batch = search.choose(options.batchSize);
-    more = !batch.empty();
-    if (more) {
-      search.prepare();
-      const std::vector<Build> builds = evaluator.build(batch);
-      for (std::size_t i = 0; i < batch.size() && !search.isOutOfTime(); ++i) {
-        throwIfInterrupted();
-        if (!search.recordIfKnown(batch[i], builds[i])) {
-          const auto &kernel = std::get<Kernel>(builds[i]);
-          search.record(batch[i], kernel, evaluator.measure(kernel, search.trials().bestTime()));
-        }
-        verification.reviewLeader();
-      }
-      retiming.checkDrift();
-    }
-    evaluator.release();
-  }
+  Batches(evaluator, options, search).run(verification, retiming);
 }
 
 void dispatchPipelined(Evaluator &evaluator, const LoopOptions &options, Search &search,

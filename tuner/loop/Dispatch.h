@@ -8,7 +8,8 @@
 namespace tiletune::inline tuner_loop {
 
 /// For one runner. A batch is compiled before any of it is timed, so that the two never compete for
-/// the CPU, and the strategy learns the results in the order in which it chose.
+/// the CPU. The strategy picks each kernel to time with all results so far, from this batch and
+/// from what it has passed over before.
 void dispatchInBatches(Evaluator &evaluator, const LoopOptions &options, Search &search,
                        FullVerification &verification, Retiming &retiming);
 

@@ -14,6 +14,8 @@ struct Work {
   /// Covers what they are verified against: the reference's code, the arguments and the tolerance.
   std::string referenceDigest;
   std::vector<std::string> gaps; ///< As in Prepared.
+  MinimumWork minimum;
+  double footprint = 0; ///< At which to measure the device's limits; 0 for none.
 };
 
 using Build = std::variant<Kernel, Failure, Lost>;
@@ -56,6 +58,10 @@ public:
   /// Gives the full verification to `kernel`, which `config` compiled to and `measure` screened.
   /// The outcome of a pass is Checked.
   virtual Evaluation verify(const Config &config, const Kernel &kernel) = 0;
+  /// Comes after `prepare`. What cannot be measured stays unknown.
+  virtual DeviceLimits measureLimits(const MeasureLimits &request) {
+    return {request.footprint, request.type};
+  }
   /// Names a kernel that has passed before. If two of those crash, the device is taken to be
   /// broken.
   virtual void noteKnownGood(const Kernel & /*kernel*/) {}

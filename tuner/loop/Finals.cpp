@@ -10,10 +10,56 @@
 namespace tiletune::inline tuner_loop {
 namespace {
 
+/// What the semifinal has found.
+struct Seeding {
+  std::vector<Trial> qualified; ///< Fastest first.
+  std::set<RowId> beaten;
+  Seconds spent{};
+};
+
+/// A screening can be off by several percent, and a trial that is not among the first few by its
+/// screening may still be the best. All such trials are timed side by side. That takes no full
+/// verification, and its times are not stored.
+Seeding holdSemifinal(const FinalsPlan &plan, const TrialIndex &index,
+                      const FullVerification &verification, StudyStore &store,
+                      Evaluator &evaluator) {
+  constexpr double screeningError = 1.1;
+  std::vector<Trial> field;
+  for (const Trial *trial : index.ranked())
+    if (field.size() < plan.semifinalPlaces && verification.isEligible(*trial) &&
+        (field.empty() ||
+         trial->time.value_or(Estimate()).low < screeningError * field[0].median()))
+      field.push_back(*trial);
+  if (field.size() <= plan.places)
+    return {};
+  Retime request{.allowance = plan.allowance / 3, .seed = plan.seed};
+  for (const Trial &trial : field)
+    request.kernels.push_back(store.kernel(trial.kernel));
+  const std::variant<Retimed, FailedKernel> result = evaluator.retime(request);
+  Seeding seeding{.spent = request.allowance};
+  // The finals settle a failure, if that trial gets there.
+  const auto *retimed = std::get_if<Retimed>(&result);
+  if (!retimed)
+    return seeding;
+  for (std::size_t i = 0; i < field.size(); ++i)
+    field[i].time = estimate(retimed->kernels.at(i).samples);
+  std::ranges::stable_sort(field, {}, &Trial::median);
+  for (const Trial &trial : field) {
+    // One that ties with the fastest goes on too, unless that takes a verification.
+    if (seeding.qualified.size() < plan.places ||
+        (!field[0].clearlyBeats(trial) && !awaitsVerification(trial) &&
+         seeding.qualified.size() < 2 * plan.places))
+      seeding.qualified.push_back(trial);
+    else
+      seeding.beaten.insert(trial.id);
+  }
+  return seeding;
+}
+
 /// `seen` holds those that have had their chance in an earlier round.
 std::vector<Trial> chooseFinalists(const FinalsPlan &plan, const TrialIndex &index,
                                    const FullVerification &verification, StudyStore &store,
-                                   const std::set<RowId> &seen) {
+                                   const Seeding &seeding, const std::set<RowId> &seen) {
   std::vector<Trial> finalists;
   const auto admit = [&](const Trial &trial) {
     if (trial.time && verification.isEligible(trial) &&
@@ -24,12 +70,16 @@ std::vector<Trial> chooseFinalists(const FinalsPlan &plan, const TrialIndex &ind
   std::erase_if(ranked, [&](const Trial *trial) { return !verification.isEligible(*trial); });
   if (ranked.empty())
     return {};
+  for (const Trial &trial : seeding.qualified)
+    if (const Trial *current = index.findById(trial.id); current && seen.empty())
+      admit(*current);
   // The budget has no room for many more verifications after the first round.
   constexpr std::size_t laterPlacesForScreened = 2;
   for (const Trial *trial : ranked) {
     const bool isCostly = !seen.empty() && awaitsVerification(*trial);
     if (finalists.size() < (isCostly ? laterPlacesForScreened : plan.places) &&
-        !seen.contains(trial->id) && trial->median() < 1.5 * ranked[0]->median())
+        !seen.contains(trial->id) && (finalists.empty() || !seeding.beaten.contains(trial->id)) &&
+        trial->median() < 1.5 * ranked[0]->median())
       admit(*trial);
   }
   const RowId winner = store.study().winner;
@@ -48,8 +98,10 @@ void recordResult(const FinalsPlan &plan, std::vector<Trial> finalists, const Re
     trial.time = estimate(samples.back().second.samples);
   }
   auto winner = std::ranges::min_element(finalists, {}, &Trial::median);
+  const auto usual = std::ranges::find(finalists, plan.defaultTrial, &Trial::id);
   if (const auto holder = std::ranges::find(finalists, plan.incumbent, &Trial::id);
-      holder != finalists.end() && !winner->clearlyBeats(*holder))
+      holder != finalists.end() && !winner->clearlyBeats(*holder) &&
+      (usual == finalists.end() || holder->median() <= usual->median()))
     winner = holder;
   const double copyRate = retimed.copy.samples.empty()
                               ? 0
@@ -76,12 +128,14 @@ void holdFinals(const FinalsPlan &plan, Search &search, FullVerification &verifi
   const std::vector<const Trial *> ranked = index.ranked();
   for (const Trial *trial : std::span(ranked).first(std::min<std::size_t>(ranked.size(), 2)))
     evaluator.noteKnownGood(store.kernel(trial->kernel));
+  const Seeding seeding = holdSemifinal(plan, index, verification, store, evaluator);
   constexpr int mostRounds = 3;
   std::set<RowId> seen;
   std::set<RowId> stalled;
   std::set<RowId> crashed;
   for (int round = 1; round <= mostRounds;) {
-    const std::vector<Trial> finalists = chooseFinalists(plan, index, verification, store, seen);
+    const std::vector<Trial> finalists =
+        chooseFinalists(plan, index, verification, store, seeding, seen);
     if (finalists.empty())
       return;
     if (const auto screened = std::ranges::find_if(finalists, awaitsVerification);
@@ -89,7 +143,10 @@ void holdFinals(const FinalsPlan &plan, Search &search, FullVerification &verifi
       verification.verify(*screened);
       continue;
     }
-    Retime request{{}, store.study().bytes, plan.allowance / (round == 1 ? 1 : 4), plan.seed};
+    Retime request{{},
+                   store.study().bytes,
+                   round == 1 ? plan.allowance - seeding.spent : plan.allowance / 4,
+                   plan.seed};
     for (const Trial &trial : finalists)
       request.kernels.push_back(store.kernel(trial.kernel));
     const std::variant<Retimed, FailedKernel> result = evaluator.retime(request);
@@ -108,7 +165,8 @@ void holdFinals(const FinalsPlan &plan, Search &search, FullVerification &verifi
       seen.insert(trial.id);
     const Trial *best = findBest(index, store.study().winner);
     if (!best || std::ranges::none_of(index.ranked(), [&](const Trial *trial) {
-          return !seen.contains(trial->id) && trial->clearlyBeats(*best);
+          return !seen.contains(trial->id) && !seeding.beaten.contains(trial->id) &&
+                 trial->clearlyBeats(*best);
         }))
       return;
     ++round;

@@ -9,8 +9,11 @@ namespace tiletune::inline tuner_loop {
 
 struct FinalsPlan {
   std::size_t places = 5; ///< For the fastest trials.
+  /// Where more trials than `places` could still be the best, up to this many are first retimed.
+  std::size_t semifinalPlaces = 0;
   RowId defaultTrial = 0;
-  /// The winner of earlier finals. It stays the winner unless it is clearly beaten.
+  /// The winner of earlier finals. It stays the winner unless it is clearly beaten, or is slower
+  /// than the default.
   RowId incumbent = 0;
   Seconds allowance{};
   std::uint64_t seed = 0;

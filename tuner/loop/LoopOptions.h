@@ -26,6 +26,7 @@ struct LoopOptions {
   bool allBlocks = false; ///< Whether a stored partial pass of the emulator is checked again.
   std::uint64_t seed = 0;
   std::optional<Config> defaultConfig;
+  std::vector<Config> otherStarts; ///< They are tried after the default.
   /// Whether a stored configuration outside this run's pins still belongs to the space.
   std::function<bool(const Bindings &)> inSpace;
   /// Trials that a check found wrong, by their kernel's digest. Those kernels are not run.

@@ -49,14 +49,18 @@ public:
 
   std::vector<Build> build(std::span<const Config> configs) override {
     std::vector<Build> builds;
-    for (const Config &config : configs)
-      builds.emplace_back(Kernel{std::to_string(recorded.rows.at(config))});
+    for (const Config &config : configs) {
+      const std::size_t row = recorded.rows.at(config);
+      builds.emplace_back(Kernel{.code = std::to_string(row), .metrics = recorded.metrics[row]});
+    }
+    run.compiled += configs.size();
+    ++run.batches;
     return builds;
   }
 
   Evaluation measure(const Kernel &kernel, std::optional<Micros>) override {
-    order.push_back(std::stoul(kernel.code));
-    if (!recorded.times[order.back()])
+    run.order.push_back(std::stoul(kernel.code));
+    if (!recorded.times[run.order.back()])
       return {Failure{Status::Crashed}};
     return {sample(kernel)};
   }
@@ -71,7 +75,7 @@ public:
     return retimed;
   }
 
-  RowOrder order;
+  ReplayRun run;
 
 private:
   Measurement sample(const Kernel &kernel) {
@@ -91,6 +95,7 @@ RecordedSpace::RecordedSpace(const Recording &recording) {
   std::vector<Config> distinct;
   for (std::size_t row = 0; row < configs.size(); ++row) {
     const std::optional<Micros> time = times.emplace_back(recording.trials[row].time);
+    metrics.push_back(recording.trials[row].metrics);
     if (!rows.try_emplace(configs[row], row).second)
       continue;
     distinct.push_back(configs[row]);
@@ -100,19 +105,20 @@ RecordedSpace::RecordedSpace(const Recording &recording) {
   validSet = std::make_unique<ValidSet>(space, distinct);
 }
 
-RowOrder RecordedSpace::replay(const ReplayOptions &options) const {
+ReplayRun RecordedSpace::replay(const ReplayOptions &options) const {
   Database database("the replay's database", Database::Mode::Scratch);
   StudyStore store(database, recordRun(database, {}), {});
   RowEvaluator evaluator(*this, options);
   EventSink silent;
   const std::unique_ptr<Strategy> strategy =
-      makeStrategy(resolveStrategy(options.strategy, valid(), options.budget), valid(),
+      makeStrategy(resolveStrategy(options.strategy, valid(), trialsOf(options.budget)), valid(),
                    options.seed, options.history);
   const LoopOptions loop{
       .mode = LoopMode::Screen, .budget = options.budget, .batchSize = options.batchSize};
-  runTuningLoop({valid(), *strategy, evaluator, store, silent}, loop);
+  evaluator.run.stopped =
+      runTuningLoop({valid(), *strategy, evaluator, store, silent}, loop).stopped;
   throwIfInterrupted();
-  return std::move(evaluator.order);
+  return std::move(evaluator.run);
 }
 
 double RecordedSpace::score(const RowOrder &order, std::size_t trials) const {

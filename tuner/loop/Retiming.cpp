@@ -119,9 +119,15 @@ void Retiming::finish() {
   events.emit(PhaseEvent{"retiming the finalists"});
   const Seconds allowance = search.finalsAllowance();
   const double affordable = std::max(2.0, 2 * allowance / (6 * time));
-  holdFinals({static_cast<std::size_t>(std::min(hasDrifted ? 10.0 : 5.0, affordable)), usual.id,
-              incumbent, allowance, options.seed},
+  holdFinals({.places = static_cast<std::size_t>(std::min(hasDrifted ? 10.0 : 5.0, affordable)),
+              .semifinalPlaces = static_cast<std::size_t>(std::min(32.0, affordable / 6)),
+              .defaultTrial = usual.id,
+              .incumbent = incumbent,
+              .allowance = allowance,
+              .seed = options.seed},
              search, verification, store, evaluator);
+  if (const Trial *winner = findBest(index, store.study().winner))
+    search.reviewLimits(winner->median());
   evaluator.release();
   if (index.fastestTrial() && index.rankedVerified().empty())
     throw EnvironmentError("there is no winner, since workers were lost in the full verification "

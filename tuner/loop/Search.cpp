@@ -2,7 +2,9 @@
 
 #include "core/Error.h"
 #include "results/LaunchFacts.h"
+#include "results/Metrics.h"
 #include "results/Verification.h"
+#include "tuner/loop/StoppingRule.h"
 
 #include <fmt/format.h>
 
@@ -50,6 +52,32 @@ bool Search::isPastBudget() const {
   return time && elapsed() >= *time;
 }
 
+bool Search::mustStop() {
+  const auto *budget = std::get_if<AutoBudget>(&options.budget);
+  // The starting configurations, and the trials that are due again, come first.
+  const auto isUntried = [&](const Config &config) {
+    return valid.isInShard(config) && !index.find(config);
+  };
+  if (!budget || automaticStop || std::ranges::any_of(queue, isUntried))
+    return automaticStop || isOutOfTime();
+  if (const std::vector<const Trial *> verified = index.rankedVerified(); !verified.empty()) {
+    limits.review(verified[0]->median());
+    if (limits.roofline().shareAt(verified[0]->median()) >= shareThatIsEnough)
+      automaticStop = StopReason::AtLimit;
+  }
+  if (!automaticStop && hasConverged(index, valid.size(), *budget))
+    automaticStop = StopReason::Converged;
+  return automaticStop.has_value();
+}
+
+StopReason Search::stopReason() const {
+  if (automaticStop)
+    return *automaticStop;
+  const bool isExhausted = std::holds_alternative<AutoBudget>(options.budget) ||
+                           static_cast<double>(index.trials().size()) >= valid.size();
+  return isExhausted ? StopReason::Exhausted : StopReason::Budget;
+}
+
 std::size_t Search::trialsLeft() const {
   const auto *count = std::get_if<std::size_t>(&options.budget);
   return count ? *count - std::min(*count, index.trials().size() + chosen.size()) : SIZE_MAX;
@@ -72,8 +100,8 @@ void Search::tell() {
   std::vector<Observation> observations;
   for (const Config &config : std::exchange(untold, {})) {
     const Trial original = index.original(*index.find(config));
-    observations.push_back(
-        {config, original.time ? std::optional(original.median()) : std::nullopt});
+    observations.push_back({config, original.time ? std::optional(original.median()) : std::nullopt,
+                            parseMetrics(original.metrics)});
   }
   strategy.tell(observations);
 }
@@ -99,6 +127,7 @@ void Search::resume() {
     makeCurrent();
   if (options.defaultConfig)
     queue.push_back(*options.defaultConfig);
+  queue.insert(queue.end(), options.otherStarts.begin(), options.otherStarts.end());
   for (Config &config : index.takeRetries())
     queue.push_back(std::move(config));
 }
@@ -110,6 +139,8 @@ void Search::prepare() {
   const Work work = evaluator.prepare();
   const std::string key = measurementKeyOf(options.deviceDigest, work.referenceDigest);
   store.describeWork(work.bytes, work.flops, work.floor, key);
+  if (options.mode == LoopMode::Tune)
+    limits.prepare(work);
   gaps = work.gaps;
   for (const std::string &gap : gaps)
     events.warnUnlessRepeated(describeGap(gap));
@@ -187,6 +218,14 @@ std::vector<Config> Search::choose(std::size_t most) {
   return batch;
 }
 
+std::optional<std::size_t> Search::pick(std::span<const ReadyCandidate> ready, bool must) {
+  tell();
+  const std::optional<std::size_t> picked = strategy.pick(ready, must);
+  if (picked && !index.find(ready[*picked].config))
+    chosen.insert(ready[*picked].config);
+  return picked;
+}
+
 bool Search::recordIfKnown(const Config &config, const Build &build) {
   if (const auto *lost = std::get_if<Lost>(&build)) {
     leaveUntried(config, *lost);
@@ -250,7 +289,8 @@ Trial Search::startTrial(const Config &config, const Kernel *kernel) const {
   return {.config = valid.space().bindings(config),
           .kernel = kernel ? kernel->digest() : "",
           .timeout = options.timeout,
-          .launches = kernel ? dumpLaunchFacts(*kernel, {}) : ""};
+          .launches = kernel ? dumpLaunchFacts(*kernel, {}) : "",
+          .metrics = kernel ? dumpMetrics(kernel->metrics) : ""};
 }
 
 void Search::recordFailure(const Config &config, const Kernel *kernel, const Failure &failure,

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "tuner/loop/EarlierResults.h"
-#include "tuner/loop/LoopOptions.h"
+#include "tuner/loop/LimitTracker.h"
 #include "tuner/loop/TrialIndex.h"
 
 #include <deque>
@@ -24,6 +24,10 @@ public:
 
   /// At most `most` candidates; none once the budget or the space is spent.
   std::vector<Config> choose(std::size_t most);
+  /// Until it is picked, a compiled candidate does not count toward the budget.
+  void holdBack(const Config &config) { chosen.erase(config); }
+  /// As in Strategy::pick, with all results so far.
+  std::optional<std::size_t> pick(std::span<const ReadyCandidate> ready, bool must);
   /// Computes the reference, unless that has been done.
   void prepare();
   /// Stores the trial and returns true, unless `build` is a kernel that has to be run.
@@ -54,6 +58,12 @@ public:
   /// Whether the search has to stop, to leave room for the finals.
   bool isOutOfTime() const;
   bool isPastBudget() const;
+  /// Whether no more candidates are to be timed: the time is up, or an automatic budget ends.
+  bool mustStop();
+  /// Once the search has ended.
+  StopReason stopReason() const;
+  /// After the finals, with the winner's time.
+  void reviewLimits(Micros time) { limits.review(time); }
   std::size_t trialsLeft() const;
 
 private:
@@ -76,6 +86,8 @@ private:
   const LoopOptions &options;
   TrialIndex index;
   EarlierResults earlier{store};
+  LimitTracker limits{evaluator, store};
+  std::optional<StopReason> automaticStop;
   std::map<std::string, Trial> ruledOut;
   Seconds start = options.clock() - evaluator.waited();
   Seconds preparedAt{};

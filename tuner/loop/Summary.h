@@ -27,7 +27,16 @@ struct GroupSummary {
   std::size_t count = 1;     ///< How often the payload runs it.
   std::size_t tried = 0;     ///< With those that the database answered.
   std::optional<Trial> best; ///< With its own time, for one run.
+  Study study;
 };
+
+/// Why a search ended.
+enum class StopReason : std::uint8_t { Budget, Exhausted, Converged, AtLimit, Interrupted };
+
+inline std::string_view nameOf(StopReason reason) {
+  constexpr std::array names = {"budget", "exhausted", "converged", "at_limit", "interrupted"};
+  return names.at(static_cast<std::size_t>(reason));
+}
 
 /// What came of one problem.
 struct Summary {
@@ -56,6 +65,7 @@ struct Summary {
   std::vector<std::string> gaps;
   std::size_t screened = 0; ///< The timed trials that have not had the full verification.
   std::vector<GroupSummary> groups;
+  StopReason stopped = StopReason::Budget;
 };
 
 } // namespace tiletune::inline tuner_loop

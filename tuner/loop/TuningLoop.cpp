@@ -84,6 +84,7 @@ Summary runTuningLoop(const LoopParts &parts, const LoopOptions &options) {
   }
   Summary summary = summarize(parts, options, search);
   summary.interrupted = interrupted;
+  summary.stopped = interrupted ? StopReason::Interrupted : search.stopReason();
   // A run that the database answered has not been told of them by a runner.
   for (const std::string &gap : summary.gaps)
     parts.events.warnUnlessRepeated(describeGap(gap));

@@ -14,9 +14,31 @@ Work WorkerEvaluator::prepare() {
   const Prepared prepared =
       pool.prepare(std::bind_front(&CandidateCompiler::buildReference, &compiler));
   const double bytes = problem.bytes.value_or(prepared.bytes);
-  // The finals time a copy of that many bytes.
-  return {bytes, problem.flops.value_or(signature.flops), prepared.floor,
-          digest({compiler.referenceDigest(), std::to_string(bytes)}), prepared.gaps};
+  MinimumWork minimum = prepared.minimum;
+  if (problem.bytes && prepared.bytes > 0) {
+    minimum.bytesRead *= bytes / prepared.bytes;
+    minimum.bytesWritten *= bytes / prepared.bytes;
+  }
+  minimum.operations = problem.flops.value_or(minimum.operations);
+  const auto cacheBytes = static_cast<double>(pool.device().cacheBytes);
+  return {.bytes = bytes,
+          .flops = problem.flops.value_or(signature.flops),
+          .floor = prepared.floor,
+          // The finals time a copy of that many bytes.
+          .referenceDigest = digest({compiler.referenceDigest(), std::to_string(bytes)}),
+          .gaps = prepared.gaps,
+          .minimum = minimum,
+          .footprint = prepared.bytes > 0 ? footprintFor(minimum.bytes(), cacheBytes) : 0};
+}
+
+DeviceLimits WorkerEvaluator::measureLimits(const MeasureLimits &request) {
+  try {
+    const RunnerLink::Result result = pool.run(request);
+    if (const auto *answer = std::get_if<Message>(&result.answer))
+      return std::get<DeviceLimits>(*answer);
+  } catch (const RequestLost &) { // NOLINT(bugprone-empty-catch): a search can do without them.
+  }
+  return Evaluator::measureLimits(request);
 }
 
 Evaluation WorkerEvaluator::measure(const Kernel &kernel, std::optional<Micros> best) {

@@ -28,6 +28,7 @@ public:
   }
   Evaluation measure(const Kernel &kernel, std::optional<Micros> best) override;
   Evaluation verify(const Config &config, const Kernel &kernel) override;
+  DeviceLimits measureLimits(const MeasureLimits &request) override;
   void noteKnownGood(const Kernel &kernel) override { pool.noteKnownGood(kernel); }
   std::variant<Retimed, FailedKernel> retime(const Retime &request) override;
 

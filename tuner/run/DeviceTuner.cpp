@@ -1,5 +1,6 @@
 #include "tuner/run/DeviceTuner.h"
 
+#include "core/Error.h"
 #include "core/TargetTable.h"
 #include "results/Queries.h"
 #include "tuner/loop/EarlierResults.h"
@@ -100,9 +101,10 @@ std::map<std::string, Trial> DeviceTuner::findRuledOut(const SpaceFile &space,
 }
 
 StrategyKind DeviceTuner::chooseStrategy(const SearchTask &task, const ValidSet &valid) const {
-  const auto *trials = std::get_if<std::size_t>(&task.budget);
-  const StrategyKind kind = resolveStrategy(request.tuning.strategy, valid,
-                                            trials ? std::optional(*trials) : std::nullopt);
+  if (request.check && std::holds_alternative<AutoBudget>(task.budget))
+    throw InputError("--budget auto goes by the times, and a check measures none; give a number of "
+                     "trials or a time");
+  const StrategyKind kind = resolveStrategy(request.tuning.strategy, valid, trialsOf(task.budget));
   // A check has no times to learn from.
   return request.check && learnsFromHistory(kind) ? StrategyKind::Random : kind;
 }
@@ -116,6 +118,9 @@ LoopOptions DeviceTuner::describeLoop(const SearchTask &task, const Problem &pro
   // The timeout then holds for each block, which a large grid no longer exceeds.
   if (allBlocks)
     retry.insert(Status::TimedOut);
+  std::vector<Config> otherStarts;
+  for (const Bindings &start : task.only ? std::vector<Bindings>() : problem.otherStarts)
+    otherStarts.push_back(valid.nearest(start));
   return {.mode = request.check ? LoopMode::Check : LoopMode::Tune,
           .budget = task.budget,
           .batchSize = std::max<std::size_t>(4, perWorker * jobsFor(request.tuner)),
@@ -126,6 +131,7 @@ LoopOptions DeviceTuner::describeLoop(const SearchTask &task, const Problem &pro
           .allBlocks = allBlocks,
           .seed = request.tuning.seed,
           .defaultConfig = chooseDefault(problem, valid, task.events),
+          .otherStarts = std::move(otherStarts),
           .inSpace =
               [&problem](const Bindings &config) {
                 return problem.fileSpace.find(config) || problem.space.find(config);

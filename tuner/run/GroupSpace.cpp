@@ -79,11 +79,14 @@ SpaceFile cutOutGroup(const SpaceFile &file, const Problem &problem, const Fusio
   Bindings sizes = problem.space.problem;
   for (std::size_t i = 0; i < group.sizes.size(); ++i)
     sizes.push_back({fmt::format("group_size_{}", i), group.sizes[i]});
-  Json json = {{"name", fmt::format("{}-group", nameOf(group.rule))},
-               {"payload", "group.mlir"},
-               {"schedule", "schedule.mlir"},
-               {"problems", Json::array({toJson(sizes)})},
-               {"default", toJson(bindingsOfGroup(problem.filePreferred, group.name))}};
+  Json json = {
+      {"name", fmt::format("{}-group", nameOf(group.rule))},
+      {"payload", "group.mlir"},
+      {"schedule", "schedule.mlir"},
+      {"problems", Json::array({toJson(sizes)})},
+      {"default", Json::array({toJson(bindingsOfGroup(problem.filePreferred, group.name))})}};
+  for (const Bindings &start : problem.otherStarts)
+    json["default"].push_back(toJson(bindingsOfGroup(start, group.name)));
   for (std::size_t i = 2; i < file.sources.size(); ++i) {
     json["libraries"].push_back(fmt::format("library{}.mlir", i - 1));
     texts[json["libraries"].back()] = file.sources[i].source().text;

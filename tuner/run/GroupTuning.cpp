@@ -2,9 +2,11 @@
 
 #include "core/Error.h"
 #include "core/Interrupt.h"
+#include "tuner/run/GroupJson.h"
 #include "tuner/run/GroupSpace.h"
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -22,12 +24,13 @@ public:
 
   Summary run() {
     Summary summary = runWhole({}, 2s);
-    if (summary.interrupted || (!time && std::get<std::size_t>(whole.budget) <= 2))
+    const std::size_t trials = trialsOf(whole.budget).value_or(SIZE_MAX);
+    if (summary.interrupted || trials <= 2)
       return summary;
     // The second run of the whole finds the reference's results in the cache.
     const Seconds first = tuner.now() - start;
     left = time ? (*time - first - std::max<Seconds>(0.6 * first, 0.1 * *time)).count()
-                : static_cast<double>(std::get<std::size_t>(whole.budget) - 2);
+                : static_cast<double>(trials - 2);
     std::vector<GroupSummary> groups;
     try {
       tuneGroups(groups);
@@ -40,6 +43,12 @@ public:
       summary.interrupted = true;
     }
     summary.groups = std::move(groups);
+    if (summary.interrupted) {
+      summary.stopped = StopReason::Interrupted;
+    } else if (!summary.groups.empty()) {
+      summary.stopped = stopReason();
+      recordGroups(whole.database, summary.study.id, dumpJson(groupsToJson(summary)));
+    }
     return summary;
   }
 
@@ -50,11 +59,19 @@ private:
     double weight = 0; ///< How much time a search may save.
   };
 
+  StopReason stopReason() const {
+    if (stops.size() == 1)
+      return *stops.begin();
+    return automatic ? StopReason::Converged : StopReason::Budget;
+  }
+
   Summary runWhole(std::vector<Bindings> configs, Seconds budget) {
     SearchTask task = whole;
     task.budget = budget;
     task.only = std::move(configs);
-    return tuner.search(task);
+    Summary summary = tuner.search(task);
+    summary.stopped = summary.interrupted ? StopReason::Interrupted : StopReason::Budget;
+    return summary;
   }
 
   std::vector<Part> findParts() {
@@ -64,7 +81,8 @@ private:
         continue;
       SpaceFile space = cutOutGroup(whole.file, problem, group, tuner.machine());
       // Little is left to gain in a group that has been searched before.
-      const auto stored = static_cast<double>(tuner.countStored(space, whole.database));
+      const auto stored =
+          static_cast<double>(automatic ? 0 : tuner.countStored(space, whole.database));
       const double weight =
           group.cost * static_cast<double>(group.count) / (1 + (stored * stored / 16));
       parts.push_back({std::move(group), std::move(space), weight});
@@ -92,9 +110,9 @@ private:
     for (const Part &part : parts)
       weights += part.weight;
     for (const Part &part : parts) {
-      const double share = std::max(0.0, left) * part.weight / std::max(weights, part.weight);
-      weights -= part.weight;
-      groups.push_back(tuneGroup(part, share));
+      const double share = part.weight / std::max(weights, part.weight);
+      weights -= automatic ? 0 : part.weight;
+      groups.push_back(tuneGroup(part, budgetOf(part, share)));
     }
     std::ranges::sort(groups, {}, [](const GroupSummary &group) {
       return std::pair(group.name.size(), group.name);
@@ -102,8 +120,18 @@ private:
   }
 
   /// Each group gets at least its default timed.
-  GroupSummary tuneGroup(const Part &part, double share) {
+  Budget budgetOf(const Part &part, double share) {
     constexpr double leastSeconds = 2;
+    if (automatic)
+      return AutoBudget{automatic->share * share};
+    const double amount = std::max(0.0, left) * share;
+    if (time && amount >= leastSeconds)
+      return Seconds(amount);
+    const std::size_t stored = tuner.countStored(part.space, whole.database);
+    return std::max<std::size_t>(1, stored + (time ? 0 : std::lround(amount)));
+  }
+
+  GroupSummary tuneGroup(const Part &part, const Budget &budget) {
     const FusionGroup &group = part.group;
     whole.events.say(fmt::format("{}: {}", group.name, group.description));
     // The whole has had its warnings, and a group alone may be harder to verify.
@@ -111,16 +139,13 @@ private:
       if (std::holds_alternative<TrialEvent>(event))
         whole.events.emit(event);
     });
-    const std::size_t stored = tuner.countStored(part.space, whole.database);
-    SearchTask task{part.space,
-                    part.space.problems[0],
-                    bindingsOfGroup(whole.set, group.name),
-                    Seconds(share),
-                    quiet,
-                    whole.database,
-                    whole.run};
-    if (!time || share < leastSeconds)
-      task.budget = std::max<std::size_t>(1, stored + (time ? 0 : std::lround(share)));
+    const SearchTask task{part.space,
+                          part.space.problems[0],
+                          bindingsOfGroup(whole.set, group.name),
+                          budget,
+                          quiet,
+                          whole.database,
+                          whole.run};
     GroupSummary result{group.name, group.description, group.count};
     const Seconds begin = tuner.now();
     try {
@@ -128,6 +153,8 @@ private:
       if (summary.interrupted)
         throw Interrupted();
       result.tried = summary.tried;
+      result.study = summary.study;
+      stops.insert(summary.stopped);
       left -= time ? 0 : static_cast<double>(summary.tried - summary.reused);
       if (summary.best)
         adopt(result.best.emplace(summary.best->trial), group.name);
@@ -150,7 +177,9 @@ private:
   DeviceTuner &tuner;
   const SearchTask &whole;
   Problem problem;
-  const Seconds *time; ///< Null if the budget is a number of trials.
+  const Seconds *time; ///< Null unless the budget is a time.
+  const AutoBudget *automatic = std::get_if<AutoBudget>(&whole.budget);
+  std::set<StopReason> stops; ///< Of the groups.
   Seconds start = tuner.now();
   double left = 0; ///< Of the groups' budget, in seconds or in trials.
   Bindings chosen;

@@ -2,12 +2,14 @@
 
 #include "core/Interrupt.h"
 #include "tuner/search/FailureModel.h"
+#include "tuner/search/MetricsModel.h"
 #include "tuner/search/Neighbours.h"
 #include "tuner/search/Posterior.h"
 #include "tuner/search/TransferModel.h"
 #include "tuner/search/TrialLog.h"
 
 #include <algorithm>
+#include <set>
 #include <unordered_set>
 
 namespace tiletune::inline tuner_search {
@@ -28,6 +30,10 @@ constexpr int climbingRounds = 3;
 /// next, and only one choice in a few climbs.
 constexpr std::size_t manyPending = 16;
 constexpr std::size_t choicesPerClimb = 8;
+/// A compiled candidate is timed if it promises this share of what the best other one does.
+const float goodEnough = std::getenv("RHO") ? std::stof(std::getenv("RHO")) : 0.5F;
+/// After so many trials the order matters little, and no more candidates are compiled in vain.
+constexpr std::size_t mostPickedTrials = 200;
 
 class Bayes final : public Strategy {
 public:
@@ -44,10 +50,14 @@ public:
     while (batch.size() < count) {
       throwIfInterrupted();
       std::optional<Config> config = log.takeNew(winners);
-      if (!config)
-        config = hasModel ? mostPromising(log.pending() < manyPending ||
-                                          log.size() % choicesPerClimb == 0)
-                          : likelyStart();
+      if (config)
+        urgent.insert(*config);
+      else if (hasModel)
+        config = mostPromising(log.pending() < manyPending + waiting.size() ||
+                               log.size() % choicesPerClimb == 0)
+                     .config;
+      else
+        config = likelyStart();
       if (!config)
         config = log.drawNew();
       if (!config)
@@ -62,7 +72,59 @@ public:
 
   void tell(std::span<const Observation> observations) override { log.record(observations); }
 
+  std::optional<std::size_t> pick(std::span<const ReadyCandidate> ready, bool must) override {
+    std::vector<std::size_t> positions;
+    for (const ReadyCandidate &candidate : ready) {
+      if (!log.contains(candidate.config) || urgent.contains(candidate.config))
+        return positions.size();
+      positions.push_back(log.positionOf(candidate.config));
+    }
+    if (log.size() - log.pending() > mostPickedTrials)
+      return 0;
+    setAside(positions);
+    if (!updateModels())
+      return 0;
+    CompiledPoints tried{pointsAt(modelled)};
+    for (const std::size_t position : modelled)
+      tried.metrics.push_back(&log.metrics(position));
+    CompiledPoints untried{pointsAt(positions)};
+    for (const ReadyCandidate &candidate : ready)
+      untried.metrics.push_back(&candidate.metrics);
+    std::vector<float> gains = metrics.expectedImprovements(
+        covariance, kinds, tried, standardSpeeds(modelledTimes()), untried);
+    for (Eigen::Index row = 0; float &gain : gains)
+      gain *= std::pow(failures.chanceOfPassing(untried.points.row(row++)), 2.0F);
+    const auto chosen = std::ranges::max_element(gains);
+    if (!must && *chosen < goodEnough * mostPromising(/*climbs=*/false).gain)
+      return std::nullopt;
+    return chosen - gains.begin();
+  }
+
 private:
+  struct Choice {
+    std::optional<Config> config;
+    float gain = -1;
+  };
+
+  /// These may never be timed, so their surroundings must not look known.
+  void setAside(const std::vector<std::size_t> &positions) {
+    waiting.insert(positions.begin(), positions.end());
+    const auto first =
+        std::ranges::find_if(modelled, [&](std::size_t i) { return waiting.contains(i); });
+    const std::vector<std::size_t> later(first, modelled.end());
+    modelled.erase(first, modelled.end());
+    posterior.keepPoints(std::ssize(modelled));
+    for (const std::size_t position : later)
+      model(position);
+  }
+
+  void model(std::size_t position) {
+    if (waiting.contains(position))
+      return;
+    posterior.addPoint(pointsAt({position}));
+    modelled.push_back(position);
+  }
+
   std::vector<FeatureKind> allKinds() const {
     std::vector<FeatureKind> all = features.kinds();
     all.resize(all.size() + history.size(), FeatureKind::Forecast);
@@ -105,12 +167,22 @@ private:
     return times;
   }
 
+  std::size_t progress() const { return log.size() - waiting.size(); }
+
   /// False while there is too little to learn from.
   bool updateModels() {
     const std::vector<std::size_t> ranked = fastestFirst(log.times());
-    if (ranked.size() < 2 || log.size() < randomStarts)
+    std::vector<std::size_t> timedSince;
+    std::ranges::copy_if(waiting, std::back_inserter(timedSince),
+                         [&](std::size_t i) { return log.isTold(i); });
+    for (const std::size_t position : timedSince) {
+      waiting.erase(position);
+      if (position < seen)
+        model(position);
+    }
+    if (ranked.size() < 2 || progress() < randomStarts)
       return false;
-    if (log.size() >= nextRefit)
+    if (progress() >= nextRefit)
       refit(ranked);
     catchUp();
     const std::vector<std::optional<double>> speeds = standardSpeeds(modelledTimes());
@@ -124,12 +196,12 @@ private:
 
   /// Fits the covariance again, and starts over with new candidates.
   void refit(const std::vector<std::size_t> &ranked) {
-    nextRefit = log.size() + std::clamp<std::size_t>(log.size() / 6, 2, 64);
+    nextRefit = progress() + std::clamp<std::size_t>(progress() / 6, 2, 64);
     modelled = representatives(log.times(), mostPoints, random);
     covariance.fit(pointsAt(modelled), speedVector(modelledTimes()), fittingSteps);
 
     for (std::size_t i = log.size(), failed = 0; i-- > 0 && failed < mostFailures;) {
-      if (!log.times()[i]) {
+      if (!log.times()[i] && !waiting.contains(i)) {
         modelled.push_back(i);
         ++failed;
       }
@@ -187,10 +259,8 @@ private:
   /// Gives the posterior what has entered the log. What is still running makes its surroundings
   /// look known, which spreads a batch out.
   void catchUp() {
-    for (; seen < log.size(); ++seen) {
-      posterior.addPoint(pointsAt({seen}));
-      modelled.push_back(seen);
-    }
+    for (; seen < log.size(); ++seen)
+      model(seen);
   }
 
   void learnFailures() {
@@ -206,7 +276,7 @@ private:
   }
 
   /// It `climbs` from the best candidate to the best of its neighbours, a few times over.
-  std::optional<Config> mostPromising(bool climbs) {
+  Choice mostPromising(bool climbs) {
     std::optional<Config> chosen;
     float highest = -1;
     std::size_t next = 0;
@@ -226,7 +296,7 @@ private:
       if (climbs && chosen && highest > before)
         admit(neighbours(valid, *chosen, random));
     }
-    return chosen;
+    return {chosen, highest};
   }
 
   const ValidSet &valid;
@@ -235,6 +305,7 @@ private:
   Features features;
   TransferModel history;
   std::vector<Config> winners; ///< Of the past runs. They are tried before any model is asked.
+  std::set<Config> urgent;     ///< Those of them that have been asked for.
   std::vector<Config> runnersUp;
   std::vector<FeatureKind> kinds = allKinds();
   std::vector<Eigen::RowVectorXf> encoded; ///< Of the log's first entries.
@@ -242,6 +313,8 @@ private:
   Covariance covariance{kinds};
   Posterior posterior{covariance, std::ssize(kinds)};
   FailureModel failures;
+  MetricsModel metrics;
+  std::set<std::size_t> waiting;     ///< The places in the log of those that are only compiled.
   std::vector<std::size_t> modelled; ///< For each of the posterior's points, its place in the log.
   std::size_t seen = 0;              ///< How much of the log the posterior has been offered.
   std::size_t nextRefit = 0;

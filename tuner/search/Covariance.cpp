@@ -10,7 +10,7 @@ using Eigen::ArrayXf;
 using Eigen::Index;
 
 constexpr float constantTerm = 1;
-constexpr float powerOfTwoBonus = 0.5;
+constexpr float expectedBonus = 0.5;
 constexpr float expectedAmplitude = 1;
 constexpr float expectedNoise = 0.003F;
 constexpr double leastNoise = 2e-4;
@@ -29,6 +29,9 @@ Expectation expectationOf(FeatureKind kind) {
     return {1.5, 0.05};
   case FeatureKind::Forecast:
     return {0.2, 0.5};
+  case FeatureKind::Metric:
+  case FeatureKind::Merit:
+    return {0.3, 0.3};
   default:
     return {0.05, 0.05};
   }
@@ -90,8 +93,8 @@ void Covariance::inherit(const std::vector<const Covariance *> &others) {
 Eigen::VectorXf Covariance::priorMean(const Rows &rows) const {
   Eigen::VectorXf sum = Eigen::VectorXf::Zero(rows.rows());
   for (Index i = 0; i < featureCount(); ++i)
-    if (kinds[i] == FeatureKind::PowerOfTwo)
-      sum += powerOfTwoBonus * rows.col(i);
+    if (kinds[i] == FeatureKind::PowerOfTwo || kinds[i] == FeatureKind::Merit)
+      sum += expectedBonus * rows.col(i);
   return sum;
 }
 

@@ -20,7 +20,8 @@ public:
   /// features, but for the forecasts.
   void inherit(const std::vector<const Covariance *> &others);
 
-  /// What is expected of each of `rows` before any trial: a little more of powers of two.
+  /// What is expected of each of `rows` before any trial: a little more of powers of two, and of
+  /// code with merits.
   Eigen::VectorXf priorMean(const Rows &rows) const;
   /// For each of `rows`, its covariances with `points` times `coefficients`. It is quickest for
   /// rows that are like the first.

@@ -16,6 +16,8 @@ enum class FeatureKind : std::uint8_t {
   PowerOfTwo, ///< Whether it is one.
   Alignment,  ///< How often 2 divides it.
   Forecast,   ///< How fast the configuration was elsewhere; see TransferModel.h.
+  Metric,     ///< The logarithm of a metric of the compiled code; see MetricsModel.h.
+  Merit,      ///< The same, signed so that more is usually faster.
 };
 
 /// Turns configurations into numbers that a model can compare. Over the space's own values, all

@@ -47,6 +47,12 @@ void Posterior::addPoint(const Eigen::RowVectorXf &point) {
   variances.head(candidateCount) -= column.cwiseAbs2();
 }
 
+void Posterior::keepPoints(Index count) {
+  variances.head(candidateCount) +=
+      whitened.block(0, count, candidateCount, pointCount - count).rowwise().squaredNorm();
+  pointCount = count;
+}
+
 void Posterior::addCandidates(const Points &added) {
   makeRoom(0, added.rows());
   const Eigen::MatrixXf upper =

@@ -13,6 +13,8 @@ public:
 
   /// Adds a place that has been, or is being, tried.
   void addPoint(const Eigen::RowVectorXf &point);
+  /// Forgets all but the first `count` points. `setTargets` has to follow.
+  void keepPoints(Eigen::Index count);
   void addCandidates(const Points &added);
   /// Gives each point its target. One without is taken to be just as expected, so it only makes
   /// its surroundings less uncertain.

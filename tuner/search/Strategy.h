@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/Kernel.h"
 #include "core/Time.h"
 #include "tuner/search/StrategyKind.h"
 #include "tuner/space/ValidSet.h"
@@ -10,6 +11,13 @@ namespace tiletune::inline tuner_search {
 struct Observation {
   Config config;
   std::optional<Micros> time; ///< None if it failed.
+  CodeMetrics metrics;
+};
+
+/// A configuration whose kernel has been compiled, and not yet run.
+struct ReadyCandidate {
+  Config config;
+  CodeMetrics metrics;
 };
 
 /// A trial from elsewhere. Its values need not be in the space that is searched.
@@ -29,9 +37,15 @@ public:
   /// the space is exhausted.
   virtual std::vector<Config> ask(std::size_t count) = 0;
   /// Receives results, also of configurations that it did not ask for, and again for one that
-  /// fails after it had passed. With one runner they come in the order asked, so that a seed
-  /// replays exactly.
+  /// fails after it had passed. With one runner their order does not depend on how long anything
+  /// takes, so that a seed replays exactly.
   virtual void tell(std::span<const Observation> observations) = 0;
+  /// Which of `ready`, which has the oldest first, to time now. Unless it `must` pick one, it
+  /// returns none if a candidate that has not been compiled promises much more.
+  virtual std::optional<std::size_t> pick(std::span<const ReadyCandidate> /*ready*/,
+                                          bool /*must*/) {
+    return 0;
+  }
 };
 
 /// `kind` itself, or the strategy that Auto stands for with a budget of `trials`.

@@ -16,7 +16,9 @@ public:
 
   std::size_t size() const { return entries.size(); }
   bool contains(const Config &config) const { return positions.contains(config); }
+  std::size_t positionOf(const Config &config) const { return positions.at(config); }
   const Config &config(std::size_t position) const { return entries[position]; }
+  const CodeMetrics &metrics(std::size_t position) const { return codeMetrics[position]; }
   /// None for a configuration that failed, or has not been told yet.
   const Times &times() const { return results; }
   bool isTold(std::size_t position) const { return told[position]; }
@@ -29,6 +31,7 @@ public:
     if (isNew) {
       entries.push_back(config);
       results.emplace_back();
+      codeMetrics.emplace_back();
       told.push_back(false);
     }
     return entry->second;
@@ -38,6 +41,7 @@ public:
     for (const Observation &observation : observations) {
       const std::size_t position = add(observation.config);
       results[position] = observation.time;
+      codeMetrics[position] = observation.metrics;
       told[position] = true;
     }
   }
@@ -60,6 +64,7 @@ private:
   Order order;
   std::vector<Config> entries;
   Times results;
+  std::vector<CodeMetrics> codeMetrics;
   std::vector<bool> told;
   std::unordered_map<Config, std::size_t, ConfigHash> positions;
 };

@@ -210,6 +210,13 @@ Problem instantiateWithoutData(const SpaceFile &file, const Bindings &problem,
     if (definition.preferred)
       result.filePreferred.push_back(
           {parameter.name, preferredValue(*definition.preferred, parameter, file, variables)});
+    result.otherStarts.resize(definition.otherStarts.size());
+    for (std::size_t i = 0; const std::optional<Formula> &own : definition.otherStarts) {
+      if (const std::optional<Formula> &entry = own ? own : definition.preferred)
+        result.otherStarts[i].push_back(
+            {parameter.name, preferredValue(*entry, parameter, file, variables)});
+      ++i;
+    }
     if (const Value *pin = lookup(settings, parameter.name)) {
       requireSameKind({parameter.name, *pin}, parameter.values);
       parameter.values = {asListed(*pin, parameter.values)};

@@ -15,6 +15,8 @@ struct Problem {
   UserData data;
   std::optional<double> bytes;
   std::optional<double> flops;
+  /// The later items of a list of defaults. What one leaves out is as in the first.
+  std::vector<Bindings> otherStarts;
 };
 
 /// Reads NAME=VALUE options. A value that is not a number, a boolean or a list is a string.

@@ -195,11 +195,20 @@ private:
     const std::optional<JsonField> preferred = find("default");
     if (!preferred)
       return;
-    space.hasDefault = true;
-    preferred->allowOnly({space.names.begin() + std::ssize(space.problems[0]), space.names.end()});
-    for (ParameterDefinition &parameter : space.parameters)
-      if (const std::optional<JsonField> field = preferred->find(parameter.name))
-        parameter.preferred.emplace(field->place(), field->value());
+    const std::vector<JsonField> starts =
+        preferred->isList() ? preferred->items() : std::vector{*preferred};
+    if (starts.empty())
+      preferred->fail("the list is empty; give at least one configuration, or leave it out");
+    for (const JsonField &start : starts) {
+      start.allowOnly({space.names.begin() + std::ssize(space.problems[0]), space.names.end()});
+      for (ParameterDefinition &parameter : space.parameters) {
+        std::optional<Formula> &entry =
+            space.hasDefault ? parameter.otherStarts.emplace_back() : parameter.preferred;
+        if (const std::optional<JsonField> field = start.find(parameter.name))
+          entry.emplace(field->place(), field->value());
+      }
+      space.hasDefault = true;
+    }
   }
 
   void readGroups() {

@@ -16,6 +16,8 @@ struct ParameterDefinition {
   Formula values;
   std::optional<Formula> preferred; ///< Its entry under "default".
   std::vector<Formula> options;     ///< Those of each knob or alternatives that it decides.
+  /// Where "default" is a list, its entry in each item after the first.
+  std::vector<std::optional<Formula>> otherStarts;
 };
 
 struct ArgumentDefinition {

@@ -11,7 +11,7 @@ from ..lib import _native
 
 @dataclass(frozen=True)
 class Settings:
-    budget: int | float  # A number of trials, or a time in seconds.
+    budget: int | float | None  # A number of trials, a time in seconds, or None for "auto".
     database: Path
     progress: bool | None
 
@@ -21,7 +21,7 @@ class Settings:
             raise _native.InputError(
                 f"there is no option {min(unknown)!r}; they are 'budget', 'db' and 'progress'"
             )
-        budget = str(options.get("budget", "60s"))
+        budget = str(options.get("budget", "auto"))
         cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tiletune"
         return Settings(
             0 if budget in ("0", "0s") else _native.parse_budget(budget),

@@ -26,17 +26,20 @@ class PartTuner:
         self.settings = settings
         self.stored = spaces(db=settings.database)
         # Each run of a search is stored with this, which tells a later process that it has been done.
-        self.command = ("torch.compile", str(settings.budget))
+        self.command = ("torch.compile", "auto" if settings.budget is None else str(settings.budget))
 
     def kernels(self, weights: Mapping[Subgraph, float]) -> dict[str, _native.Kernel | Exception]:
         """By the parts' names. The budget is shared out by their weights."""
         searched = [part for part in weights if self._needs_search(part)]
-        left = float(self.settings.budget)
+        is_automatic = self.settings.budget is None
+        left = float(self.settings.budget or 0)
         outcomes: dict[str, Record | Exception] = {}
         # What the small ones leave of their shares goes to the large ones.
         for part in sorted(weights, key=lambda part: (part in searched, weights[part])):
             share = 0.0
-            if part in searched:
+            if part in searched and is_automatic:
+                share = weights[part] / sum(weights.values())
+            elif part in searched:
                 share = max(0, left) * weights[part] / sum(weights[other] for other in searched)
                 searched.remove(part)
             start = time.monotonic()
@@ -54,6 +57,8 @@ class PartTuner:
         return isinstance(self.settings.budget, float)
 
     def _budget_of(self, share: float) -> str:
+        if self.settings.budget is None and share > 0:
+            return "auto"
         if not self._is_timed():
             return str(max(1, round(share)))
         return f"{share:.3f}s" if share >= LEAST_SECONDS else "1"
@@ -94,8 +99,11 @@ class PartTuner:
             for name in self._family(part)
             for record in self._records(part, name, winners=False)
         )
+        if budget is None:
+            return "auto" not in spent
         return budget > 0 and not any(
-            ("." in amount) == self._is_timed() and float(amount) >= budget for amount in spent
+            amount != "auto" and ("." in amount) == self._is_timed() and float(amount) >= budget
+            for amount in spent
         )
 
     def _winner(self, part: Subgraph, share: float) -> Record:
@@ -110,6 +118,7 @@ class PartTuner:
             cache="warm",
             gpu=part.device.index,
             command=(*self.command, str(self._threads(part))),
+            share=share,
         )
         database, progress = self.settings.database, self.settings.progress
         database.parent.mkdir(parents=True, exist_ok=True)

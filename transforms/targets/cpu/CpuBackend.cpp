@@ -7,6 +7,7 @@
 #include "transforms/targets/cpu/CpuFeatures.h"
 #include "transforms/targets/cpu/CpuGlue.h"
 #include "transforms/targets/cpu/CpuLowering.h"
+#include "transforms/targets/cpu/InstructionMix.h"
 
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -51,6 +52,8 @@ public:
         options.checksAccesses ? llvm::CloneModule(module) : nullptr;
     const std::optional<Failure> failure =
         take(codeGenerator().emit(module, /*asText=*/false), kernel.code);
+    if (!failure)
+      kernel.metrics = analyzeMachineCode(kernel.code, codeGenerator().machine());
     return failure || !copy ? failure : emitChecked(*copy, options, kernel);
   }
 

@@ -11,14 +11,17 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace tiletune::inline tuner_cli {
 namespace {
 
-std::size_t trialsOf(const SharedOptions &shared) {
+Budget budgetOf(const SharedOptions &shared) {
   const Budget budget = shared.budget.value_or(ReplayOptions().budget);
-  if (!std::holds_alternative<std::size_t>(budget))
-    throw InputError("--budget: a replay takes no time, so give a number of trials, such as 200");
-  return std::get<std::size_t>(budget);
+  if (std::holds_alternative<Seconds>(budget))
+    throw InputError(
+        "--budget: a replay takes no time, so give a number of trials, such as 200, or auto");
+  return budget;
 }
 
 /// 25, 50, 100, 200, 500, 1000, 2000, 5000 and so on, up to and with the budget.
@@ -40,20 +43,36 @@ public:
     ReplayOptions replay{strategy,           budget, options.batch, options.noise,
                          shared.tuning.seed, history};
     Json runs = Json::array();
-    std::map<std::size_t, double> sums;
-    for (std::size_t i = 0; i < options.seeds; ++i, ++replay.seed) {
-      const RowOrder order = space.replay(replay);
-      for (const std::size_t trials : checkpoints(budget))
-        sums[trials] += space.score(order, trials);
-      runs.push_back({{"seed", replay.seed}, {"order", order}});
-    }
     Json means = Json::object();
-    for (const auto &[trials, sum] : sums)
-      means[std::to_string(trials)] = sum / static_cast<double>(options.seeds);
-    if (shared.json)
+    std::vector<std::size_t> lengths;
+    const auto add = [&](const std::string &key, double score) {
+      means[key] = means.value(key, 0.0) + (score / static_cast<double>(options.seeds));
+    };
+    for (std::size_t i = 0; i < options.seeds; ++i, ++replay.seed) {
+      const ReplayRun run = space.replay(replay);
+      const double score = space.score(run.order, run.order.size());
+      if (const std::optional<std::size_t> most = trialsOf(budget))
+        for (const std::size_t trials : checkpoints(*most))
+          add(std::to_string(trials), space.score(run.order, trials));
+      else
+        add("auto", score);
+      lengths.push_back(run.order.size());
+      runs.push_back({{"seed", replay.seed},
+                      {"order", run.order},
+                      {"fraction_of_optimum", score},
+                      {"compiled", run.compiled},
+                      {"batches", run.batches},
+                      {"stopped", nameOf(run.stopped)}});
+    }
+    std::ranges::sort(lengths);
+    if (shared.json) {
       std::puts(dumpJson({{"runs", runs}, {"mean_fraction_of_optimum", means}}).c_str());
-    else
+    } else {
       print(means);
+      if (!trialsOf(budget))
+        fmt::print("the runs stopped after {} to {} trials; the median is {}\n", lengths.front(),
+                   lengths.back(), lengths[lengths.size() / 2]);
+    }
     if (!space.optimum())
       console.say("tune: every configuration in " + options.file + " failed");
     return space.optimum() ? Success : AnswerIsNo;
@@ -128,10 +147,11 @@ private:
   const SharedOptions &shared;
   const ReplayCommand &options;
   Console console;
-  const std::size_t budget = trialsOf(shared);
+  const Budget budget = budgetOf(shared);
   std::size_t rows = 0;
   const RecordedSpace space = readSpace();
-  const StrategyKind strategy = resolveStrategy(shared.tuning.strategy, space.valid(), budget);
+  const StrategyKind strategy =
+      resolveStrategy(shared.tuning.strategy, space.valid(), trialsOf(budget));
 };
 
 } // namespace

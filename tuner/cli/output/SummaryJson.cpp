@@ -2,7 +2,7 @@
 
 #include "results/TrialJson.h"
 #include "tuner/cli/output/JsonOutput.h"
-#include "tuner/cli/output/SummaryText.h"
+#include "tuner/run/GroupJson.h"
 
 namespace tiletune::inline tuner_cli {
 namespace {
@@ -40,18 +40,13 @@ Json summaryJson(const Summary &summary) {
       {"warm_start", sources},
       {"copy_gb_per_s", summary.study.copyRate > 0 ? Json(summary.study.copyRate / 1e9) : Json()},
       {"gaps", summary.gaps},
-      {"screened", summary.screened}};
+      {"screened", summary.screened},
+      {"stopped", nameOf(summary.stopped)}};
+  addShareOfLimit(result, summary.best ? summary.best->trial : Trial(), summary.study);
   if (!summary.shard.isWhole())
     result["in_shard"] = countToJson(summary.inShard);
-  for (const GroupSummary &group : summary.groups)
-    result["groups"].push_back(
-        {{"name", group.name},
-         {"description", group.description},
-         {"count", group.count},
-         {"tried", group.tried},
-         {"trial", group.best ? Json(group.best->id) : Json()},
-         {"time_us", group.best ? Json(group.best->median().count()) : Json()},
-         {"share", shareOf(group, summary)}});
+  if (!summary.groups.empty())
+    result["groups"] = groupsToJson(summary);
   for (const TrialReport &verdict : summary.verdicts)
     result["trials"].push_back(toJson(verdict));
   return result;

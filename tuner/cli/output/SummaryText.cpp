@@ -5,6 +5,7 @@
 #include "results/StudyText.h"
 #include "results/Verification.h"
 #include "tuner/cli/output/TrialText.h"
+#include "tuner/run/GroupJson.h"
 #include "tuner/run/WarmStart.h"
 
 #include <fmt/format.h>
@@ -19,6 +20,14 @@ constexpr std::size_t shownReasons = 5;
 
 std::string rateOf(double perSecond, const char *unit) {
   return fmt::format("{:.{}f} {}", perSecond / 1e9, perSecond < 1e10 ? 2 : 1, unit);
+}
+
+std::string describeLimit(const Roofline &roofline) {
+  if (roofline.computeTime() > roofline.memoryTime())
+    return fmt::format("{} for {}", rateOf(roofline.limits.peak, "GFLOP/s"),
+                       nameOf(roofline.limits.type));
+  return fmt::format("{} for these reads and writes",
+                     rateOf(roofline.work.bytes() / roofline.memoryTime().count(), "GB/s"));
 }
 
 std::string configOf(const Trial &trial) {
@@ -53,6 +62,7 @@ public:
            std::string(nameOf(summary.strategy)) +
                (summary.warmStart.empty() ? ""
                                           : ", with a warm start: " + describe(summary.warmStart)));
+    writeStop();
     writeReasons();
     return text;
   }
@@ -70,6 +80,7 @@ private:
     if (best.median() < 2 * study.floor)
       line("", fmt::format("an empty kernel takes {}, so this is mostly overhead",
                            formatTime(study.floor)));
+    writeLimit(best.median());
     if (study.copyRate > 0)
       line("copy rate",
            fmt::format("{:.0f}% of the {} that {} reaches on as many bytes",
@@ -83,6 +94,27 @@ private:
            formatTime(summary.ties[i].median()) + ": " + configOf(summary.ties[i]));
     if (summary.ties.size() > shownTies)
       line("", fmt::format("and {} more", summary.ties.size() - shownTies));
+  }
+
+  void writeLimit(Micros time) {
+    const Roofline &roofline = study.roofline;
+    if (const std::optional<double> share = roofline.shareAt(time))
+      line("limit", fmt::format("{:.0f}% of the {} limit, {}", 100 * *share, roofline.limitName(),
+                                describeLimit(roofline)));
+    else if (roofline.isBeatenBy(time))
+      line("limit", fmt::format(R"(unknown: the kernel beats the {} limit, {}, so it may do less )"
+                                R"(work than was counted; the space's "bytes" and "flops" can say )"
+                                "how much",
+                                roofline.limitName(), describeLimit(roofline)));
+  }
+
+  void writeStop() {
+    if (summary.stopped == StopReason::Converged)
+      line("stopped", "a faster kernel has become unlikely");
+    else if (summary.stopped == StopReason::AtLimit)
+      line("stopped", "the best kernel is at the device's limit");
+    else if (summary.stopped == StopReason::Exhausted && !summary.isCheck)
+      line("stopped", "no configuration is left to try");
   }
 
   void writePassed() {
@@ -138,13 +170,19 @@ private:
 
   void writeGroups() {
     for (const GroupSummary &group : summary.groups) {
+      const Roofline &roofline = group.study.roofline;
+      const std::optional<double> share =
+          group.best ? roofline.shareAt(group.best->median()) : std::nullopt;
+      const std::string limit =
+          share ? fmt::format("; {:.0f}% of its {} limit", 100 * *share, roofline.limitName()) : "";
       const std::string speed =
           group.best ? fmt::format("{:3.0f}%, {}{}", 100 * shareOf(group, summary),
                                    group.count > 1 ? fmt::format("{} x ", group.count) : "",
                                    formatTime(group.best->median()))
                      : "not timed";
       line(&group == summary.groups.data() ? "groups" : "",
-           fmt::format("{} {}: {}; {} tried", group.name, speed, group.description, group.tried));
+           fmt::format("{} {}: {}; {} tried{}", group.name, speed, group.description, group.tried,
+                       limit));
     }
   }
 
@@ -187,16 +225,6 @@ private:
 };
 
 } // namespace
-
-double shareOf(const GroupSummary &group, const Summary &summary) {
-  const auto timeOf = [](const GroupSummary &one) {
-    return one.best ? one.best->median().count() * static_cast<double>(one.count) : 0;
-  };
-  double total = 0;
-  for (const GroupSummary &other : summary.groups)
-    total += timeOf(other);
-  return total > 0 ? timeOf(group) / total : 0;
-}
 
 std::string describe(const Summary &summary) { return SummaryWriter(summary).write(); }
 

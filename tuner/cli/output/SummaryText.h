@@ -11,7 +11,4 @@ std::string describeSpeed(const Trial &trial, const Study &study);
 /// One line on how the work was shared.
 std::string describe(const std::vector<RunnerReport> &runners);
 
-/// Of the time that all the groups of `summary` take when each runs by itself.
-double shareOf(const GroupSummary &group, const Summary &summary);
-
 } // namespace tiletune::inline tuner_cli
