@@ -5,6 +5,7 @@
 #include "benchmarks/EventLoop.h"
 #include "benchmarks/Ratios.h"
 #include "core/Error.h"
+#include "runtime/cuda/CudaProgram.h"
 
 #include <memory>
 
@@ -101,31 +102,14 @@ private:
   }
 
   std::function<void()> load(const Kernel &kernel, std::vector<CUdeviceptr> buffers) const {
-    const CudaDriver &driver = context.driver;
-    CUmodule module = nullptr;
-    check(driver.loadModule(&module, kernel.code.data()), "loading the winner");
-    std::vector<CUfunction> functions;
-    for (const Launch &launch : kernel.launches) {
-      check(driver.getFunction(&functions.emplace_back(), module, launch.function.c_str()),
-            "loading the winner");
-      check(driver.setFunctionAttribute(functions.back(),
-                                        CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                        static_cast<int>(launch.dynamicSharedBytes)),
-            "loading the winner");
-    }
-    return [this, &kernel, functions, buffers = std::move(buffers)]() mutable {
-      for (std::size_t i = 0; i < functions.size(); ++i) {
-        const Launch &launch = kernel.launches[i];
-        std::vector<void *> parameters;
-        parameters.reserve(launch.operands.size());
-        for (const int operand : launch.operands)
-          parameters.push_back(&buffers.at(operand));
-        check(context.driver.launch(functions[i], launch.grid[0], launch.grid[1], launch.grid[2],
-                                    launch.block[0], launch.block[1], launch.block[2],
-                                    launch.dynamicSharedBytes, context.stream, parameters.data(),
-                                    nullptr),
-              "launching");
-      }
+    const CudaProgram program(context.driver, loadCubin(context.driver, kernel.code),
+                              kernel.launches);
+    return [this, program, buffers = std::move(buffers)]() mutable {
+      std::vector<void *> values;
+      values.reserve(buffers.size());
+      for (CUdeviceptr &buffer : buffers)
+        values.push_back(&buffer);
+      check(program.enqueue(values, context.stream), "launching");
     };
   }
 

@@ -71,7 +71,8 @@ private:
     const Curve wideWarm =
         variant("auto, with a warm start, on 16 CPUs", {.batchSize = largeBatch}, 25, others);
     const Curve misled = variant("auto, with a shuffled history", live, 50, shuffled);
-    const Curve noisy = variant("auto, with 3% noise", {.batchSize = smallBatch, .noise = 0.03}, 50);
+    const Curve noisy =
+        variant("auto, with 3% noise", {.batchSize = smallBatch, .noise = 0.03}, 50);
     const Curve genetic =
         variant("genetic", {.strategy = StrategyKind::Genetic, .batchSize = smallBatch}, 200);
     const Curve random = variant("random", {.strategy = StrategyKind::Random}, 200);
@@ -197,9 +198,10 @@ private:
 
   void startTable(const std::string &spaces, std::vector<std::size_t> trials) {
     columns = std::move(trials);
-    fmt::print("\nThe fraction of the optimum; the mean of {} seeds over {}\n\n| Trials | {} |\n|{}\n",
-               seeds, spaces, fmt::join(columns, " | "),
-               fmt::join(std::vector<std::string>(columns.size() + 1, "---|"), ""));
+    fmt::print(
+        "\nThe fraction of the optimum; the mean of {} seeds over {}\n\n| Trials | {} |\n|{}\n",
+        seeds, spaces, fmt::join(columns, " | "),
+        fmt::join(std::vector<std::string>(columns.size() + 1, "---|"), ""));
   }
 
   void print(const Curve &curve) const {

@@ -11,7 +11,7 @@ std::vector<Region> withVariables(std::vector<Region> regions, const DeviceProgr
   for (Address rank = 0; rank < code.clusterSize; ++rank)
     for (const Extent &variable : code.sharedVariables)
       regions.push_back({"a buffer in shared memory",
-                         windowOf(Space::Shared) + (rank << rankShift) + variable.offset,
+                         windowOf(StateSpace::Shared) + (rank << rankShift) + variable.offset,
                          variable.bytes == 0 ? static_cast<std::size_t>(launch.dynamicSharedBytes)
                                              : variable.bytes,
                          Region::Kind::Shared});

@@ -18,7 +18,7 @@
 func.func @attention(%q: !queries, %k: !keys, %v: !keys) -> !queries {
   %zero = arith.constant 0.0 : f32
   %masked = arith.constant 0xFF800000 : f32
-  %scale = arith.constant ${1 / D**0.5} : f32
+  %scale = arith.constant ${'1.0' if D == 1 else 1 / D**0.5} : f32
   %ahead = arith.constant ${max(0, L - S) if CAUSAL else L} : index
   %noScores = tensor.empty() : !scores
   %noRows = tensor.empty() : !rows

@@ -31,7 +31,8 @@ def test_a_bad_list_of_defaults_is_named(bench):
     for starts, message in [
         ([], "the list is empty"),
         ([{"tile": 8}, {"tiel": 8}], "tiel"),
-        ([{"tile": 8}, {"tile": 5}], "5"),
         ([{"tile": 8}, 4], "default"),
     ]:
         assert message in bench.refusal(*bench.space(parameters={"tile": [4, 8]}, default=starts))
+    space = bench.space(parameters={"tile": [4, 8]}, default=[{"tile": 8}, {"tile": 5}])
+    assert "item 2 of the default is not valid here" in bench.run(*space, *CPU).stderr

@@ -174,8 +174,24 @@ def test_an_instruction_that_the_emulator_lacks_is_named(bench):
 %time = arith.sitofp %now : i32 to f32
 memref.store %time, %out[%thread] : memref<132xf32>"""
     options = hand_written(bench, BUFFERS, COPY, body, ["clock"], threads=132)
-    assert "left untried: the emulator lacks %clock" in bench.refusal(*options, status=1)
-    assert bench.stored() == 0
+    warnings = bench.run(*options).stderr
+    assert "variant=clock is left untried" in warnings
+    assert "the emulator lacks %clock" in warnings
+    assert list(bench.trials_by("variant")) == ["plain"]
+
+
+@pytest.mark.parametrize("element", ["f32", "f16", "i8"])
+@pytest.mark.parametrize("count", [3, 7, 15])
+def test_a_load_is_not_widened_past_its_buffer(bench, element, count):
+    buffer = f"memref<{count}x{element}>"
+    payload = f"""func.func @f(%in: {buffer}, %out: {buffer}) {{
+  %c0 = arith.constant 0 : index
+  %x = vector.load %in[%c0] : {buffer}, vector<{count}x{element}>
+  vector.store %x, %out[%c0] : {buffer}, vector<{count}x{element}>
+  return
+}}"""
+    result = bench.tune("check", *bench.space(payload, None), "--target", "cuda")
+    assert result["statuses"] == {"checked": 1}
 
 
 @pytest.mark.parametrize(("stride", "sectors", "conflicts"), [(1, 4, 0), (2, 8, 1), (32, 32, 31)])

@@ -172,8 +172,8 @@ def test_each_case_of_the_full_plan_has_valid_configurations(gpu):
     for line in (FILES / "full.txt").read_text().splitlines():
         if not line or line.startswith("#"):
             continue
-        _, space, _, *options = line.split()
-        if not space.endswith("*") and not (FILES / f"{space}.mlir").exists():
+        kind, space, _, *options = line.split()
+        if kind != "outside" and not space.endswith("*") and not (FILES / f"{space}.mlir").exists():
             assert gpu.json("space", f"{space}.json", "--target", "cuda", *options)["valid"], line
 
 

@@ -121,5 +121,5 @@ def test_the_metrics_of_the_code_guide_the_search(bench):
 
     blind = score()
     for result, count in zip(recording["results"], spills, strict=True):
-        result["tiletune"] = {"metrics": {"spills": count}}
+        result["tiletune"] = {"problem": {}, "threads": 1, "metrics": {"spills": count}}
     assert score() > 1.5 * blind

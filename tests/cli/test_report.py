@@ -243,7 +243,7 @@ def test_the_lower_limit_counts_and_the_roofline_shows_it(bench, view):
     for operations, limit in [
         (2e5, "80% of the memory limit, 10.0 GB/s"),
         (2e6, "no limit known it may do less work than was counted"),
-        (9e5, "90% of the compute limit, 100 GFLOP/s"),
+        (9e5, "90% of the compute limit, 100.0 GFLOP/s"),
     ]:
         set_roofline(bench, operations)
         page = view()
@@ -259,7 +259,7 @@ def test_the_page_says_where_the_time_of_a_fused_payload_goes(bench, view):
     graph = Graph()
     product = graph.matmul(graph.input(128, 256), graph.input(256, 128))
     bench.write("f.mlir", graph.text(product, graph.softmax(graph.input(4, 64), 1)))
-    groups = bench.tune("--space", "f.mlir", "--target", "cpu", "--budget", 2)["groups"]
+    groups = bench.tune("--space", "f.mlir", "--target", "cpu", "--budget", 4)["groups"]
     groups.sort(key=lambda group: -group["share"])
     page = view()
     page.click("#best-measured tbody tr")
@@ -499,7 +499,7 @@ def test_the_page_fits_a_narrow_window_in_light_and_dark(bench, view):
     titles = page.chart(
         "main", "[chart.options.scales.x, chart.options.scales.y].map(a => a.title.text)"
     )
-    assert len(titles) == 2
+    assert len(titles) == 3
     assert all("(" in title for pair in titles for title in pair)
     backgrounds = set()
     for scheme in ["light", "dark"]:

@@ -1,6 +1,7 @@
 #include "transforms/targets/LlvmBackend.h"
 
 #include "core/Error.h"
+#include "transforms/targets/ExactLoads.h"
 #include "transforms/targets/MaskedLoops.h"
 
 #include "llvm/IR/DebugInfo.h"
@@ -37,6 +38,8 @@ void initializeTargets() {
     LLVMInitializeNVPTXAsmPrinter();
     // Merging the stores of an unrolled loop would override the width that the schedule chose.
     std::vector<const char *> options = {"tune-compile", "-combiner-store-merging=false"};
+    // `optimize` has run that pass, and a second run would undo splitPartialLoads.
+    options.push_back("-disable-nvptx-load-store-vectorizer");
     // That pass, which only x86 has, aborts on some copies of 512 bits.
     if (cl::getRegisteredOptions().contains("x86-disable-avoid-SFB"))
       options.push_back("-x86-disable-avoid-SFB");
@@ -117,8 +120,10 @@ Error LlvmBackend::optimize(Module &module) {
   AlwaysInlinerPass().run(module, modules);
   modules.clear();
   builder.buildPerModuleDefaultPipeline(OptimizationLevel::O3).run(module, modules);
-  if (options.mergesAccesses)
+  if (options.mergesAccesses) {
     createModuleToFunctionPassAdaptor(LoadStoreVectorizerPass()).run(module, modules);
+    for_each(module, splitPartialLoads);
+  }
   if (targetMachine->getTargetTriple().isX86() &&
       !targetMachine->getMCSubtargetInfo()->checkFeatures("+avx512bw"))
     for_each(module, loopOverMaskedLanes);

@@ -65,7 +65,7 @@ bool Search::mustStop() {
     if (limits.roofline().shareAt(verified[0]->median()) >= shareThatIsEnough)
       automaticStop = StopReason::AtLimit;
   }
-  if (!automaticStop && hasConverged(index, valid.size(), *budget))
+  if (!automaticStop && trialsToConverge(index, valid.size(), *budget) == 0)
     automaticStop = StopReason::Converged;
   return automaticStop.has_value();
 }
@@ -91,6 +91,8 @@ RunProgress Search::progress() const {
   result.left = pace * std::max(0.0, result.total - static_cast<double>(result.done));
   if (const auto *time = std::get_if<Seconds>(&options.budget))
     result.left = std::min(result.left, std::max<Seconds>(0s, *time - elapsed()));
+  if (const auto *automatic = std::get_if<AutoBudget>(&options.budget))
+    result.left = std::min(result.left, pace * trialsToConverge(index, valid.size(), *automatic));
   if (options.mode == LoopMode::Check)
     result.passed = index.passed();
   return result;

@@ -14,7 +14,7 @@ constexpr double patienceWithFailures = 5;
 
 } // namespace
 
-bool hasConverged(const TrialIndex &index, double validConfigs, AutoBudget budget) {
+double trialsToConverge(const TrialIndex &index, double validConfigs, AutoBudget budget) {
   std::map<RowId, const Trial *> inOrder;
   for (const auto &[config, trial] : index.trials())
     inOrder[trial.id] = &trial;
@@ -29,7 +29,7 @@ bool hasConverged(const TrialIndex &index, double validConfigs, AutoBudget budge
   }
   const double patience = std::max(leastPatience, trialsPerDoubling * std::log2(validConfigs) *
                                                       std::sqrt(budget.share));
-  return sinceGain >= patience * (best ? 1 : patienceWithFailures);
+  return std::max(0.0, (patience * (best ? 1 : patienceWithFailures)) - sinceGain);
 }
 
 } // namespace tiletune::inline tuner_loop

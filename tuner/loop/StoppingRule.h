@@ -11,7 +11,7 @@ namespace tiletune::inline tuner_loop {
 /// A kernel with this share of its limit has too little left to gain.
 inline constexpr double shareThatIsEnough = 0.95;
 
-/// Whether so many trials have passed since the last gain that another is unlikely.
-bool hasConverged(const TrialIndex &index, double validConfigs, AutoBudget budget);
+/// After so many more trials without a gain, another is unlikely. 0 if the search has converged.
+double trialsToConverge(const TrialIndex &index, double validConfigs, AutoBudget budget);
 
 } // namespace tiletune::inline tuner_loop

@@ -25,18 +25,24 @@ bool compilingWouldDisturb(const RunnerPool &runners) {
   return runners.size() > 1 && !infoOf(runners.device().machine.target).isGpu;
 }
 
+/// `name` says what `start` is, for the warning.
+Config nearestValid(const Bindings &start, const std::string &name, const ValidSet &valid,
+                    EventSink &events) {
+  Config config = valid.nearest(start);
+  const Bindings chosen = valid.space().bindings(config);
+  if (std::ranges::any_of(start, [&](const Binding &wanted) {
+        return *lookup(chosen, wanted.name) != wanted.value;
+      }))
+    events.warn(name + " is not valid here; the nearest valid configuration, " + describe(chosen) +
+                ", takes its place");
+  return config;
+}
+
 std::optional<Config> chooseDefault(const Problem &problem, const ValidSet &valid,
                                     EventSink &events) {
   if (!problem.preferred)
     return std::nullopt;
-  Config config = valid.nearest(*problem.preferred);
-  const Bindings chosen = problem.space.bindings(config);
-  if (std::ranges::any_of(*problem.preferred, [&](const Binding &wanted) {
-        return *lookup(chosen, wanted.name) != wanted.value;
-      }))
-    events.warn("the default is not valid here; the nearest valid configuration, " +
-                describe(chosen) + ", takes its place");
-  return config;
+  return nearestValid(*problem.preferred, "the default", valid, events);
 }
 
 class ListedConfigs final : public Strategy {
@@ -120,7 +126,9 @@ LoopOptions DeviceTuner::describeLoop(const SearchTask &task, const Problem &pro
     retry.insert(Status::TimedOut);
   std::vector<Config> otherStarts;
   for (const Bindings &start : task.only ? std::vector<Bindings>() : problem.otherStarts)
-    otherStarts.push_back(valid.nearest(start));
+    otherStarts.push_back(
+        nearestValid(start, "item " + std::to_string(otherStarts.size() + 2) + " of the default",
+                     valid, task.events));
   return {.mode = request.check ? LoopMode::Check : LoopMode::Tune,
           .budget = task.budget,
           .batchSize = std::max<std::size_t>(4, perWorker * jobsFor(request.tuner)),

@@ -212,7 +212,8 @@ Problem instantiateWithoutData(const SpaceFile &file, const Bindings &problem,
           {parameter.name, preferredValue(*definition.preferred, parameter, file, variables)});
     result.otherStarts.resize(definition.otherStarts.size());
     for (std::size_t i = 0; const std::optional<Formula> &own : definition.otherStarts) {
-      if (const std::optional<Formula> &entry = own ? own : definition.preferred)
+      if (const std::optional<Formula> &entry = own ? own : definition.preferred;
+          entry && !lookup(settings, parameter.name))
         result.otherStarts[i].push_back(
             {parameter.name, preferredValue(*entry, parameter, file, variables)});
       ++i;

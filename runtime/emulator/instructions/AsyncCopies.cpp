@@ -32,14 +32,14 @@ Action wait(unsigned groupsLeft) {
 
 void decodeStart(Decoder &decoder) {
   decoder.require({"global"});
-  Decoder::check(decoder.takeOneOf({"ca", "cg"}) && decoder.takeSpace() == Space::Shared);
+  Decoder::check(decoder.takeOneOf({"ca", "cg"}) && decoder.takeSpace() == StateSpace::Shared);
   decoder.takeOneOf({"L2::64B", "L2::128B", "L2::256B"});
-  const MemoryOperand to = decoder.address(0, Space::Shared);
-  const MemoryOperand from = decoder.address(1, Space::Global);
+  const MemoryOperand to = decoder.address(0, StateSpace::Shared);
+  const MemoryOperand from = decoder.address(1, StateSpace::Global);
   const auto bytes = static_cast<unsigned>(decoder.integerAt(2));
   Decoder::check(bytes == 4 || bytes == 8 || bytes == 16);
   const Slot givenBytes = decoder.source(decoder.operandCount() > 3 ? 3 : 2, wordType);
-  decoder.noteAccess(Space::Generic, bytes);
+  decoder.noteAccess(StateSpace::Generic, bytes);
   decoder.act([=, site = decoder.site()](Warp &warp, LaneMask lanes) {
     forLanes(lanes, [&](unsigned lane) {
       PendingCopy copy{warp.addressOf(to, lane), {}, bytes, warp.queues.copyGroups[lane] + 1};

@@ -55,13 +55,13 @@ void pass(Decoder &decoder, std::span<const PtxOperand> ours, std::span<const Pt
     Symbols::Symbol from =
         decoder.symbols.find(ours[i].name, decoder.function, decoder.statement.scope);
     Symbols::Symbol to = decoder.symbols.of(theirs[i]);
-    Decoder::check(from.space == Space::Local && to.space == Space::Local &&
+    Decoder::check(from.space == StateSpace::Local && to.space == StateSpace::Local &&
                    from.bytes == to.bytes);
     if (isResult)
       std::swap(from, to);
     decoder.act([from, to](Warp &warp, LaneMask lanes) {
-      const Access access{.bytes = to.bytes, .alignment = 1};
-      const Address window = windowOf(Space::Local);
+      const MemoryAccess access{.bytes = to.bytes, .alignment = 1};
+      const Address window = windowOf(StateSpace::Local);
       forLanes(lanes, [&](unsigned lane) {
         std::memmove(warp.reach(window + to.address, access, lane),
                      warp.reach(window + from.address, access, lane), to.bytes);

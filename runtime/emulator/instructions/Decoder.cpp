@@ -72,14 +72,14 @@ ValueType Decoder::takeType() {
   throw UnknownStatement();
 }
 
-Space Decoder::takeSpace() {
+StateSpace Decoder::takeSpace() {
   if (takeOneOf({"global", "const"}))
-    return Space::Global;
+    return StateSpace::Global;
   if (takeOneOf({"shared", "shared::cta"}))
-    return Space::Shared;
+    return StateSpace::Shared;
   if (takeOneOf({"param", "param::entry", "param::func"}))
-    return Space::Parameter;
-  return take("local") ? Space::Local : Space::Generic;
+    return StateSpace::Parameter;
+  return take("local") ? StateSpace::Local : StateSpace::Generic;
 }
 
 std::optional<int> Decoder::takeRounding(const std::string &suffix) {
@@ -114,7 +114,7 @@ Symbols::Symbol Decoder::symbolOf(const PtxOperand &operand) {
 
 Slot Decoder::addressOf(const Symbols::Symbol &symbol, std::uint64_t offset, bool isWide) {
   const Slot address = constant(symbol.address + offset, isWide);
-  if (symbol.space != Space::Shared || symbols.code.clusterSize == 1)
+  if (symbol.space != StateSpace::Shared || symbols.code.clusterSize == 1)
     return address;
   return withWidth(apply([](std::uint32_t a, std::uint32_t b) { return a + b; }, address,
                          symbols.special(SpecialRegister::Kind::SharedBase)),
@@ -159,7 +159,7 @@ Slots Decoder::targets(std::size_t index) {
   return slots;
 }
 
-MemoryOperand Decoder::address(std::size_t index, Space space) {
+MemoryOperand Decoder::address(std::size_t index, StateSpace space) {
   check(operand(index).kind == Kind::Address && !operand(index).parts.empty());
   const PtxOperand &place = operand(index).parts.front();
   if (place.kind == Kind::Integer)
@@ -169,11 +169,11 @@ MemoryOperand Decoder::address(std::size_t index, Space space) {
                       : MemoryOperand{space, symbol.slot, place.bits};
 }
 
-void Decoder::noteAccess(Space space, std::size_t bytes) {
+void Decoder::noteAccess(StateSpace space, std::size_t bytes) {
   Code &code = symbols.code;
-  if (space <= Space::Global)
+  if (space <= StateSpace::Global)
     code.globalGranule = std::gcd(code.globalGranule, bytes);
-  if (space == Space::Generic || space == Space::Shared)
+  if (space == StateSpace::Generic || space == StateSpace::Shared)
     code.sharedGranule = std::gcd(code.sharedGranule, bytes);
 }
 

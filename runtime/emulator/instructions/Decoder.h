@@ -27,7 +27,7 @@ public:
   std::optional<std::string> takeStartingWith(std::string_view prefix);
   void require(std::initializer_list<std::string_view> modifiers);
   ValueType takeType();
-  Space takeSpace();
+  StateSpace takeSpace();
   /// .rn, .rz, .rm or .rp, each followed by `suffix`, as a mode of <cfenv>.
   std::optional<int> takeRounding(const std::string &suffix = "");
   void requireAllTaken() const { check(words.size() == 1); }
@@ -48,9 +48,9 @@ public:
   /// The slot of a register that an action writes, whatever its width.
   Slot target(const PtxOperand &operand);
   Slots targets(std::size_t index);
-  MemoryOperand address(std::size_t index, Space space);
+  MemoryOperand address(std::size_t index, StateSpace space);
   /// Tells the race detectors of an access of that size.
-  void noteAccess(Space space, std::size_t bytes);
+  void noteAccess(StateSpace space, std::size_t bytes);
   std::size_t site() const { return symbols.code.statements.size() - 1; }
 
   Slot constant(std::uint64_t value, bool isWide = false) {

@@ -32,7 +32,7 @@ void actOnLanes(Decoder &decoder, MemoryOperand place, bool mayBeRemote, LaneAct
   });
 }
 
-void decodeInitialize(Decoder &decoder, Space space) {
+void decodeInitialize(Decoder &decoder, StateSpace space) {
   const Slot count = decoder.source(1, wordType);
   actOnLanes(decoder, decoder.address(0, space), false,
              [=](Warp &warp, unsigned lane, Address address) {
@@ -48,7 +48,7 @@ void decodeInitialize(Decoder &decoder, Space space) {
              });
 }
 
-void decodeArrive(Decoder &decoder, Space space, bool mayBeRemote) {
+void decodeArrive(Decoder &decoder, StateSpace space, bool mayBeRemote) {
   const bool arrives = decoder.take("arrive");
   const bool expectsBytes = decoder.take("expect_tx");
   const bool releases = arrives && decoder.takeOneOf({"relaxed", "release"}) != 0;
@@ -73,7 +73,7 @@ void decodeArrive(Decoder &decoder, Space space, bool mayBeRemote) {
 }
 
 /// try_wait never times out here. A state is the number of its phase, so its parity serves as well.
-void decodeWait(Decoder &decoder, Space space, bool blocks) {
+void decodeWait(Decoder &decoder, StateSpace space, bool blocks) {
   decoder.take("acquire");
   const Slot phase = decoder.source(2, decoder.take("parity") ? wordType : wideType);
   const MemoryOperand place = decoder.address(1, space);
@@ -104,7 +104,7 @@ void decodeMbarrier(Decoder &decoder) {
   decoder.require({"b64"});
   decoder.takeOneOf({"cta", "cluster"});
   const bool mayBeRemote = decoder.take("shared::cluster");
-  const Space space = mayBeRemote ? Space::Shared : decoder.takeSpace();
+  const StateSpace space = mayBeRemote ? StateSpace::Shared : decoder.takeSpace();
   if (decoder.take("init")) {
     decodeInitialize(decoder, space);
   } else if (decoder.take("inval")) {
@@ -116,7 +116,7 @@ void decodeMbarrier(Decoder &decoder) {
   } else if (const std::optional<std::size_t> wait = decoder.takeOneOf({"try_wait", "test_wait"})) {
     decodeWait(decoder, space, wait == 0);
   } else {
-    decodeArrive(decoder, space, mayBeRemote || space == Space::Generic);
+    decodeArrive(decoder, space, mayBeRemote || space == StateSpace::Generic);
   }
 }
 

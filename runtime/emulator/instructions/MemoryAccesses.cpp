@@ -38,10 +38,10 @@ bool guessesForSwap(const Decoder &decoder) {
       });
 }
 
-Access describe(Decoder &decoder, AccessKind kind, Space space, std::size_t bytes) {
+MemoryAccess describe(Decoder &decoder, AccessKind kind, StateSpace space, std::size_t bytes) {
   Decoder::check(bytes <= mostBytes && std::has_single_bit(bytes));
   decoder.noteAccess(space, bytes);
-  decoder.symbols.code.hasAtomics |= kind == AccessKind::Atomic && space <= Space::Global;
+  decoder.symbols.code.hasAtomics |= kind == AccessKind::Atomic && space <= StateSpace::Global;
   return {kind, bytes, bytes, decoder.site()};
 }
 
@@ -51,7 +51,7 @@ std::size_t takeCount(Decoder &decoder) {
 }
 
 template <typename T>
-Action load(const Slots &targets, MemoryOperand place, Access access) {
+Action load(const Slots &targets, MemoryOperand place, MemoryAccess access) {
   return [=](Warp &warp, LaneMask lanes) {
     forLanes(lanes, [&](unsigned lane) {
       const std::byte *from = warp.reach(warp.addressOf(place, lane), access, lane);
@@ -72,8 +72,8 @@ void decodeLoad(Decoder &decoder) {
   const bool isAtomic = takeOrdering(decoder) || guessesForSwap(decoder);
   const Slots targets = decoder.targets(0);
   Decoder::check(targets.size() == takeCount(decoder));
-  const Access access = describe(decoder, isAtomic ? AccessKind::Atomic : AccessKind::Read,
-                                 place.space, type.bytes() * targets.size());
+  const MemoryAccess access = describe(decoder, isAtomic ? AccessKind::Atomic : AccessKind::Read,
+                                       place.space, type.bytes() * targets.size());
   const auto makers =
       type.isSigned()
           ? std::array{load<std::int8_t>, load<std::int16_t>, load<std::int32_t>, load<Wide>}
@@ -82,10 +82,10 @@ void decodeLoad(Decoder &decoder) {
 }
 
 template <typename T>
-Action store(const Slots &sources, MemoryOperand place, Access model) {
+Action store(const Slots &sources, MemoryOperand place, MemoryAccess model) {
   return [=](Warp &warp, LaneMask lanes) {
     std::array<T, mostBytes / sizeof(T)> values;
-    Access access = model;
+    MemoryAccess access = model;
     access.value =
         model.kind == AccessKind::Write ? std::as_bytes(std::span(values)).data() : nullptr;
     forLanes(lanes, [&](unsigned lane) {
@@ -105,7 +105,7 @@ void decodeStore(Decoder &decoder) {
   const AccessKind kind = takeOrdering(decoder) ? AccessKind::Atomic : AccessKind::Write;
   const Slots sources = decoder.sources(1, type);
   Decoder::check(sources.size() == takeCount(decoder));
-  const Access access = describe(decoder, kind, place.space, type.bytes() * sources.size());
+  const MemoryAccess access = describe(decoder, kind, place.space, type.bytes() * sources.size());
   constexpr std::array makers{store<std::uint8_t>, store<std::uint16_t>, store<std::uint32_t>,
                               store<Wide>};
   decoder.act(makers.at(std::countr_zero(type.bytes()))(sources, place, access));
@@ -172,7 +172,7 @@ void decodeAtomic(Decoder &decoder) {
   decoder.take("noftz");
   const std::size_t at = decoder.name() == "atom" ? 1 : 0;
   const MemoryOperand place = decoder.address(at, decoder.takeSpace());
-  const Access access = describe(decoder, AccessKind::Atomic, place.space, type.bytes());
+  const MemoryAccess access = describe(decoder, AccessKind::Atomic, place.space, type.bytes());
   const Slot given = decoder.source(at + 1, type);
   const Slot replacement = update == Update::Swap ? decoder.source(at + 2, type) : given;
   const Slot result =

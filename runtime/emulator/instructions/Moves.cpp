@@ -35,7 +35,8 @@ void decodeMove(Decoder &decoder) {
 
 void decodeConvertAddress(Decoder &decoder) {
   decoder.require({"u64"});
-  const Space space = decoder.take("shared::cluster") ? Space::Shared : decoder.takeSpace();
+  const StateSpace space =
+      decoder.take("shared::cluster") ? StateSpace::Shared : decoder.takeSpace();
   const Address window = decoder.take("to") ? 0 - windowOf(space) : windowOf(space);
   decoder.assign(decoder.apply([](Wide a, Wide b) { return a + b; }, decoder.source(1, wideType),
                                decoder.constant(window, true)));

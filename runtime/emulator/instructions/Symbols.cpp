@@ -26,7 +26,7 @@ Symbols::Symbols(const PtxModule &module, const PtxFunction &kernel, const Globa
   for (const PtxVariable &parameter : kernel.parameters) {
     const Address offset = alignUp(end, parameter.alignment);
     code.parameters.push_back({offset, parameter.bytes});
-    known[{&parameter, 0}] = {Space::Parameter, {}, offset, parameter.bytes};
+    known[{&parameter, 0}] = {StateSpace::Parameter, {}, offset, parameter.bytes};
     end = offset + parameter.bytes;
   }
 }
@@ -52,16 +52,16 @@ Symbols::Symbol Symbols::of(const PtxVariable &variable) {
   if (variable.space == "reg" && variable.bytes <= 8) {
     symbol.slot = newSlot(variable.bytes == 8);
   } else if (variable.space == "shared") {
-    symbol.space = Space::Shared;
+    symbol.space = StateSpace::Shared;
     symbol.address = placeInSharedMemory(variable);
   } else if (variable.space == "local" || variable.space == "param") {
-    symbol.space = Space::Local;
+    symbol.space = StateSpace::Local;
     symbol.address = alignUp(code.localBytes, variable.alignment);
     if (symbol.address + variable.bytes > mostLocalBytes)
       throw UnknownStatement(variable.name);
     code.localBytes = symbol.address + variable.bytes;
   } else if (globals.contains(variable.name)) {
-    symbol.space = Space::Global;
+    symbol.space = StateSpace::Global;
     symbol.address = globals.at(variable.name);
   } else {
     throw UnknownStatement(variable.name);

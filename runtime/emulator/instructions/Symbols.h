@@ -19,7 +19,7 @@ using GlobalAddresses = std::map<std::string, Address>;
 class Symbols {
 public:
   struct Symbol {
-    std::optional<Space> space; ///< Nothing for a register.
+    std::optional<StateSpace> space; ///< Nothing for a register.
     Slot slot;
     Address address = 0; ///< Within the space, and for shared memory within the block's.
     std::size_t bytes = 0;

@@ -107,7 +107,7 @@ void store(Warp &warp, unsigned lane, const Box &box, Address from) {
   auto piece = pieces.begin();
   box.forPieces(from, [&](Address, Address global, std::size_t bytes) {
     // CUTLASS has all the lanes of a warp store the same box, which is no race.
-    const Access access{
+    const MemoryAccess access{
         .kind = AccessKind::Write, .bytes = bytes, .alignment = 1, .value = *piece++};
     if (bytes > 0)
       std::copy_n(access.value, bytes, warp.memory.reach(global, access, writer));
@@ -118,7 +118,7 @@ void store(Warp &warp, unsigned lane, const Box &box, Address from) {
 
 BoxOperand decodeBox(Decoder &decoder, std::size_t index) {
   const std::optional<std::size_t> rank = decoder.takeOneOf({"1d", "2d", "3d", "4d", "5d"});
-  BoxOperand box{decoder.address(index, Space::Generic)};
+  BoxOperand box{decoder.address(index, StateSpace::Generic)};
   const std::vector<PtxOperand> &parts = decoder.operand(index).parts;
   Decoder::check(parts.size() == 2 && parts[1].parts.size() == rank.value_or(5) + 1);
   for (const PtxOperand &coordinate : parts[1].parts)
@@ -130,9 +130,9 @@ BoxOperand decodeBox(Decoder &decoder, std::size_t index) {
 /// block.
 void decodeLoad(Decoder &decoder) {
   Decoder::check(decoder.takeOneOf({"shared::cluster", "shared::cta"}).has_value());
-  const MemoryOperand to = decoder.address(0, Space::Shared);
+  const MemoryOperand to = decoder.address(0, StateSpace::Shared);
   const BoxOperand operand = decodeBox(decoder, 1);
-  const MemoryOperand signal = decoder.address(2, Space::Shared);
+  const MemoryOperand signal = decoder.address(2, StateSpace::Shared);
   const std::optional<Slot> blocks = decoder.take("multicast::cluster")
                                          ? std::optional(decoder.source(3, wordType))
                                          : std::nullopt;
@@ -158,7 +158,7 @@ void decodeLoad(Decoder &decoder) {
 void decodeStore(Decoder &decoder) {
   decoder.require({"shared::cta", "bulk_group"});
   const BoxOperand operand = decodeBox(decoder, 0);
-  const MemoryOperand from = decoder.address(1, Space::Shared);
+  const MemoryOperand from = decoder.address(1, StateSpace::Shared);
   decoder.act([=](Warp &warp, LaneMask lanes) {
     forLanes(lanes, [&](unsigned lane) {
       store(warp, lane, Box(warp, lane, operand), warp.addressOf(from, lane));

@@ -60,7 +60,7 @@ struct SharedOperand {
   /// Fills `factors` from the row or column `first` on.
   void read(Warp &warp, const VectorClock &before, std::size_t first, Factors &factors) const {
     const Descriptor layout(warp.registers.get(descriptor, 0));
-    const Address base = windowOf(Space::Shared) + (warp.block.rank << rankShift);
+    const Address base = windowOf(StateSpace::Shared) + (warp.block.rank << rankShift);
     const Accessor by = warp.asyncAccessor({groupOf(warp).agent, warp.queues.productGroups + 1},
                                            before, AccessKind::Read);
     const auto piece = [&](Address address) {

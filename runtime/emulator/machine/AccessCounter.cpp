@@ -43,8 +43,9 @@ void countShared(const Request &request, std::size_t width, AccessCounts &counts
 }
 
 /// An access that is wider than its alignment becomes several requests.
-void count(const std::array<AccessCounter::Access, warpSize> &lanes, AccessCounts &counts) {
-  const AccessCounter::Access model = std::ranges::max(lanes, {}, &AccessCounter::Access::bytes);
+void count(const std::array<AccessCounter::MemoryAccess, warpSize> &lanes, AccessCounts &counts) {
+  const AccessCounter::MemoryAccess model =
+      std::ranges::max(lanes, {}, &AccessCounter::MemoryAccess::bytes);
   for (std::size_t offset = 0, width = 0; offset < model.bytes; offset += width) {
     width = firstAccessBytes(model.bytes - offset, model.alignment);
     Request request{};
@@ -59,7 +60,7 @@ void count(const std::array<AccessCounter::Access, warpSize> &lanes, AccessCount
 
 } // namespace
 
-void AccessCounter::record(std::size_t site, unsigned thread, const Access &access) {
+void AccessCounter::record(std::size_t site, unsigned thread, const MemoryAccess &access) {
   Requests &requests = bySiteAndWarp[{site, thread / warpSize}];
   std::uint8_t &iteration = requests.seen[thread % warpSize];
   if (iteration == countedIterations)

@@ -14,7 +14,7 @@ namespace tiletune::inline runtime_emulator_machine {
 /// The nth time that each lane executes one site makes one request.
 class AccessCounter {
 public:
-  struct Access {
+  struct MemoryAccess {
     Address address = 0;
     std::uint32_t bytes = 0;
     std::uint32_t alignment = 0;
@@ -22,14 +22,14 @@ public:
     bool isWrite = false;
   };
 
-  void record(std::size_t site, unsigned thread, const Access &access);
+  void record(std::size_t site, unsigned thread, const MemoryAccess &access);
   /// Adds what has been recorded of one block to `counts`, and forgets it.
   void finishBlock(AccessCounts &counts);
 
 private:
   struct Requests {
     std::array<std::uint8_t, warpSize> seen{};
-    std::vector<std::array<Access, warpSize>> list;
+    std::vector<std::array<MemoryAccess, warpSize>> list;
   };
 
   std::map<std::pair<std::size_t, unsigned>, Requests> bySiteAndWarp;

@@ -57,7 +57,7 @@ Cluster::Cluster(const Code &code, const Launch &launch, EmulatedMemory &memory,
 }
 
 Block &Cluster::ownerOf(Address address) {
-  const Address rank = (address - windowOf(Space::Shared)) >> rankShift;
+  const Address rank = (address - windowOf(StateSpace::Shared)) >> rankShift;
   if (rank >= blocks.size())
     failKernel("out-of-bounds access: it uses shared memory of a block outside its cluster");
   return blocks[rank];

@@ -23,18 +23,18 @@ struct Slot {
   friend bool operator==(const Slot &, const Slot &) = default;
 };
 
-enum class Space : std::uint8_t { Generic, Global, Shared, Local, Parameter };
+enum class StateSpace : std::uint8_t { Generic, Global, Shared, Local, Parameter };
 
 // A global address is the host's. The other spaces lie at generic addresses that no host has.
 inline constexpr unsigned windowShift = 60;
-inline Address windowOf(Space space) {
-  return space <= Space::Global ? 0 : Address{static_cast<std::uint8_t>(space)} << windowShift;
+inline Address windowOf(StateSpace space) {
+  return space <= StateSpace::Global ? 0 : Address{static_cast<std::uint8_t>(space)} << windowShift;
 }
 /// A shared address holds the rank of its block in the cluster from this bit on.
 inline constexpr unsigned rankShift = 24;
 
 struct MemoryOperand {
-  Space space = Space::Generic;
+  StateSpace space = StateSpace::Generic;
   Slot base;
   std::uint64_t offset = 0;
 };

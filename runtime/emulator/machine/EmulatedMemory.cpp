@@ -16,7 +16,7 @@ const char *verbFor(AccessKind kind) {
   return kind == AccessKind::Read ? "reads" : "writes";
 }
 
-std::string describeAccess(Address address, const Access &access, const Region &region) {
+std::string describeAccess(Address address, const MemoryAccess &access, const Region &region) {
   return fmt::format("{} {} bytes at offset {} of {}", verbFor(access.kind), access.bytes,
                      static_cast<std::int64_t>(address - region.start), region.name);
 }
@@ -54,7 +54,7 @@ Agent EmulatedMemory::addAgent(const char *name) {
   return agentNames.size() - 1;
 }
 
-EmulatedMemory::Area &EmulatedMemory::search(Address address, const Access &access) {
+EmulatedMemory::Area &EmulatedMemory::search(Address address, const MemoryAccess &access) {
   const auto found = std::ranges::find_if(
       areas, [&](const Area &area) { return area.holds(address, access.bytes); });
   if (areas.empty())
@@ -75,14 +75,15 @@ EmulatedMemory::Area &EmulatedMemory::search(Address address, const Access &acce
   return *found;
 }
 
-void EmulatedMemory::track(Area &area, Address address, const Access &access, const Accessor &by) {
+void EmulatedMemory::track(Area &area, Address address, const MemoryAccess &access,
+                           const Accessor &by) {
   const Region &region = area.region;
   const bool isShared = region.kind == Region::Kind::Shared;
   const bool isRead = access.kind == AccessKind::Read;
   if (checkLevel == CheckLevel::Writes && (isRead || isShared))
     return;
   // One site may touch both kinds of memory, as cp.async does.
-  if (checkLevel == CheckLevel::RacesAndCounts && access.site != Access::uncounted &&
+  if (checkLevel == CheckLevel::RacesAndCounts && access.site != MemoryAccess::uncounted &&
       by.thread < maxThreadsPerBlock)
     counter.record((2 * access.site) + (isShared ? 1 : 0), by.thread,
                    {address, static_cast<std::uint32_t>(access.bytes),

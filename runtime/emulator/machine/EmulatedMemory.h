@@ -30,7 +30,7 @@ enum class CheckLevel : std::uint8_t {
   RacesAndCounts,
 };
 
-struct Access {
+struct MemoryAccess {
   /// The site of an access that is not counted.
   static constexpr std::size_t uncounted = SIZE_MAX;
 
@@ -58,14 +58,14 @@ public:
   void changeAccessor() { sets.changeAccessor(); }
 
   /// Checks an access that is about to be made, and returns where the host has its bytes.
-  std::byte *reach(Address address, const Access &access, const Accessor &by) {
+  std::byte *reach(Address address, const MemoryAccess &access, const Accessor &by) {
     Area &area = find(address, access);
     if (checkLevel != CheckLevel::Bounds)
       track(area, address, access, by);
     return area.data + (address - area.region.start);
   }
   /// The same for an access that cannot race.
-  std::byte *reach(Address address, const Access &access) {
+  std::byte *reach(Address address, const MemoryAccess &access) {
     const Area &area = find(address, access);
     return area.data + (address - area.region.start);
   }
@@ -89,14 +89,14 @@ private:
     }
   };
 
-  Area &find(Address address, const Access &access) {
+  Area &find(Address address, const MemoryAccess &access) {
     ++accessCount;
     if (!last || !last->holds(address, access.bytes) || (address & (access.alignment - 1)) != 0)
       last = &search(address, access);
     return *last;
   }
-  Area &search(Address address, const Access &access);
-  void track(Area &area, Address address, const Access &access, const Accessor &by);
+  Area &search(Address address, const MemoryAccess &access);
+  void track(Area &area, Address address, const MemoryAccess &access, const Accessor &by);
   std::string describe(const RaceDetector::Conflict &conflict, const Accessor &by) const;
 
   EpochSets sets;

@@ -182,14 +182,15 @@ void Warp::checkInFlight(const Statement &statement) {
     inFlight[placeOf(slot)] = group;
 }
 
-std::byte *Warp::reachPrivate(Address address, const Access &access, unsigned lane) {
-  const bool isLocal = address >> windowShift == static_cast<Address>(Space::Local);
-  if (!isLocal && address >> windowShift != static_cast<Address>(Space::Parameter))
+std::byte *Warp::reachPrivate(Address address, const MemoryAccess &access, unsigned lane) {
+  const bool isLocal = address >> windowShift == static_cast<Address>(StateSpace::Local);
+  if (!isLocal && address >> windowShift != static_cast<Address>(StateSpace::Parameter))
     return memory.reach(address, access, accessor);
   const std::span<std::byte> bytes =
       isLocal ? std::span(localMemory).subspan(lane * code.localBytes, code.localBytes)
               : std::span(cluster.parameters);
-  const std::size_t offset = address - windowOf(isLocal ? Space::Local : Space::Parameter);
+  const std::size_t offset =
+      address - windowOf(isLocal ? StateSpace::Local : StateSpace::Parameter);
   const char *name = isLocal ? "its local memory" : "the parameters";
   if (offset > bytes.size() || offset + access.bytes > bytes.size())
     failKernel(fmt::format("out-of-bounds access: it touches offset {} of {}, which has {} bytes",

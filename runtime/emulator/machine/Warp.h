@@ -60,12 +60,12 @@ public:
   Address addressOf(const MemoryOperand &operand, unsigned lane) const {
     const std::uint64_t address = registers.get(operand.base, lane) + operand.offset;
     return windowOf(operand.space) +
-           (operand.space > Space::Global ? static_cast<std::uint32_t>(address) : address);
+           (operand.space > StateSpace::Global ? static_cast<std::uint32_t>(address) : address);
   }
   /// Checks an access of `lane`, and returns where the host has its bytes.
-  std::byte *reach(Address address, const Access &access, unsigned lane) {
+  std::byte *reach(Address address, const MemoryAccess &access, unsigned lane) {
     setLane(lane);
-    return address >> windowShift < static_cast<Address>(Space::Local)
+    return address >> windowShift < static_cast<Address>(StateSpace::Local)
                ? memory.reach(address, access, accessor)
                : reachPrivate(address, access, lane);
   }
@@ -114,7 +114,7 @@ private:
   void branch(const Step &step, LaneMask lanes);
   void mergePaths();
   void checkInFlight(const Statement &statement);
-  std::byte *reachPrivate(Address address, const Access &access, unsigned lane);
+  std::byte *reachPrivate(Address address, const MemoryAccess &access, unsigned lane);
   void tick();
 
   const Code &code;
