@@ -26,7 +26,9 @@ def tried(bench, database="tune.db"):
 
 
 def anonymous(trials):
-    texts = [json.dumps({**trial, "id": 0, "duplicate_of": 0}) for trial in trials]
+    """Each database has measured the device's limits for itself."""
+    own = {"id": 0, "duplicate_of": 0, "share_of_limit": 0}
+    texts = [json.dumps({**trial, **own}) for trial in trials]
     return sorted(texts)
 
 

@@ -93,7 +93,7 @@ def test_an_automatic_budget_stops_some_trials_after_the_last_gain(bench):
     assert output["mean_fraction_of_optimum"] == {"auto": 1}
     for run in output["runs"]:
         assert run["stopped"] == "converged"
-        assert 20 < len(run["order"]) < len(ROWS) / 3
+        assert 20 < len(run["order"]) < len(ROWS) / 2
     (run,) = replay(bench, "--budget", "auto", rows=ROWS[:5])["runs"]
     assert (run["stopped"], len(run["order"])) == ("exhausted", 5)
 
@@ -111,15 +111,15 @@ def test_the_metrics_of_the_code_guide_the_search(bench):
     """The times are unrelated to the parameters, and follow from the spills."""
     draw = random.Random(0)
     spills = draw.sample(range(len(ROWS)), len(ROWS))
-    rows = [(config, 1 + count) for (config, _), count in zip(ROWS, spills, strict=True)]
+    rows = [(config, 100 + count) for (config, _), count in zip(ROWS, spills, strict=True)]
     recording = json.loads(as_t4(rows))
 
     def score():
         file = bench.write("k.json", json.dumps(recording))
-        words = ["--budget", 12, "--batch", 16, "--seeds", 10]
-        return bench.json("replay", file, *words)["mean_fraction_of_optimum"]["12"]
+        words = ["--budget", 8, "--batch", 16, "--seeds", 30]
+        return bench.json("replay", file, *words)["mean_fraction_of_optimum"]["8"]
 
     blind = score()
     for result, count in zip(recording["results"], spills, strict=True):
         result["tiletune"] = {"problem": {}, "threads": 1, "metrics": {"spills": count}}
-    assert score() > 1.5 * blind
+    assert 1 - score() < 0.6 * (1 - blind)

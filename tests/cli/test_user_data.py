@@ -193,7 +193,7 @@ def archive():
     return contents.getvalue()
 
 
-WEIGHTS = safetensors(weight=("F32", [2, 3], pack("f4", X)), scale=("F8_E4M3", [1], b"1"))
+WEIGHTS = safetensors(weight=("F32", [2, 3], pack("f4", X)), scale=("F8_E8M0", [1], b"1"))
 UNREADABLE = [
     (npy(X, [2, 3], ">f4"), None, "the byte order is big-endian"),
     (npy(pickle.dumps(X), [2, 3], "|O"), None, "a pickled array"),
@@ -214,7 +214,7 @@ UNREADABLE = [
     (X_FILE, "weight", 'leave out "tensor"'),
     (WEIGHTS, None, 'name one of its tensors under "tensor": scale, weight'),
     (WEIGHTS, "weights", "it has no tensor 'weights'; did you mean 'weight'?"),
-    (WEIGHTS, "scale", "the element type 'F8_E4M3' is not supported"),
+    (WEIGHTS, "scale", "the element type 'F8_E8M0' is not supported"),
     (WEIGHTS[:-2], "weight", "truncated"),
     (WEIGHTS.replace(b"[2, 3]", b"[2, 4]"), "weight", "offsets do not fit its shape and type"),
     (WEIGHTS.replace(b"[2, 3]", b"[2, 3,"), "weight", "the header is damaged"),

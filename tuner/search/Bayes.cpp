@@ -30,8 +30,6 @@ constexpr int climbingRounds = 3;
 /// next, and only one choice in a few climbs.
 constexpr std::size_t manyPending = 16;
 constexpr std::size_t choicesPerClimb = 8;
-/// A compiled candidate is timed if it promises this share of what the best other one does.
-const float goodEnough = std::getenv("RHO") ? std::stof(std::getenv("RHO")) : 0.5F;
 /// After so many trials the order matters little, and no more candidates are compiled in vain.
 constexpr std::size_t mostPickedTrials = 200;
 
@@ -46,6 +44,7 @@ public:
 
   std::vector<Config> ask(std::size_t count) override {
     const bool hasModel = updateModels();
+    batchSize = std::max(batchSize, count);
     std::vector<Config> batch;
     while (batch.size() < count) {
       throwIfInterrupted();
@@ -95,7 +94,7 @@ public:
     for (Eigen::Index row = 0; float &gain : gains)
       gain *= std::pow(failures.chanceOfPassing(untried.points.row(row++)), 2.0F);
     const auto chosen = std::ranges::max_element(gains);
-    if (!must && *chosen < goodEnough * mostPromising(/*climbs=*/false).gain)
+    if (!must && *chosen < goodEnough() * mostPromising(/*climbs=*/false).gain)
       return std::nullopt;
     return chosen - gains.begin();
   }
@@ -105,6 +104,10 @@ private:
     std::optional<Config> config;
     float gain = -1;
   };
+
+  /// A compiled candidate is timed if it promises this share of what the best other one does. With
+  /// many compile workers, it costs little to pass one over.
+  float goodEnough() const { return 1 - (3 / static_cast<float>(batchSize)); }
 
   /// These may never be timed, so their surroundings must not look known.
   void setAside(const std::vector<std::size_t> &positions) {
@@ -318,7 +321,8 @@ private:
   std::vector<std::size_t> modelled; ///< For each of the posterior's points, its place in the log.
   std::size_t seen = 0;              ///< How much of the log the posterior has been offered.
   std::size_t nextRefit = 0;
-  std::size_t leader = 0; ///< The fastest in the log.
+  std::size_t batchSize = 4; ///< The largest so far, if that is larger.
+  std::size_t leader = 0;    ///< The fastest in the log.
   float best = 0;
   std::vector<Config> candidates; ///< In the posterior's order.
   std::unordered_set<Config, ConfigHash> admitted;

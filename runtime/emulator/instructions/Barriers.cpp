@@ -6,6 +6,9 @@
 
 #include <fmt/format.h>
 
+#include <functional>
+#include <utility>
+
 namespace tiletune::inline runtime_emulator_instructions {
 namespace {
 
@@ -24,6 +27,13 @@ Barrier &barrierOf(Warp &warp, Slot number, LaneMask lanes) {
   return warp.block.barriers[index];
 }
 
+/// Otherwise the warp could have been counted in the turn before, in the place of another.
+void requireLaterTurn(const Warp &warp, Barrier &barrier) {
+  if (!std::ranges::all_of(barrier.lastArrivals, std::bind_front(&Warp::hasSeen, &warp)))
+    failKernel("divergent barrier: more threads can arrive there at once than it expects");
+  barrier.arrivals.push_back(warp.now());
+}
+
 void arrive(Warp &warp, LaneMask lanes, Barrier &barrier, const Arrival &arrival) {
   const auto expected =
       static_cast<unsigned>(arrival.threads ? warp.registers.get(*arrival.threads, firstOf(lanes))
@@ -40,6 +50,8 @@ void arrive(Warp &warp, LaneMask lanes, Barrier &barrier, const Arrival &arrival
     failKernel(fmt::format("divergent barrier: it waits there while thread {} waits at another",
                            barrier.thread));
   }
+  if (expected < warp.cluster.threadsPerBlock())
+    requireLaterTurn(warp, barrier);
   warp.releaseInto(barrier.released);
   barrier.waitingWarps |= arrival.waits ? 1U << warp.index : 0;
   barrier.arrived += std::popcount(lanes);
@@ -50,6 +62,7 @@ void arrive(Warp &warp, LaneMask lanes, Barrier &barrier, const Arrival &arrival
   forLanes(barrier.waitingWarps,
            [&](unsigned index) { warp.block.warps[index].acquire(barrier.released); });
   barrier.released.clear();
+  barrier.lastArrivals = std::exchange(barrier.arrivals, {});
   barrier.arrived = barrier.waitingWarps = 0;
   ++barrier.turn;
 }

@@ -38,6 +38,8 @@ std::string explain(const std::string &opcode) {
 void reset(Barrier &barrier) {
   barrier.turn = barrier.arrived = barrier.waitingWarps = 0;
   barrier.released.clear();
+  barrier.arrivals.clear();
+  barrier.lastArrivals.clear();
 }
 
 } // namespace

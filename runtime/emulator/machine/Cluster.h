@@ -15,6 +15,8 @@ struct Barrier {
   std::size_t site = 0; ///< Of the first arrival,
   unsigned thread = 0;  ///< and its thread.
   std::uint32_t waitingWarps = 0;
+  std::vector<Epoch> arrivals;     ///< Kept only for a barrier of a part of the block,
+  std::vector<Epoch> lastArrivals; ///< with those of the turn before.
   VectorClock released;
 };
 
