@@ -15,7 +15,9 @@ def test_an_automatic_budget_says_why_it_stopped_and_a_rerun_tries_nothing(bench
 
 
 def test_a_check_has_no_automatic_budget(bench):
-    assert "auto" in bench.refusal("check", *bench.space(parameters={"tile": [8]}), "--budget", "auto")
+    assert "auto" in bench.refusal(
+        "check", *bench.space(parameters={"tile": [8]}), "--budget", "auto"
+    )
 
 
 def test_a_list_of_defaults_is_tried_first_and_its_first_item_is_the_default(bench):

@@ -251,7 +251,9 @@ def test_the_lower_limit_counts_and_the_roofline_shows_it(bench, view):
     (chart,) = page.series("#roofline")
     assert chart["this winner"] == [[11.25, 90]]
     assert chart["limit for this size and f32"] == [[1, 10], [10, 100], [100, 100]]
-    bench.sql("UPDATE studies SET footprint = NULL, peak_flops = NULL, least_read = NULL, least_written = NULL")
+    bench.sql(
+        "UPDATE studies SET footprint = NULL, peak_flops = NULL, least_read = NULL, least_written = NULL"
+    )
     assert "No limit was measured" in view().text("#roofline")
 
 

@@ -27,9 +27,9 @@ WORK = {
 def test_the_least_work_is_counted(bench, name):
     make, read, written, operations, element = WORK[name]
     tune(bench, make)
-    assert bench.sql(
-        "SELECT least_read, least_written, least_flops, flops_type FROM studies"
-    ) == [(4 * read, 4 * written, operations, element)]
+    assert bench.sql("SELECT least_read, least_written, least_flops, flops_type FROM studies") == [
+        (4 * read, 4 * written, operations, element)
+    ]
 
 
 def test_a_gather_counts_only_the_rows_that_it_reads(bench):
@@ -40,7 +40,9 @@ def test_a_gather_counts_only_the_rows_that_it_reads(bench):
 
 
 def test_the_share_follows_from_the_stored_limits(bench):
-    result = tune(bench, lambda g: g.matmul(g.input(128, 128), g.input(128, 128)), "--cache", "warm")
+    result = tune(
+        bench, lambda g: g.matmul(g.input(128, 128), g.input(128, 128)), "--cache", "warm"
+    )
     ((peak,),) = bench.sql("SELECT peak_flops FROM studies")
     share = 2 * 128**3 / peak / (result["best"]["time_us"] * 1e-6)
     for record in (result, result["best"], *bench.json("best")):
@@ -56,7 +58,9 @@ def test_the_limits_are_measured_once_and_a_kernel_that_beats_them_has_no_share(
     bench.space(name="other", parameters={"tile": [1]})
     assert bench.tune(*space)["share_of_limit"] < 1e-3
     bench.sql("UPDATE studies SET peak_read = 1, peak_write = 1, peak_copy = 1")
-    assert {(best["share_of_limit"], best["limit"]) for best in bench.json("best")} == {(None, None)}
+    assert {(best["share_of_limit"], best["limit"]) for best in bench.json("best")} == {
+        (None, None)
+    }
 
 
 def test_a_check_has_no_limit(bench):

@@ -26,7 +26,10 @@ class PartTuner:
         self.settings = settings
         self.stored = spaces(db=settings.database)
         # Each run of a search is stored with this, which tells a later process that it has been done.
-        self.command = ("torch.compile", "auto" if settings.budget is None else str(settings.budget))
+        self.command = (
+            "torch.compile",
+            "auto" if settings.budget is None else str(settings.budget),
+        )
 
     def kernels(self, weights: Mapping[Subgraph, float]) -> dict[str, _native.Kernel | Exception]:
         """By the parts' names. The budget is shared out by their weights."""
