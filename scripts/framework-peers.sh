@@ -1,6 +1,7 @@
 #!/bin/bash
 # framework-peers.sh [OPTION...] [FUNCTION...]: tunes PyTorch functions for the CPU, and times the
 # winners beside eager PyTorch, torch.compile, IREE and XLA. See --help and docs/benchmarks.md.
+# With `repeat` as its first word, it compares the winners of equal runs.
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
@@ -9,5 +10,7 @@ source "$(dirname "$0")/common.sh"
 # The peers' results then cost no page faults.
 export MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHOLD_=4000000000
 export PYTHONDONTWRITEBYTECODE=1
-exec "$cache/frameworks/bin/python" "$root/benchmarks/framework/compare.py" \
+program=compare
+if [[ ${1:-} == repeat ]]; then program=$1 && shift; fi
+exec "$cache/frameworks/bin/python" "$root/benchmarks/framework/$program.py" \
   --tune "$build/bin/tune" --output "$build/framework" "$@"

@@ -19,7 +19,6 @@ from functions import FUNCTIONS
 from lowering import payload_of
 
 PEERS = ["eager", "inductor", "IREE", "XLA"]
-ROUNDS = 15
 CALLS_IN_A_ROUND = 3
 Times = dict[str, float]
 
@@ -53,9 +52,9 @@ def require_agreement(label: str, result: Any, expected: Any) -> None:
         raise SystemExit(f"{label} differs from eager PyTorch by {error:.1e} of the largest result")
 
 
-def time_in_rounds(calls: dict[str, contenders.Call], threads: int) -> Times:
+def time_in_rounds(calls: dict[str, contenders.Call], threads: int, rounds: int = 15) -> Times:
     samples: dict[str, list[float]] = {label: [] for label in calls}
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         for label in random.sample(list(calls), len(calls)):
             # The threads of the contender before spin for a while.
             time.sleep(0.005 if threads > 1 else 0)

@@ -133,7 +133,7 @@ def main() -> None:
     add = parser.add_argument
     add("names", nargs="*", metavar="MODEL", help=f"of {', '.join(MODELS)} (default: all)")
     add("--threads", type=int, default=1, help="of every contender")
-    add("--budget", default="60s", help="for each model")
+    add("--budget", default="auto", help="for each model")
     add("--output", type=Path, required=True, help="for the database; a second run reuses it")
     add("--second-shape", action="store_true", help="also check another batch size and length")
     options = parser.parse_args()

@@ -36,7 +36,7 @@ std::string kernelOf(const Subject &subject) {
 
 class QualityBenchmark {
 public:
-  explicit QualityBenchmark(const fs::path &folder) : folder(folder) {}
+  explicit QualityBenchmark(fs::path folder) : folder(std::move(folder)) {}
 
   std::vector<Curve> run() {
     std::vector<Curve> curves = scorePublicSpaces();

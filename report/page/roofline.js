@@ -6,7 +6,8 @@ function intensityOf({ roofline }) {
 
 function formatLimit(roofline) {
   return roofline.limit === "compute" ?
-    `compute limit, ${formatRate(roofline.peak, "GFLOP/s")}` : `memory limit, ${formatRate(roofline.bandwidth, "GB/s")}`;
+    `compute limit, ${formatRate(roofline.peak, "GFLOP/s")}` :
+    `memory limit, ${formatRate(roofline.bandwidth, "GB/s")}`;
 }
 
 function limitCell(study) {
@@ -23,7 +24,8 @@ function rooflinePoint(study) {
   const y = roofline.operations / winner.time[0] / 1e3;
   return {
     x: intensityOf(study), y, low: y, high: y / roofline.share, open: () => chooseStudy(study),
-    tip: [`${study.space} ${formatPairs(study.problem)}`, `${formatPercent(roofline.share)} of the ${formatLimit(roofline)}`],
+    tip: [`${study.space} ${formatPairs(study.problem)}`,
+      `${formatPercent(roofline.share)} of the ${formatLimit(roofline)}`],
   };
 }
 
@@ -33,7 +35,8 @@ function decadeAxis(title, least, most) {
     scale.ticks = Array.from({ length: last - first + 1 }, (unused, i) => ({ value: 10 ** (first + i) }));
   };
   const ticks = { callback: (value) => String(Number(value.toPrecision(1))) };
-  return axis(`${title} (log scale)`, { type: "logarithmic", min: 10 ** first, max: 10 ** last, afterBuildTicks, ticks });
+  return axis(`${title} (log scale)`,
+    { type: "logarithmic", min: 10 ** first, max: 10 ** last, afterBuildTicks, ticks });
 }
 
 function rooflineChart(study) {
@@ -54,11 +57,13 @@ function rooflineChart(study) {
 }
 
 function groupsTable({ groups }) {
-  const time = ({ count, time_us: micros }) => (micros ? `${count > 1 ? `${count} × ` : ""}${formatTime(micros)}` : muted("not timed"));
+  const time = ({ count, time_us: micros }) =>
+    (micros ? `${count > 1 ? `${count} × ` : ""}${formatTime(micros)}` : muted("not timed"));
   const limit = (group) => group.limit && [formatPercent(group.share_of_limit), small(`of the ${group.limit} limit`)];
   return new Table([
     { title: "Fusion group", kind: "wide", cell: ({ name, description }) => [strong(name), small(description)] },
-    { title: "Share of the time", kind: "number", key: ({ share }) => share, cell: ({ share }) => [meter(share), strong(formatPercent(share))] },
+    { title: "Share of the time", kind: "number", key: ({ share }) => share,
+      cell: ({ share }) => [meter(share), strong(formatPercent(share))] },
     { title: "Time", kind: "number", cell: time },
     { title: "Share of limit", kind: "number", key: (group) => group.share_of_limit, cell: limit },
   ], [...groups].sort((a, b) => b.share - a.share), { id: "groups" }).node;
@@ -67,7 +72,8 @@ function groupsTable({ groups }) {
 function judgeLimit(study) {
   const { roofline } = study;
   if (!roofline.share)
-    return answer(strong("Not known."), ` The winner beats the ${formatLimit(roofline)}, so it may do less work than was counted.`);
+    return answer(strong("Not known."),
+      ` The winner beats the ${formatLimit(roofline)}, so it may do less work than was counted.`);
   return answer(strong(formatPercent(roofline.share)), ` of the ${formatLimit(roofline)}`,
     intensityOf(study) && `, at ${formatIntensity(intensityOf(study))}`, ".");
 }

@@ -26,27 +26,31 @@ struct PeakLoopBodies {
   }
 
   template <bool Reads, bool Writes>
+  [[gnu::always_inline]] static void step(std::byte *to, const std::byte *from, std::size_t start,
+                                          AccessPattern pattern, Integers &value) {
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < stepBytes; i += sizeof value) {
+      const std::size_t at = start + i;
+      if (pattern.prefetches && i % 64 == 0)
+        __builtin_prefetch((Reads ? from : to) + at + prefetchBytes, 0, 2);
+      if (Reads)
+        value = *reinterpret_cast<const Integers *>(from + at);
+      keep(value);
+      if (Writes && pattern.bypassesCache)
+        Simd::stream(reinterpret_cast<Integers *>(to + at), value);
+      else if (Writes)
+        *reinterpret_cast<Integers *>(to + at) = value;
+    }
+  }
+
+  template <bool Reads, bool Writes>
   static void moveIn(std::byte *to, const std::byte *from, std::size_t bytes,
                      AccessPattern pattern) {
     const std::size_t part = bytes / pattern.streams;
     Integers value = Integers() + 1;
-    for (std::size_t done = 0; done < part; done += stepBytes) {
-      for (std::size_t start = done; start < bytes; start += part) {
-#pragma GCC unroll 8
-        for (std::size_t i = 0; i < stepBytes; i += sizeof value) {
-          const std::size_t at = start + i;
-          if (pattern.prefetches && i % 64 == 0)
-            __builtin_prefetch((Reads ? from : to) + at + prefetchBytes, 0, 2);
-          if (Reads)
-            value = *reinterpret_cast<const Integers *>(from + at);
-          keep(value);
-          if (Writes && pattern.bypassesCache)
-            Simd::stream(reinterpret_cast<Integers *>(to + at), value);
-          else if (Writes)
-            *reinterpret_cast<Integers *>(to + at) = value;
-        }
-      }
-    }
+    for (std::size_t done = 0; done < part; done += stepBytes)
+      for (std::size_t start = done; start < bytes; start += part)
+        step<Reads, Writes>(to, from, start, pattern, value);
     if (pattern.bypassesCache)
       _mm_sfence();
   }

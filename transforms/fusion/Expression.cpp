@@ -128,6 +128,11 @@ Expr foldConversion(Graph &graph, Type type, Expr operand) {
                                                                          : nullptr;
 }
 
+bool isNeutralInMaximum(StringRef op, Expr operand) {
+  return (op == "arith.maximumf" && floatOf(operand) == -INFINITY) ||
+         (op == "arith.maxnumf" && std::isnan(floatOf(operand).value_or(0)));
+}
+
 } // namespace
 
 /// Returns null if nothing folds.
@@ -143,9 +148,7 @@ Expr Graph::foldLogic(StringRef op, Type type, ArrayRef<Expr> operands) {
       return known == (op == "arith.andi") ? other : operands[i];
     if (op == "arith.xori" && known && truthOf(other))
       return truth(known != truthOf(other));
-    if (op == "arith.maximumf" && floatOf(operands[i]) == -INFINITY)
-      return other;
-    if (op == "arith.maxnumf" && std::isnan(floatOf(operands[i]).value_or(0)))
+    if (isNeutralInMaximum(op, operands[i]))
       return other;
   }
   return nullptr;

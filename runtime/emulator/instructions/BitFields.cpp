@@ -111,7 +111,7 @@ void decodeCount(Decoder &decoder) {
     decoder.assign(decoder.apply([](Wide a) { return std::popcount(a); }, value));
   } else if (decoder.name() == "clz") {
     decoder.assign(
-        decoder.apply([](Wide a, Word all) { return all - Word(std::bit_width(a)); }, value, bits));
+        decoder.apply([](Wide a, Word all) { return all - static_cast<Word>(std::bit_width(a)); }, value, bits));
   } else {
     decoder.assign(decoder.apply(
         [](Wide a, Word all, bool isSigned, bool countsFromTop) {

@@ -96,11 +96,15 @@ Slot shift(Decoder &decoder, Slot value, Slot distance) {
       value, distance);
 }
 
+Slot addAtItsWidth(Decoder &decoder, Slot a, Slot b) {
+  return a.isWide ? add<std::uint64_t>(decoder, a, b) : add<Word>(decoder, a, b);
+}
+
 template <typename T, typename U = std::make_unsigned_t<T>>
 void decode(Decoder &decoder, ValueType type) {
   const std::string &name = decoder.name();
   const auto number = [&](std::size_t i) { return widen(decoder, decoder.source(i, type), type); };
-  const bool carries = name.back() == 'c' || decoder.statement.opcode.find(".cc") != name.npos;
+  const bool carries = name.back() == 'c' || decoder.statement.opcode.find(".cc") != std::string::npos;
   if (name == "shl" || name == "shr") {
     const Slot value = number(1);
     decoder.assign(shift<T>(decoder, value, decoder.source(2, wordType)));
@@ -111,8 +115,7 @@ void decode(Decoder &decoder, ValueType type) {
       if (carries)
         result = withCarry<U>(decoder, result, addend, false);
       else
-        result = result.isWide ? add<std::uint64_t>(decoder, result, addend)
-                               : add<Word>(decoder, result, addend);
+        result = addAtItsWidth(decoder, result, addend);
     }
     decoder.assign(result);
   } else if (carries) {

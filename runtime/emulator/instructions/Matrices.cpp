@@ -80,7 +80,7 @@ void decodeMultiply(Decoder &decoder) {
   Decoder::check((shape.m == 8 || shape.m == 16) && shape.n == 8 && shape.k <= 32 &&
                  std::has_single_bit(shape.k) && types[1].bits == types[2].bits &&
                  (types[1].bits != 32 || isTensorFloat) && types[0].bits == types[3].bits &&
-                 types[0].bits >= 16 && !(types[1].isFloat() && types[1].bits == 8) &&
+                 types[0].bits >= 16 && (!types[1].isFloat() || types[1].bits != 8) &&
                  holds(a, shape.m * shape.k, types[1]) && holds(b, shape.n * shape.k, types[2]) &&
                  holds(c, shape.m * shape.n, types[3]) && holds(d, shape.m * shape.n, types[0]));
   decoder.act([=, left = Factors(types[1], shape.m, shape.k),

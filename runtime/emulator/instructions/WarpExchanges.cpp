@@ -26,8 +26,8 @@ std::optional<int> sourceOf(Shuffle mode, int lane, Word operand, Word bounds) {
   const int source = std::array{lane - distance, lane + distance, lane ^ distance,
                                 (lane & segment) | (distance & ~segment)}
                          .at(static_cast<std::size_t>(mode));
-  return (mode == Shuffle::Up ? source >= limit : source <= limit) ? std::optional(source)
-                                                                   : std::nullopt;
+  const bool isInside = mode == Shuffle::Up ? source >= limit : source <= limit;
+  return isInside ? std::optional(source) : std::nullopt;
 }
 
 void decodeShuffle(Decoder &decoder) {

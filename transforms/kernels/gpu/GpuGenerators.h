@@ -43,6 +43,6 @@ struct GpuContractOptions {
 };
 
 llvm::Error contractOnGpu(Emitter &emit, Computation computation,
-                          const GpuContractOptions &options);
+                          const GpuContractOptions &given);
 
 } // namespace tiletune::kernels
