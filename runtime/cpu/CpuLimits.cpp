@@ -49,8 +49,12 @@ std::vector<std::function<void()>> transfersOn(ThreadPool &pool, Transfer transf
                                       {8, true},
                                       {1, false, true},
                                       {4, true, true},
-                                      {8, true, true}}) {
-    if (pattern.bypassesCache && transfer == Transfer::Read)
+                                      {8, true, true},
+                                      {8, true, false, true},
+                                      {16, true, false, true},
+                                      {16, false, false, true},
+                                      {32, true, false, true}}) {
+    if (transfer == Transfer::Read ? pattern.bypassesCache : pattern.readsByLine)
       continue;
     ways.emplace_back([=, &pool] {
       pool.forEach(static_cast<std::int64_t>(threads), [&](std::size_t first, std::size_t last) {

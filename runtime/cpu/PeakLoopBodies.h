@@ -14,8 +14,7 @@ template <typename Simd>
 struct PeakLoopBodies {
   using Floats = Simd::Floats;
   using Integers = Simd::Integers;
-  static constexpr std::size_t stepBytes = 256;
-  static constexpr std::size_t prefetchBytes = 1024;
+  static constexpr std::size_t lineBytes = 64;
   /// Enough independent results to hide the latency of two pipelines.
   static constexpr int chains = 12;
 
@@ -25,14 +24,16 @@ struct PeakLoopBodies {
     asm volatile("" : "+v"(value));
   }
 
-  template <bool Reads, bool Writes>
+  template <bool Reads, bool Writes, std::size_t StepBytes>
   [[gnu::always_inline]] static void step(std::byte *to, const std::byte *from, std::size_t start,
                                           AccessPattern pattern, Integers &value) {
+    constexpr std::size_t prefetchBytes = StepBytes == lineBytes ? 512 : 1024;
+    constexpr int locality = StepBytes == lineBytes ? 3 : 2;
 #pragma GCC unroll 8
-    for (std::size_t i = 0; i < stepBytes; i += sizeof value) {
+    for (std::size_t i = 0; i < StepBytes; i += sizeof value) {
       const std::size_t at = start + i;
-      if (pattern.prefetches && i % 64 == 0)
-        __builtin_prefetch((Reads ? from : to) + at + prefetchBytes, 0, 2);
+      if (pattern.prefetches && i % lineBytes == 0)
+        __builtin_prefetch((Reads ? from : to) + at + prefetchBytes, 0, locality);
       if (Reads)
         value = *reinterpret_cast<const Integers *>(from + at);
       keep(value);
@@ -43,20 +44,22 @@ struct PeakLoopBodies {
     }
   }
 
-  template <bool Reads, bool Writes>
+  template <bool Reads, bool Writes, std::size_t StepBytes = 4 * lineBytes>
   static void moveIn(std::byte *to, const std::byte *from, std::size_t bytes,
                      AccessPattern pattern) {
     const std::size_t part = bytes / pattern.streams;
     Integers value = Integers() + 1;
-    for (std::size_t done = 0; done < part; done += stepBytes)
+    for (std::size_t done = 0; done < part; done += StepBytes)
       for (std::size_t start = done; start < bytes; start += part)
-        step<Reads, Writes>(to, from, start, pattern, value);
+        step<Reads, Writes, StepBytes>(to, from, start, pattern, value);
     if (pattern.bypassesCache)
       _mm_sfence();
   }
 
   static void move(std::byte *to, const std::byte *from, std::size_t bytes, AccessPattern pattern) {
-    if (!to)
+    if (pattern.readsByLine)
+      moveIn<true, false, lineBytes>(to, from, bytes, pattern);
+    else if (!to)
       moveIn<true, false>(to, from, bytes, pattern);
     else if (!from)
       moveIn<false, true>(to, from, bytes, pattern);

@@ -11,6 +11,8 @@ struct AccessPattern {
   std::size_t streams = 1; ///< The parts that it works on side by side; at most 8.
   bool prefetches = false;
   bool bypassesCache = false; ///< For stores.
+  /// Only for reading: each of up to 32 streams advances by one cache line at a time.
+  bool readsByLine = false;
 };
 
 /// A buffer is aligned to 64 bytes, and its size is a multiple of 2 KiB.

@@ -80,7 +80,8 @@ Value Emitter::tensorMap(Value buffer, std::int64_t offsetBytes, ArrayRef<std::i
 
 Value Emitter::vectorOf(const Values &scalars) {
   return vector::FromElementsOp::create(
-      builder, VectorType::get(std::ssize(scalars), scalars.front().getType()), scalars).getResult();
+             builder, VectorType::get(std::ssize(scalars), scalars.front().getType()), scalars)
+      .getResult();
 }
 
 Values Emitter::scalarsOf(Value vector) {

@@ -43,7 +43,8 @@ Seeding holdSemifinal(const FinalsPlan &plan, const TrialIndex &index,
     return seeding;
   for (std::size_t i = 0; i < field.size(); ++i)
     field[i].time = estimate(retimed->kernels.at(i).samples);
-  std::ranges::sort(field, {}, [](const Trial &trial) { return std::pair(trial.median(), trial.id); });
+  std::ranges::sort(field, {},
+                    [](const Trial &trial) { return std::pair(trial.median(), trial.id); });
   for (const Trial &trial : field) {
     // One that ties with the fastest goes on too, unless that takes a verification.
     if (seeding.qualified.size() < plan.places ||

@@ -110,8 +110,8 @@ void decodeCount(Decoder &decoder) {
   if (decoder.name() == "popc") {
     decoder.assign(decoder.apply([](Wide a) { return std::popcount(a); }, value));
   } else if (decoder.name() == "clz") {
-    decoder.assign(
-        decoder.apply([](Wide a, Word all) { return all - static_cast<Word>(std::bit_width(a)); }, value, bits));
+    decoder.assign(decoder.apply(
+        [](Wide a, Word all) { return all - static_cast<Word>(std::bit_width(a)); }, value, bits));
   } else {
     decoder.assign(decoder.apply(
         [](Wide a, Word all, bool isSigned, bool countsFromTop) {

@@ -55,8 +55,8 @@ private:
     if (saturates)
       value = decoder.apply(
           [](Wide a, bool isSigned, std::int64_t least, Wide most) {
-            return static_cast<Wide>(
-                std::clamp<Long>(isSigned ? Long{static_cast<std::int64_t>(a)} : Long{a}, least, most));
+            return static_cast<Wide>(std::clamp<Long>(
+                isSigned ? Long{static_cast<std::int64_t>(a)} : Long{a}, least, most));
           },
           decoder.withWidth(value, true, from.isSigned()),
           decoder.constant(from.isSigned() ? 1 : 0), decoder.constant(leastOf(to), true),

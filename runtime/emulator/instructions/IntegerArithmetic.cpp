@@ -104,7 +104,8 @@ template <typename T, typename U = std::make_unsigned_t<T>>
 void decode(Decoder &decoder, ValueType type) {
   const std::string &name = decoder.name();
   const auto number = [&](std::size_t i) { return widen(decoder, decoder.source(i, type), type); };
-  const bool carries = name.back() == 'c' || decoder.statement.opcode.find(".cc") != std::string::npos;
+  const bool carries =
+      name.back() == 'c' || decoder.statement.opcode.find(".cc") != std::string::npos;
   if (name == "shl" || name == "shr") {
     const Slot value = number(1);
     decoder.assign(shift<T>(decoder, value, decoder.source(2, wordType)));

@@ -32,7 +32,8 @@ public:
       rows *= i > 0 ? map.box[i] : 1;
     }
     rowBytes = map.box[0] * map.strides[0];
-    if (std::cmp_greater(map.swizzleBytes, rowBytes) || origin[0] * map.strides[0] % pieceBytes != 0)
+    if (std::cmp_greater(map.swizzleBytes, rowBytes) ||
+        origin[0] * map.strides[0] % pieceBytes != 0)
       failForLackOf("TMA boxes that are narrower than their swizzle, or start between 16 bytes");
   }
 

@@ -42,7 +42,6 @@ struct GpuContractOptions {
   std::optional<TmaOptions> tma;
 };
 
-llvm::Error contractOnGpu(Emitter &emit, Computation computation,
-                          const GpuContractOptions &given);
+llvm::Error contractOnGpu(Emitter &emit, Computation computation, const GpuContractOptions &given);
 
 } // namespace tiletune::kernels
