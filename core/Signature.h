@@ -88,6 +88,8 @@ struct Arithmetic {
   double truncationError = 0;
   /// The relative error of the weights of an attention, which tensor cores take as 16-bit floats.
   double weightError = 0;
+  /// Whether exponentials of sums of products are the weights of a later sum, as in attention.
+  bool weighsByScores = false;
 };
 
 struct Signature {

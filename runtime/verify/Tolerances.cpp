@@ -28,6 +28,15 @@ double roundingOfWeights(const Arithmetic &arithmetic, ElementType type,
   return arithmetic.weightError * std::min(largest, ofOneTerm);
 }
 
+/// Scores grow with the square of the data's scale, and their rounding is a relative error of the
+/// weights. It shows only in the few rows whose largest scores nearly tie, which noise may miss.
+double roundingOfScores(const Arithmetic &arithmetic, ElementType type, double scale) {
+  if (!arithmetic.weighsByScores || scale <= 1)
+    return 0;
+  return epsilonOf(type == ElementType::F64 ? type : ElementType::F32) * scale * scale *
+         std::sqrt(static_cast<double>(arithmetic.reductionLength));
+}
+
 /// `positive` is the dataset of positive values, or null.
 Tolerance derivedTolerance(const Signature &signature, const Dataset &dataset,
                            const Dataset *positive, std::size_t i) {
@@ -137,7 +146,7 @@ public:
     const double floor =
         smallestOf(type) / (type == ElementType::F16 || sizeOf(type) == 1 ? 1 : epsilonOf(type));
     const double error = std::max(2 * largestShare, leastError);
-    if (error > 0.25)
+    if (error > 0.25 && leastError <= 0.25)
       return {leastError, (2 * largest) + floor};
     return {error, (error * typical) + floor};
   }
@@ -239,7 +248,10 @@ bool measureTolerances(Dataset &dataset, const Dataset *usual, const Prepare &re
     const double leastError = program.facts().isPredictable
                                   ? std::max(4 * epsilonOf(type), arithmetic.truncationError)
                                   : arithmetic.worstError;
-    Tolerance tolerance = rounds || !isFloat(type) ? deviation.tolerance(leastError) : Tolerance();
+    const double ofScores = roundingOfScores(arithmetic, type, dataset.distribution.scale);
+    Tolerance tolerance = rounds || !isFloat(type)
+                              ? deviation.tolerance(std::max(leastError, ofScores))
+                              : Tolerance();
     tolerance.absolute += roundingOfWeights(arithmetic, type, *dataset.operands[i].after);
     if (request.tolerance && isFloat(type))
       tolerance = withGiven(tolerance, *request.tolerance, type, *dataset.operands[i].after,

@@ -156,3 +156,9 @@ def test_an_h100_gets_sm_90a_and_an_export_makes_the_tensor_maps(gpu):
     gpu.run("export", "matmul", "--format", "library", "-o", "out")
     main = gpu.write("main.c", (ROOT / "tests/data/half-matmul.c").read_text())
     assert link_and_run(gpu, main) == "status 0, 0 wrong\n"
+
+
+def test_attention_is_not_refused_over_the_rounding_of_large_scores(bench):
+    sizes = settings(T="f16", H=2, HKV=1, S=150, L=150, D=128, CAUSAL="false")
+    words = ["--space", "attention.json", "--target", "cuda", "--arch", "sm_90a", *sizes]
+    assert bench.tune("check", *words, "--budget", 2)["statuses"] == {"checked": 2}

@@ -305,6 +305,8 @@ void analyzeArithmetic(ModuleOp module, Signature &signature) {
   const bool hasByteFloats = hasOperandsOf<Float8E4M3FNType, Float8E5M2Type>(module);
   const double halfRounding = hasOperandsOf<BFloat16Type>(module) ? 0x1p-8 : 0x1p-11;
   bool hasExponential = false;
+  bool hasProducts = false;
+  bool hasScores = false;
   module.walk([&](Operation *op) {
     const Kind kind = kindOf(op);
     if (kind == Kind::Movement)
@@ -331,9 +333,14 @@ void analyzeArithmetic(ModuleOp module, Signature &signature) {
     // They truncate the accumulator after every eight products, or more seldom.
     if (maySuitTensorCores && addsProduct(op))
       arithmetic.truncationError += unit * std::floor(repetition.reduced / 8);
-    if (maySuitTensorCores && hasExponential && repetition.reduced > 1 && addsProduct(op))
+    const bool sumsProducts = repetition.reduced > 1 && addsProduct(op);
+    if (maySuitTensorCores && hasExponential && sumsProducts)
       arithmetic.weightError = halfRounding;
-    hasExponential |= isa<math::ExpOp, math::Exp2Op, linalg::SoftmaxOp>(op);
+    arithmetic.weighsByScores |= hasScores && sumsProducts;
+    const bool isExponential = isa<math::ExpOp, math::Exp2Op, linalg::SoftmaxOp>(op);
+    hasExponential |= isExponential;
+    hasScores |= isExponential && hasProducts;
+    hasProducts |= sumsProducts;
     // They sum fp8 products with 13 bits, so a kernel takes at most 256 at a time out of them.
     if (hasByteFloats && addsProduct(op))
       arithmetic.truncationError += 0x1p-15 * std::clamp(repetition.reduced, 32.0, 256.0);
