@@ -38,7 +38,8 @@ FIELDS(GpuList, names)
 STORED_FIELDS(StridedView, shape, strides, offset)
 STORED_FIELDS(Operand, kind, type, shape, view, isReadOnly, isConstant, batchName)
 FIELDS(Arithmetic, kind, typicalError, worstError, exactIntegers, reductionLength, reducesByProduct,
-       leadingTerms, leadingTermsCancel, integerError, shiftsByData, truncationError, weightError, weighsByScores)
+       leadingTerms, leadingTermsCancel, integerError, shiftsByData, truncationError, weightError,
+       weighsByScores)
 FIELDS(Signature, operands, arithmetic, flops, results, maskedFlops, flopsType, touchedShares)
 FIELDS(MinimumWork, bytesRead, bytesWritten, operations, type)
 FIELDS(DeviceLimits, footprint, type, readRate, writeRate, copyRate, peak)

@@ -52,6 +52,10 @@ void decodeStatement(Symbols &symbols, const PtxFunction &function, const PtxSta
     found->second(decoder);
     decoder.requireAllTaken();
   } catch (const UnknownStatement &unknown) {
+    // A call has labelled the step that it returns to.
+    if (statement.opcode.starts_with("call"))
+      for (std::uint32_t &step : code.labels)
+        step = std::min<std::size_t>(step, firstStep);
     code.steps.resize(firstStep);
     const std::string what = unknown.detail.empty() ? code.statements.back().opcode
                                                     : abbreviate(printable(unknown.detail), 200);
