@@ -268,7 +268,7 @@ def test_the_page_says_where_the_time_of_a_fused_payload_goes(bench, view):
     assert len(groups) == 2
     for row, group in zip(page.rows("#groups"), groups, strict=True):
         assert row[0] == f"{group['name']} {group['description']}"
-        assert float(row[1].rstrip("%")) == pytest.approx(100 * group["share"], abs=1)
+        assert float(row[1].strip("<>%")) == pytest.approx(100 * group["share"], abs=1)
         assert row[3].endswith(f"of the {group['limit']} limit")
 
 
