@@ -278,6 +278,22 @@ private:
   DenseSet<Operation *> indexOps;
 };
 
+/// Follows the ops in order, through the steps of an attention.
+struct SoftmaxTracker {
+  bool hasProducts = false;
+  bool hasExponential = false;
+  bool hasScores = false;
+  bool weighsByScores = false;
+
+  void add(Operation *op, bool sumsProducts) {
+    const bool isExponential = isa<math::ExpOp, math::Exp2Op, linalg::SoftmaxOp>(op);
+    weighsByScores |= hasScores && sumsProducts;
+    hasExponential |= isExponential;
+    hasScores |= isExponential && hasProducts;
+    hasProducts |= sumsProducts;
+  }
+};
+
 /// Kernels may multiply in that type, wherever the payload widens it.
 ElementType narrowestType(const std::vector<Operand> &operands, bool floats) {
   std::optional<ElementType> narrowest;
@@ -304,9 +320,7 @@ void analyzeArithmetic(ModuleOp module, Signature &signature) {
   const bool maySuitTensorCores = hasOperandsOf<Float16Type, BFloat16Type>(module);
   const bool hasByteFloats = hasOperandsOf<Float8E4M3FNType, Float8E5M2Type>(module);
   const double halfRounding = hasOperandsOf<BFloat16Type>(module) ? 0x1p-8 : 0x1p-11;
-  bool hasExponential = false;
-  bool hasProducts = false;
-  bool hasScores = false;
+  SoftmaxTracker softmax;
   module.walk([&](Operation *op) {
     const Kind kind = kindOf(op);
     if (kind == Kind::Movement)
@@ -334,13 +348,10 @@ void analyzeArithmetic(ModuleOp module, Signature &signature) {
     if (maySuitTensorCores && addsProduct(op))
       arithmetic.truncationError += unit * std::floor(repetition.reduced / 8);
     const bool sumsProducts = repetition.reduced > 1 && addsProduct(op);
-    if (maySuitTensorCores && hasExponential && sumsProducts)
+    if (maySuitTensorCores && softmax.hasExponential && sumsProducts)
       arithmetic.weightError = halfRounding;
-    arithmetic.weighsByScores |= hasScores && sumsProducts;
-    const bool isExponential = isa<math::ExpOp, math::Exp2Op, linalg::SoftmaxOp>(op);
-    hasExponential |= isExponential;
-    hasScores |= isExponential && hasProducts;
-    hasProducts |= sumsProducts;
+    softmax.add(op, sumsProducts);
+    arithmetic.weighsByScores = softmax.weighsByScores;
     // They sum fp8 products with 13 bits, so a kernel takes at most 256 at a time out of them.
     if (hasByteFloats && addsProduct(op))
       arithmetic.truncationError += 0x1p-15 * std::clamp(repetition.reduced, 32.0, 256.0);
