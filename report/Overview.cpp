@@ -127,7 +127,6 @@ Json summarizeStudy(SQLite::Database &sql, const ListedStudy &listed) {
                   {"bytes", rounded(study.bytes)},
                   {"flops", rounded(study.flops)},
                   {"floor", rounded(study.floor.count())},
-                  {"copyRate", rounded(study.copyRate)},
                   {"stored", listed.trials}};
   if (listed.kind == ListedStudy::Kind::Checked) {
     SQLite::Statement query =

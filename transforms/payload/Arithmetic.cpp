@@ -153,6 +153,8 @@ bool hasOperandsOf(ModuleOp module) {
       .wasInterrupted();
 }
 
+bool isExponential(Operation *op) { return isa<math::ExpOp, math::Exp2Op, linalg::SoftmaxOp>(op); }
+
 /// Whether `op` adds a product to an f32, as tensor cores do.
 bool addsProduct(Operation *op) {
   const auto isProduct = [](mlir::Value term) {
@@ -237,7 +239,7 @@ public:
     if (!isa<arith::TruncFOp, arith::SIToFPOp, arith::UIToFPOp>(op))
       (kind == Kind::Exact ? integers : floats) += added;
     // A causal mask discards half of the products before a softmax, and half of those after it.
-    if (hasMask && isa<math::ExpOp, math::Exp2Op, linalg::SoftmaxOp>(op))
+    if (hasMask && isExponential(op))
       masked += std::exchange(lastProducts, 0);
     else if (kind != Kind::Exact && repetition.reduced > 1 && addsProduct(op))
       lastProducts = 2 * added;
@@ -286,10 +288,9 @@ struct SoftmaxTracker {
   bool weighsByScores = false;
 
   void add(Operation *op, bool sumsProducts) {
-    const bool isExponential = isa<math::ExpOp, math::Exp2Op, linalg::SoftmaxOp>(op);
     weighsByScores |= hasScores && sumsProducts;
-    hasExponential |= isExponential;
-    hasScores |= isExponential && hasProducts;
+    hasExponential |= isExponential(op);
+    hasScores |= isExponential(op) && hasProducts;
     hasProducts |= sumsProducts;
   }
 };

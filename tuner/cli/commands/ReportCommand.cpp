@@ -42,11 +42,14 @@ void watchDatabase(const SharedOptions &shared, const std::string &space, const 
   catchInterrupts();
   for (Seconds next{}; !interruptRequested(); std::this_thread::sleep_for(100ms)) {
     const Seconds start = steadyNow();
-    if (start < next || revision.name == stampOf(database))
+    if (start < next)
+      continue;
+    const std::string stamp = stampOf(database);
+    if (stamp == revision.name)
       continue;
     if (revision.name.empty())
       Console().say(fmt::format("writing {} as trials arrive; Ctrl-C stops", printable(file)));
-    revision.name = stampOf(database);
+    revision.name = stamp;
     try {
       write(revision);
     } catch (const Interrupted &) {
